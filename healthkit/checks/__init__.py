@@ -1,0 +1,1 @@
+"""Finds the check for a resource and runs it."""

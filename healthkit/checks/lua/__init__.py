@@ -1,0 +1,1 @@
+"""Runs Argo CD's dialect of Lua in a sandbox."""

@@ -1,0 +1,1 @@
+"""Follows a verdict to its causes."""

@@ -1,0 +1,1 @@
+"""Tools for authors of checks: test, scaffold and export."""

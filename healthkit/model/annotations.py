@@ -1,0 +1,29 @@
+"""Annotations that change how a resource is judged."""
+
+from healthkit.model.resource import Resource, annotation, map_at
+
+ADDRESS = "healthkit/address"
+GATE = "healthkit/gate"
+TIMEOUT = "healthkit/timeout"
+ARGO_HOOK = "argocd.argoproj.io/hook"
+HELM_HOOK = "helm.sh/hook"
+IGNORE_HEALTHCHECK = "argocd.argoproj.io/ignore-healthcheck"
+
+
+def listed(resource: Resource, name: str) -> list[str]:
+    """The items of a comma-separated annotation."""
+    return [item.strip() for item in annotation(resource, name).split(",") if item.strip()]
+
+
+def is_hook(resource: Resource) -> bool:
+    if argo := listed(resource, ARGO_HOOK):
+        return set(argo) != {"Skip"}
+    # Helm 2's crd-install marks an ordinary object.
+    return bool(set(listed(resource, HELM_HOOK)) - {"crd-install"})
+
+
+def counts_towards_overall(resource: Resource) -> bool:
+    annotations = map_at(resource, "metadata", "annotations")
+    if ARGO_HOOK in annotations or HELM_HOOK in annotations:
+        return not is_hook(resource) and annotations.get(IGNORE_HEALTHCHECK) != "true"
+    return annotations.get(IGNORE_HEALTHCHECK) != "true"

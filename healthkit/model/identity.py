@@ -1,0 +1,67 @@
+"""Names one object, and tells built-in kinds from custom ones."""
+
+from dataclasses import dataclass
+
+from healthkit.model.resource import Resource, text_at
+
+# Group, kind, namespace and name: the same object under any API version.
+ObjectKey = tuple[str, str, str, str]
+
+# A suffix will not do: gateway.networking.k8s.io and snapshot.storage.k8s.io are served by CRDs.
+_BUILT_IN_GROUPS = frozenset(
+    {"", "apps", "autoscaling", "batch", "extensions", "policy"}
+    | {
+        f"{name}.k8s.io"
+        for name in (
+            *("admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization"),
+            *("certificates", "coordination", "discovery", "events", "flowcontrol.apiserver", "internal.apiserver"),
+            *("networking", "node", "rbac.authorization", "resource", "scheduling", "storage", "storagemigration"),
+        )
+    }
+)
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+def is_built_in(group: str) -> bool:
+    return group in _BUILT_IN_GROUPS
+
+
+def group_kind(resource: Resource) -> str:
+    """`apps/Deployment`, or the bare kind for the core group: the name that checks are registered under."""
+    group, kind = group_of(text_at(resource, "apiVersion")), text_at(resource, "kind")
+    return f"{group}/{kind}" if group else kind
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectRef:
+    """Names one object. `namespace` is empty for a cluster-scoped one."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, resource: Resource) -> "ObjectRef":
+        metadata = resource.get("metadata")
+        return cls(
+            text_at(resource, "apiVersion"),
+            text_at(resource, "kind"),
+            text_at(metadata, "namespace"),
+            text_at(metadata, "name"),
+        )
+
+    @property
+    def group(self) -> str:
+        return group_of(self.api_version)
+
+    @property
+    def key(self) -> ObjectKey:
+        """Equal for the same object under any API version."""
+        return (self.group, self.kind, self.namespace, self.name)
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}" if self.name else self.kind

@@ -1,0 +1,41 @@
+"""What a check says about one resource."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    """A resource's health, from best to worst."""
+
+    HEALTHY = "Healthy"
+    SUSPENDED = "Suspended"
+    PROGRESSING = "Progressing"
+    MISSING = "Missing"
+    DEGRADED = "Degraded"
+    UNKNOWN = "Unknown"
+
+    @classmethod
+    def worst(cls, statuses: Iterable["Status"]) -> "Status":
+        """The worst of `statuses`; Healthy when there are none."""
+        return cls(max(statuses, key=_RANK.__getitem__, default=cls.HEALTHY))
+
+
+_RANK = {status: rank for rank, status in enumerate(Status)}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A status, with the words and flags that people and sync engines act on.
+
+    `reason` is a CamelCase code for programs. `terminal` marks a Degraded resource that cannot recover without a
+    change. `blocking` is false for a state that must not hold a wave. The evaluator fills in `source`.
+    """
+
+    status: Status
+    message: str = ""
+    _: KW_ONLY
+    reason: str = ""
+    terminal: bool = False
+    blocking: bool = True
+    source: str = ""

@@ -1,0 +1,1 @@
+"""Plans, gates and runs a sync."""

@@ -1,0 +1,1 @@
+"""Turns manifests into ordered steps. Does no I/O."""

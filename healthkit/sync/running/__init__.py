@@ -1,0 +1,1 @@
+"""Carries out the engine's actions on a cluster."""
