@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,3 +16,12 @@ def no_outside_configuration(monkeypatch):
     monkeypatch.setenv("KUBECONFIG", os.devnull)
     for name in ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "HEALTHKIT_CUSTOMIZATIONS"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of labelled public fixtures, which is no part of this repository."""
+    folder = Path(os.environ.get("HEALTHKIT_CORPUS") or Path(__file__).parents[2] / "shared" / "corpus")
+    if not folder.is_dir():
+        pytest.skip("set HEALTHKIT_CORPUS to run the tests that read the corpus")
+    return folder
