@@ -1,0 +1,46 @@
+"""autoscaling/HorizontalPodAutoscaler.
+
+No state holds a wave. Its target may come in a later one, metrics follow the pods by a minute or more, and the
+controller looks only every 15 seconds, so a condition is often about the spec before ours.
+"""
+
+import json
+
+from healthkit import Context, Status, Verdict
+from healthkit.model.conditions import conditions_of, find_condition, is_false, is_true
+from healthkit.model.resource import Resource, annotation, int_at, text_at
+
+from .wording import counted, from_condition, quoting
+
+_V1_CONDITIONS = "autoscaling.alpha.kubernetes.io/conditions"
+
+
+def autoscaler(resource: Resource, context: Context) -> Verdict:
+    reported = resource if conditions_of(resource) else _from_v1_annotation(resource)
+    able, active = find_condition(reported, "AbleToScale"), find_condition(reported, "ScalingActive")
+    for condition in (able, active):
+        if is_false(condition) and text_at(condition, "reason").startswith(("Failed", "Invalid", "Ambiguous")):
+            return from_condition(Status.DEGRADED, "cannot scale", condition, "", blocking=False)
+    if able is None:
+        return Verdict(Status.PROGRESSING, "waiting for its first scaling decision", reason="Pending", blocking=False)
+    if not is_true(able):
+        return from_condition(Status.PROGRESSING, "not able to scale yet", able, "Pending", blocking=False)
+    if text_at(active, "reason") == "ScalingDisabled":
+        return Verdict(Status.HEALTHY, "idle while its target is scaled to zero", reason="ScalingDisabled")
+    if active is not None and not is_true(active):
+        return from_condition(Status.PROGRESSING, "not scaling yet", active, "Pending", blocking=False)
+
+    current = int_at(resource, "status", "currentReplicas") or 0
+    desired = int_at(resource, "status", "desiredReplicas") or 0
+    message = f"{counted(current, 'replica')}, {desired} desired"
+    if is_true(limited := find_condition(reported, "ScalingLimited")):
+        return Verdict(Status.HEALTHY, quoting(message, limited), reason="ScalingLimited")
+    return Verdict(Status.HEALTHY, message, reason="AbleToScale")
+
+
+def _from_v1_annotation(resource: Resource) -> Resource:
+    """autoscaling/v1 has no field for conditions."""
+    try:
+        return {"status": {"conditions": json.loads(annotation(resource, _V1_CONDITIONS) or "[]")}}
+    except (ValueError, RecursionError):
+        return {}

@@ -1,0 +1,26 @@
+"""policy/PodDisruptionBudget.
+
+A shortfall holds no wave: a budget is applied before the pods that it counts, and their workload has its own check.
+"""
+
+from healthkit import Context, Status, Verdict
+from healthkit.model.conditions import find_condition, is_false
+from healthkit.model.resource import Resource, text_at
+
+from . import workload
+from .wording import counted, from_condition
+
+
+def disruption_budget(resource: Resource, context: Context) -> Verdict:
+    allowed = find_condition(resource, "DisruptionAllowed")
+    if is_false(allowed) and text_at(allowed, "reason") == "SyncFailed":
+        return from_condition(Status.DEGRADED, "its pods cannot be counted", allowed, "", blocking=False)
+    if not workload.is_observed(resource):
+        return workload.NOT_OBSERVED
+    healthy, needed = workload.count(resource, "currentHealthy"), workload.count(resource, "desiredHealthy")
+    message = f"{counted(healthy, 'healthy pod')}, {needed} required"
+    if healthy < needed:
+        return Verdict(Status.PROGRESSING, message, reason="InsufficientPods", blocking=False)
+    # DisruptionAllowed=False with the budget met only means that no pod can be spared.
+    spare = counted(workload.count(resource, "disruptionsAllowed"), "disruption")
+    return Verdict(Status.HEALTHY, f"{message}; {spare} allowed", reason="BudgetMet")
