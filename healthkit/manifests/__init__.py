@@ -1,1 +1,6 @@
-"""Files, folders and stdin as plain dicts, read the way Kubernetes reads YAML and JSON."""
+"""Files, folders and stdin -> plain dicts, read as Kubernetes reads YAML and JSON."""
+
+from healthkit.manifests.objects import Manifest
+from healthkit.manifests.reader import iter_manifests, read_manifests
+
+__all__ = ["Manifest", "iter_manifests", "read_manifests"]

@@ -1,0 +1,132 @@
+"""Finds the Kubernetes objects in a document, opening lists."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from healthkit.manifests import templates
+from healthkit.manifests.document import Document, KeyPath
+from healthkit.model.errors import InputError
+from healthkit.model.resource import Resource, maps_at, text_at
+
+KUSTOMIZE_GROUP = "kustomize.config.k8s.io/"
+
+
+class Manifest:
+    """One object, and where it was read."""
+
+    __slots__ = ("_place", "file", "resource")
+
+    def __init__(self, resource: Resource, file: str, line: int | tuple[Document, KeyPath] | None = None) -> None:
+        self.resource = resource
+        self.file = file
+        self._place = line
+
+    @property
+    def line(self) -> int | None:
+        return _line_at(*self._place) if isinstance(self._place, tuple) else self._place
+
+    def __repr__(self) -> str:
+        return f"<Manifest of a {text_at(self.resource, 'kind')} in {self.file}>"
+
+
+def manifests_in(document: Document, file: str) -> Iterator[Manifest]:
+    """Empties the document's lists as it goes, so that a caller who keeps no object frees each one."""
+    repeated = document.repeated_keys
+    if "kind" in repeated and "metadata" in repeated:
+        # The last key would win, and the first object vanish without a word.
+        raise InputError("a second object starts here; put a line of --- above it", file, min(repeated.values()))
+    if _is_list(document.value):
+        yield from _items(document.value, document, (), file)
+    elif fault := _fault(document.value, document):
+        raise InputError(fault[0], file, fault[1] or document.line)
+    else:
+        yield Manifest(document.value, file, document.line)
+
+
+def _items(holder: Any, document: Document, path: KeyPath, file: str) -> Iterator[Manifest]:
+    items, item_kind = holder, ""
+    if isinstance(holder, dict):
+        items, item_kind = holder.get("items"), holder["kind"].removesuffix("List")
+        if not isinstance(items, list | None):
+            raise InputError(f"`items` is {_describe(items)}, not a list", file, _line_at(document, path))
+        path = (*path, "items")
+    for index, item in enumerate(items or ()):
+        items[index] = None
+        if item_kind and isinstance(item, dict):
+            # The API server leaves both out of a typed list's items.
+            item["kind"] = item.get("kind") or item_kind
+            item["apiVersion"] = item.get("apiVersion") or holder.get("apiVersion")
+        item_path = (*path, index)
+        if _is_list(item):
+            yield from _items(item, document, item_path, file)
+        elif fault := _fault(item, document):
+            # The line alone does not find an item in JSON that is all on one line.
+            raise InputError(f"item {index + 1}: {fault[0]}", file, fault[1] or _line_at(document, item_path))
+        else:
+            yield Manifest(item, file, (document, item_path))
+
+
+def _is_list(value: object) -> bool:
+    if not isinstance(value, dict):
+        return isinstance(value, list)
+    kind = value.get("kind")
+    if not isinstance(kind, str) or not kind.endswith("List"):
+        return False
+    if kind == "List":
+        return True
+    # A custom kind may end in List too, such as an AllowList. Unlike a list, it has a name.
+    if text_at(value, "metadata", "name"):
+        return any("metadata" in item for item in maps_at(value, "items"))
+    return "items" in value
+
+
+def _fault(value: object, document: Document) -> tuple[str, int | None] | None:
+    """Why this is no usable object, and the line if it is not the object's first."""
+    if not isinstance(value, dict):
+        return f"expected a Kubernetes object, found {_describe(value)}", None
+    if document.braced_strings and (line := templates.template_line(value, document.braced_strings)):
+        return templates.UNRENDERED, line
+    cause = _type_fault(value) or _metadata_fault(value.get("metadata"))
+    return (cause, None) if cause else None
+
+
+def _type_fault(resource: Resource) -> str:
+    kind, api_version = resource.get("kind"), resource.get("apiVersion")
+    if not (kind and isinstance(kind, str)):
+        return _field_fault(resource, "kind")
+    # The group chooses the check, so a verdict without it would be a guess.
+    if not (api_version and isinstance(api_version, str)):
+        return _field_fault(resource, "apiVersion")
+    if kind == "Status" and api_version == "v1":
+        return "this is a reply from the API server (kind Status), not an object; did the request fail?"
+    if api_version.startswith(KUSTOMIZE_GROUP):
+        return "this is kustomize's configuration; render it first, as in `kustomize build | healthkit ... -f -`"
+    return ""
+
+
+def _field_fault(resource: Resource, field: str) -> str:
+    if resource.get(field) not in (None, ""):
+        return f"`{field}` is {_describe(resource[field])}, not text"
+    name = text_at(resource, "metadata", "name")
+    subject = f'the object "{name}"' if name else "the object"
+    misspelt = [key for key in resource if key != field and key.strip().lower() == field.lower()]
+    return f"{subject} has no `{field}`" + (f" (it has `{misspelt[0]}`)" if misspelt else "")
+
+
+def _metadata_fault(metadata: object) -> str:
+    if not isinstance(metadata, dict):
+        return "" if metadata is None else f"`metadata` is {_describe(metadata)}, not a map"
+    for field in ("name", "namespace"):
+        value = metadata.get(field)
+        if value is not None and not isinstance(value, str):
+            return f"`metadata.{field}` is {_describe(value)}, not text; quote it"
+    return ""
+
+
+def _describe(value: object) -> str:
+    names = {dict: "a map", list: "a list", str: "text", bool: "a boolean", type(None): "null"}
+    return names.get(type(value), "a number")
+
+
+def _line_at(document: Document, path: KeyPath) -> int:
+    return (document.item_line(path) if path else None) or document.line

@@ -1,0 +1,108 @@
+"""YAML as Kubernetes reads it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import yaml
+
+from healthkit.manifests import scalars, templates
+from healthkit.manifests.document import Document
+from healthkit.manifests.yaml_builder import Builder, BuildError
+from healthkit.model.errors import InputError
+
+# Only the parser is used. PyYAML's own stands in where it was built without libyaml.
+_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+_DOCUMENT_END = re.compile(r"^\.\.\.(?=\s|\Z)", re.MULTILINE)
+_UNPRINTABLE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+
+
+def load_documents(text: str, file: str) -> list[Any]:
+    """The documents that are not empty, in JSON's types."""
+    return [document.value for document in yaml_documents(text, file)]
+
+
+def yaml_documents(text: str, file: str) -> Iterator[Document]:
+    try:
+        parser = _parser(text)
+        builder = Builder(parser.get_event, len(text))
+        while (event := parser.get_event()) is not None:
+            if isinstance(event, yaml.DocumentStartEvent) and (document := builder.document()).value is not None:
+                yield document
+    except BuildError as error:
+        is_template = error.cause.startswith("a key must") and templates.holds_template(_line_text(text, error.line))
+        raise InputError(templates.UNRENDERED if is_template else error.cause, file, error.line) from None
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, file) from None
+    except (yaml.YAMLError, UnicodeError):
+        found = re.search(_UNPRINTABLE, text)
+        line = text.count("\n", 0, found.start()) + 1 if found else None
+        character = f" (U+{ord(found[0]):04X})" if found else ""
+        raise InputError(f"a control character{character}, which YAML does not allow", file, line) from None
+
+
+def line_of(text: str, path: Sequence[str | int], document: int = 0) -> int | None:
+    """The line of a nested key or item, or of the nearest thing around it that is written out."""
+    try:
+        parser = _parser(text)
+        roots = (parser.get_node() for _ in iter(parser.check_node, False))
+        node = next(islice((root for root in roots if not _is_null(root)), document, None), None)
+    except (yaml.YAMLError, UnicodeError):
+        return None
+    if node is None:
+        return None
+    mark = node.start_mark
+    for step in path:
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+            node = node.value[step]
+            mark = node.start_mark
+        elif isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if _is_key(pair[0], step)]):
+            key, node = pairs[-1]
+            mark = key.start_mark
+        else:
+            break
+    return int(mark.line) + 1
+
+
+def _parser(text: str) -> Any:
+    # libyaml demands `---` after `...`; YAML 1.2 does not.
+    return _Parser(_DOCUMENT_END.sub("---", text) if "\n..." in text else text)
+
+
+def _is_null(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style and scalars.plain_value(node.value) is None
+
+
+def _is_key(node: yaml.Node, key: str | int) -> bool:
+    if not isinstance(node, yaml.ScalarNode) or _is_null(node):
+        return False
+    return key in (node.value, node.value if node.style else scalars.as_key(scalars.plain_value(node.value)))
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
+    """Built from the parser's fixed phrases alone: its full message may quote a Secret's line."""
+    last_line = text.count("\n") + (not text.endswith("\n"))
+    line = min(error.problem_mark.line + 1, last_line) if error.problem_mark else last_line
+    start = min(error.context_mark.line + 1, last_line) if error.context_mark else line
+    for suspect in (start, line):
+        if templates.holds_template(_line_text(text, suspect)):
+            return InputError(templates.UNRENDERED, file, suspect)
+    written = _line_text(text, line)
+    if re.match(r"[ -]*\t", written):
+        return InputError("not valid YAML: a tab in the indentation; use spaces", file, line)
+    if written.startswith(("<<<<<<< ", "=======", ">>>>>>> ")) or _line_text(text, start).startswith("<<<<<<< "):
+        return InputError("not valid YAML: an unresolved merge conflict", file, start)
+    if error.context == "while scanning a simple key":
+        return InputError("not valid YAML: expected `key: value`, with a space after the colon", file, start)
+    where = f" {error.context} that starts on line {start}" if error.context and start != line else ""
+    return InputError(f"not valid YAML: {error.problem}{where}", file, line)
+
+
+def _line_text(text: str, line: int) -> str:
+    start = 0
+    for _ in range(line - 1):
+        if not (start := text.find("\n", start) + 1):
+            return ""
+    return text[start : start + 2000].partition("\n")[0]

@@ -1,0 +1,171 @@
+"""Builds JSON's types straight from YAML events: faster than PyYAML's constructor, and bounded at each step."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from yaml import AliasEvent, DocumentEndEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
+
+from healthkit.manifests import limits, scalars
+from healthkit.manifests.document import Document, KeyPath
+
+# What the open collection awaits, when it is not the value of a key.
+_KEY, _ITEM, _MERGE = object(), object(), object()
+_UNSEEN, _UNFINISHED = object(), object()
+_MOST_REMEMBERED = 50_000
+
+
+class BuildError(Exception):
+    def __init__(self, cause: str, line: int) -> None:
+        super().__init__(cause, line)
+        self.cause = cause
+        self.line = line
+
+
+class Builder:
+    """Builds the documents of one file. Aliases share their anchor's value until the document proves small enough."""
+
+    def __init__(self, next_event: Callable[[], Any], file_length: int) -> None:
+        self._next_event = next_event
+        self._allowance = limits.alias_allowance(file_length)
+        self._expanded = 0
+        # Saves resolving a scalar again, and lets equal keys share one string.
+        self._known: dict[str, scalars.Scalar] = {}
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._braced: dict[str, int] = {}
+
+    def document(self) -> Document:
+        """Call after a document's start event."""
+        self._anchors, self._braced = {}, {}
+        item_lines: dict[KeyPath, int] = {}
+        repeated: dict[str, int] = {}
+        expanded_before = self._expanded
+        first = self._next_event()
+        value = self._build(first, item_lines, repeated)
+        if self._expanded > expanded_before:
+            if limits.is_too_deep(value):
+                raise BuildError(limits.TOO_DEEP, _line(first))
+            value = _unshared(value)
+        return Document(value, _line(first), item_lines.get, self._braced, repeated)
+
+    def _build(self, event: Any, item_lines: dict[KeyPath, int], repeated: dict[str, int]) -> Any:
+        # One flat loop: this runs for every scalar of a dump, and a call per event would double its cost.
+        next_event, known = self._next_event, self._known
+        root: list[Any] = []
+        collection: Any = root
+        awaited: Any = _ITEM
+        parents: list[tuple[Any, Any, Any, int]] = []
+        value: Any
+        try:
+            while (kind := type(event)) is not DocumentEndEvent:
+                if kind is ScalarEvent:
+                    value = event.value
+                    if event.tag is not None:
+                        value = self._tagged(event, awaited)
+                    elif not event.style and (value := known.get(value, _UNSEEN)) is _UNSEEN:
+                        value = self._plain(event, awaited)
+                    if event.anchor is not None:
+                        self._anchors[event.anchor] = (event.value if value is _MERGE else value, len(event.value) + 1)
+                elif kind is MappingStartEvent or kind is SequenceStartEvent:
+                    if awaited is _KEY:
+                        raise ValueError("a key must be text, not a list or a map")
+                    if len(parents) >= limits.MAX_DEPTH:
+                        raise ValueError(limits.TOO_DEEP)
+                    if awaited is _ITEM and parents and parents[-1][1] in ("items", _ITEM):
+                        item_lines[(*_path(parents), len(collection))] = _line(event)
+                    if event.anchor is not None:
+                        self._anchors[event.anchor] = (_UNFINISHED, 0)
+                    parents.append((collection, awaited, event, self._expanded))
+                    collection, awaited = ({}, _KEY) if kind is MappingStartEvent else ([], _ITEM)
+                    event = next_event()
+                    continue
+                elif kind is AliasEvent:
+                    value = self._aliased(event.anchor)
+                else:
+                    value, end = collection, event
+                    collection, awaited, event, expanded_before = parents.pop()
+                    if event.anchor is not None:
+                        written = end.end_mark.index - event.start_mark.index
+                        self._anchors[event.anchor] = (value, written + self._expanded - expanded_before)
+
+                if awaited is _KEY:
+                    awaited = value if type(value) is str or value is _MERGE else scalars.as_key(value)
+                    if awaited in collection and len(parents) == 1:
+                        repeated.setdefault(awaited, _line(event))
+                elif awaited is _ITEM:
+                    collection.append(value)
+                elif awaited is _MERGE:
+                    _merge(collection, value)
+                    awaited = _KEY
+                else:
+                    collection[awaited] = value
+                    awaited = _KEY
+                event = next_event()
+        except ValueError as error:
+            raise BuildError(str(error), _line(event)) from None
+        return root[0]
+
+    def _plain(self, event: Any, awaited: object) -> object:
+        text = event.value
+        if text == "<<":
+            return _MERGE if awaited is _KEY else text
+        if "{{" in text:
+            self._braced.setdefault(text, _line(event))
+            return text
+        value = scalars.plain_value(text)
+        if isinstance(value, float):
+            return _finite(value, awaited)
+        if len(self._known) >= _MOST_REMEMBERED:
+            self._known.clear()
+        self._known[text] = value
+        return value
+
+    def _tagged(self, event: Any, awaited: object) -> object:
+        if awaited is _KEY and event.tag == "tag:yaml.org,2002:merge":
+            return _MERGE
+        value = scalars.tagged_value(event.value, event.tag)
+        return _finite(value, awaited) if isinstance(value, float) else value
+
+    def _aliased(self, anchor: str) -> object:
+        # The anchor goes unnamed: an unquoted password that starts with * reads as an alias.
+        if anchor not in self._anchors:
+            raise ValueError("an alias to no anchor of this document; quote a value that starts with *")
+        value, size = self._anchors[anchor]
+        if value is _UNFINISHED:
+            raise ValueError("an alias inside its own anchor")
+        self._expanded += size
+        if self._expanded > self._allowance:
+            raise ValueError(f"aliases expand to more than {self._allowance // 2**20} MiB")
+        return value
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def _path(parents: list[tuple[Any, Any, Any, int]]) -> list[Any]:
+    return [len(collection) if awaited is _ITEM else awaited for collection, awaited, _, _ in parents[1:]]
+
+
+def _finite(number: float, awaited: object) -> float | str:
+    if awaited is _KEY:
+        return scalars.as_key(number)
+    if not math.isfinite(number):
+        raise ValueError("Kubernetes has no infinite or not-a-number values; quote it if it is text")
+    return number
+
+
+def _merge(target: dict[str, Any], merged: object) -> None:
+    # Unlike the YAML specification, Kubernetes lets a merge replace keys that were written above it.
+    for source in reversed(merged) if isinstance(merged, list) else [merged]:
+        if not isinstance(source, dict):
+            raise ValueError("<< merges only a map or a list of maps")
+        target.update(source)
+
+
+def _unshared(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unshared(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_unshared(child) for child in value]
+    return value
