@@ -1,0 +1,159 @@
+"""Reads the health scripts of an argocd-cm, in both of Argo CD's key styles."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from healthkit.checks.entry import Entry, LuaText
+from healthkit.checks.patterns import kind_fault
+from healthkit.manifests.text import read_text
+from healthkit.manifests.yaml import line_of, load_documents
+from healthkit.model.errors import InputError
+from healthkit.model.resource import Resource, map_at, text_at
+
+LEGACY_KEY = "resource.customizations"
+SCRIPT_PREFIX = f"{LEGACY_KEY}.health."
+OPEN_LIBS_PREFIX = f"{LEGACY_KEY}.useOpenLibs."
+LEGACY_SCRIPT = "health.lua"
+LEGACY_OPEN_LIBS = "health.lua.useOpenLibs"
+
+_OTHER_CUSTOMIZATIONS = ("actions", "ignoreDifferences", "ignoreResourceUpdates", "knownTypeFields")
+_TRUE = ("1", "t", "T", "true", "True", "TRUE")
+_OPENS_A_BLOCK = re.compile(r":\s+(&\S+\s+)?[|>][-+0-9]*\s*(#.*)?$")
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a value starts. In a ConfigMap from a cluster, lines are counted from the start of the value."""
+
+    file: str
+    line: int = 1
+
+
+def read_file(path: Path, warnings: list[str]) -> list[Entry]:
+    """The argocd-cm may stand alone, among other documents, or in a List."""
+    text, file = read_text(path), str(path)
+    found = [
+        _read_data(map_at(resource, "data"), file, _places_in(text, file, index, (*steps, "data")), warnings)
+        for index, document in enumerate(load_documents(text, file))
+        for steps, resource in _objects_in(document)
+        if _is_argocd_cm(resource)
+    ]
+    if not found:
+        raise InputError(f"holds no ConfigMap that is named argocd-cm or has {LEGACY_KEY} keys", file)
+    # As when they are applied, a later document wins.
+    return [entry for entries in reversed(found) for entry in entries]
+
+
+def read_resource(resource: Resource, warnings: list[str]) -> list[Entry]:
+    name = "/".join(filter(None, (text_at(resource, "metadata", field) for field in ("namespace", "name"))))
+    if text_at(resource, "kind") not in ("", "ConfigMap"):
+        raise InputError(f"expected an argocd-cm ConfigMap, not a {resource['kind']}", name)
+    name = name or "argocd-cm"
+    return _read_data(map_at(resource, "data"), name, lambda key: _Place(f"{name}[{key}]"), warnings)
+
+
+def read_mounted(folder: Path, warnings: list[str]) -> list[Entry]:
+    """A ConfigMap mounted as a volume: a file for each key."""
+    data = {path.name: read_text(path) for path in sorted(folder.glob(f"{LEGACY_KEY}*"))}
+    return _read_data(data, str(folder), lambda key: _Place(str(folder / key)), warnings)
+
+
+def _objects_in(document: Any) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    yield (), document
+    if isinstance(document, list):
+        yield from (((index,), item) for index, item in enumerate(document))
+    elif isinstance(document, dict) and isinstance(document.get("items"), list):
+        yield from ((("items", index), item) for index, item in enumerate(document["items"]))
+
+
+def _is_argocd_cm(resource: Any) -> bool:
+    if any(key.startswith(LEGACY_KEY) for key in map_at(resource, "data")):
+        return True
+    return text_at(resource, "kind") == "ConfigMap" and text_at(resource, "metadata", "name") == "argocd-cm"
+
+
+def _places_in(text: str, file: str, document: int, steps: tuple[str | int, ...]) -> Callable[[str], _Place]:
+    lines = text.split("\n")
+
+    def place_of(key: str) -> _Place:
+        line = line_of(text, (*steps, key), document)
+        if line and _OPENS_A_BLOCK.search(lines[line - 1]):
+            return _Place(file, line + 1)
+        # In a quoted string, as JSON has it, the value's lines are not the file's.
+        return _Place(f"{file}[{key}]")
+
+    return place_of
+
+
+def _read_data(
+    data: Mapping[str, Any], name: str, place_of: Callable[[str], _Place], warnings: list[str]
+) -> list[Entry]:
+    scripts: dict[str, tuple[Any, _Place]] = {}
+    open_libs: dict[str, Any] = {}
+    if data.get(LEGACY_KEY):
+        for kind, fields, place in _legacy_entries(data[LEGACY_KEY], place_of(LEGACY_KEY)):
+            scripts[kind], open_libs[kind] = (fields.get(LEGACY_SCRIPT), place), fields.get(LEGACY_OPEN_LIBS)
+            warnings += [
+                f"{name}: {kind} has the key {field!r}, which is not read; did you mean {LEGACY_SCRIPT}?"
+                for field in fields
+                if field not in (LEGACY_SCRIPT, LEGACY_OPEN_LIBS, *_OTHER_CUSTOMIZATIONS)
+            ]
+    for key, value in data.items():
+        if key.startswith(SCRIPT_PREFIX):
+            scripts[_kind_in(key.removeprefix(SCRIPT_PREFIX))] = (value, place_of(key))
+        elif key.startswith(OPEN_LIBS_PREFIX):
+            open_libs[_kind_in(key.removeprefix(OPEN_LIBS_PREFIX))] = value
+        elif key.startswith("resource.customization") and key != LEGACY_KEY and not _is_other_customization(key):
+            warnings.append(f"{name}: the key {key} is not read; a script's key is {SCRIPT_PREFIX}<group>_<Kind>")
+
+    entries: list[Entry] = []
+    for kind, (code, place) in scripts.items():
+        if code is None or code == "":
+            continue
+        if not isinstance(code, str):
+            raise InputError(f"the script for {kind} is not text; start it with `|`", place.file)
+        if fault := kind_fault(kind) or _lacks_a_kind(kind):
+            warnings.append(f"{name}: a script is not used: {fault}")
+            continue
+        libs = str(open_libs.get(kind)) in _TRUE
+        entries.append(LuaText(kind, place.file, code, first_line=place.line, open_libs=libs))
+    if not entries:
+        warnings.append(f"{name} has no health scripts")
+    return entries
+
+
+def _is_other_customization(key: str) -> bool:
+    return key.startswith(tuple(f"{LEGACY_KEY}.{other}." for other in _OTHER_CUSTOMIZATIONS))
+
+
+def _kind_in(key_suffix: str) -> str:
+    return "*/*" if key_suffix == "all" else key_suffix.replace("_", "/")
+
+
+def _lacks_a_kind(kind: str) -> str:
+    if "/" in kind or "." not in kind or "*" in kind:
+        return ""
+    return f"{kind!r} can match nothing: its key must end in <group>_<Kind>"
+
+
+def _legacy_entries(text: object, place: _Place) -> Iterator[tuple[str, dict[str, Any], _Place]]:
+    """The legacy key holds YAML as text, so its lines are offset within the file."""
+    if not isinstance(text, str):
+        raise InputError(f"{LEGACY_KEY} is not text; start it with `|`", place.file)
+    try:
+        kinds = next(iter(load_documents(text, place.file)), {})
+    except InputError as error:
+        raise InputError(error.cause, place.file, place.line + (error.line or 1) - 1) from error
+    if not isinstance(kinds, dict):
+        raise InputError(f"{LEGACY_KEY} must map each group/Kind to its {LEGACY_SCRIPT}", place.file, place.line)
+    for kind, fields in kinds.items():
+        if not isinstance(fields, dict | None):
+            line = place.line + (line_of(text, [kind]) or 1) - 1
+            raise InputError(f"the script for {kind} must stand under the key {LEGACY_SCRIPT}", place.file, line)
+        inner = _places_in(text, place.file, 0, (kind,))(LEGACY_SCRIPT)
+        in_a_block = inner.file == place.file
+        start = _Place(place.file, place.line + inner.line - 1) if in_a_block else _Place(f"{place.file}[{kind}]")
+        yield kind, fields or {}, start

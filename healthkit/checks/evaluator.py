@@ -1,0 +1,106 @@
+"""Resource in, verdict out."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from os import PathLike
+
+from healthkit.checks.check import Context
+from healthkit.checks.client_models import as_resource
+from healthkit.checks.customizations import Customization
+from healthkit.checks.deletion import being_deleted
+from healthkit.checks.entry import Entry
+from healthkit.checks.registry import Registry
+from healthkit.model.freshness import staleness, suspended_in_spec
+from healthkit.model.identity import group_kind
+from healthkit.model.resource import Resource, text_at
+from healthkit.model.times import utc_now
+from healthkit.model.verdict import Status, Verdict
+
+STALE_STATUS = "StaleStatus"
+_SETTLED = frozenset({Status.HEALTHY, Status.SUSPENDED, Status.DEGRADED})
+_MOST_CACHED_KINDS = 10_000
+
+
+class CheckWarning(UserWarning):
+    """Something about the checks deserves attention, but the others still work."""
+
+
+class Evaluator:
+    """Judges resources. Build one and keep it: it is safe to share between threads.
+
+    Each of `customizations` is a folder of checks, an argocd-cm file, or an argocd-cm read from a cluster; a later one
+    beats an earlier one. They are read here, and one that cannot be used raises `InputError`. A plugin that fails to
+    load is left out, and named through the `warnings` module.
+    """
+
+    def __init__(
+        self,
+        customizations: Iterable[Customization] = (),
+        *,
+        disable_plugins: Iterable[str] = (),
+        clock: Callable[[], datetime] = utc_now,
+    ) -> None:
+        # One path is iterable too, letter by letter.
+        if isinstance(customizations, str | PathLike | dict):
+            customizations = [customizations]
+        if isinstance(disable_plugins, str):
+            disable_plugins = [disable_plugins]
+        self._registry = Registry(customizations, disable_plugins)
+        self._clock = clock
+        self._chains: dict[tuple[str, str], list[Entry]] = {}
+        for warning in self._registry.warnings:
+            warnings.warn(warning, CheckWarning, stacklevel=2)
+
+    def evaluate(self, resource: object) -> Verdict:
+        """The verdict on a dict, or on a model of the kubernetes client. The resource is left as it was."""
+        if not isinstance(resource, dict):
+            resource = as_resource(resource)
+        metadata = resource.get("metadata")
+        if isinstance(metadata, dict) and metadata.get("deletionTimestamp"):
+            return being_deleted(resource)
+        try:
+            chain = self._chains[resource["apiVersion"], resource["kind"]]
+        except (KeyError, TypeError):
+            if fault := _unidentifiable(resource):
+                return Verdict(Status.UNKNOWN, fault, reason="InvalidResource", source="generic")
+            chain = self._find_chain(resource)
+        return ask(chain, resource, Context(self._clock()))
+
+    def _find_chain(self, resource: Resource) -> list[Entry]:
+        if len(self._chains) > _MOST_CACHED_KINDS:
+            self._chains.clear()
+        chain = self._registry.chain(group_kind(resource))
+        self._chains[text_at(resource, "apiVersion"), resource["kind"]] = chain
+        return chain
+
+
+def registry_of(evaluator: Evaluator) -> Registry:
+    return evaluator._registry
+
+
+def ask(chain: Iterable[Entry], resource: Resource, context: Context) -> Verdict:
+    """The first answer of the operator's checks, the plugins', the bundled ones and the generic one."""
+    for entry in chain:
+        verdict, allow_stale = entry.run(resource, context)
+        if verdict is None:
+            continue
+        if allow_stale or entry.taken_at_its_word or verdict.status not in _SETTLED:
+            return verdict
+        lag = staleness(resource)
+        return _outdated(verdict, resource, lag) if lag else verdict
+    raise AssertionError("the generic check always answers")
+
+
+def _outdated(verdict: Verdict, resource: Resource, lag: str) -> Verdict:
+    if verdict.status is Status.SUSPENDED and suspended_in_spec(resource):
+        return verdict  # a paused controller may never catch up
+    if verdict.status is not Status.HEALTHY and verdict.message:
+        lag += f" (it was {verdict.status}: {verdict.message})"
+    return Verdict(Status.PROGRESSING, lag, reason=STALE_STATUS, source=verdict.source)
+
+
+def _unidentifiable(resource: Resource) -> str:
+    if "api_version" in resource and "apiVersion" not in resource:
+        return "its fields have Python's names; pass the client's model itself, not its to_dict()"
+    return "" if text_at(resource, "kind") else "it has no kind"

@@ -1,0 +1,82 @@
+"""JSONPath as kubectl users write it, and text with `{.paths}` in it."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from healthkit.model.resource import Resource, dig
+
+Finder = Callable[[Resource], list[Any]]
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_PLAIN_FIELDS = re.compile(r"(\.[A-Za-z_][\w-]*)+")
+# kubectl writes a key that holds dots as `.example\.com/name`.
+_QUOTED_OR_ODD_FIELD = re.compile(rf"{_QUOTED}|\.((?:[\w-]|\\\.|/)*(?:\\\.|/)(?:[\w-]|\\\.|/)*)")
+_PLACEHOLDER = re.compile(rf"\{{\s*([.$](?:{_QUOTED}|[^{{}}'\"])*)(}})?")
+# These parts of jsonpath-ng run regular expressions or repeat strings, for as long as they like.
+_UNBOUNDED = re.compile(r"=~|`(?!len`)|[\w\])]\s*\*")
+
+
+@lru_cache(maxsize=1024)
+def compile_path(written: str) -> Finder:
+    """Takes `.status.x`, `{.status.x}`, `$.status.x` and `status.x`. The finder leaves out nulls. Raises ValueError."""
+    path = written.strip()
+    if path.startswith("{") and path.endswith("}"):
+        path = path[1:-1].strip()
+    path = path.removeprefix("$")
+    if not path.startswith((".", "[")):
+        path = f".{path}"
+    if _PLAIN_FIELDS.fullmatch(path):
+        # Most paths are like this, and jsonpath-ng takes 30 ms to import.
+        fields = path[1:].split(".")
+        return lambda resource: [] if (value := dig(resource, *fields)) is None else [value]
+    if _UNBOUNDED.search(re.sub(_QUOTED, "''", path)):
+        raise ValueError(f"{written!r} uses a regular expression or a function, which rules don't run; write Lua")
+    from jsonpath_ng.exceptions import JSONPathError
+    from jsonpath_ng.ext import parse
+
+    try:
+        query = parse("$" + _QUOTED_OR_ODD_FIELD.sub(_quote_field, path))
+    except JSONPathError as error:
+        raise ValueError(f"{written!r} is not a JSONPath: {error}") from error
+
+    def find(resource: Resource) -> list[Any]:
+        try:
+            return [match.value for match in query.find(resource) if match.value is not None]
+        except (TypeError, LookupError):
+            return []  # an index into something that is no list
+
+    return find
+
+
+def _quote_field(match: re.Match[str]) -> str:
+    return match[0] if match[1] is None else "['{}']".format(match[1].replace("\\.", "."))
+
+
+def compile_template(text: str) -> Callable[[Resource], str]:
+    """Several values are joined by commas, and none gives nothing. Raises ValueError."""
+    finders = {}
+    for placeholder in _PLACEHOLDER.finditer(text):
+        if not placeholder[2]:
+            raise ValueError(f"{placeholder[0]!r} lacks its closing brace")
+        finders[placeholder[0]] = compile_path(placeholder[1])
+    if not finders:
+        return lambda resource: text
+    return lambda resource: _PLACEHOLDER.sub(
+        lambda placeholder: ", ".join(map(as_text, finders[placeholder[0]](resource))), text
+    ).strip()
+
+
+def is_reference(value: object) -> bool:
+    """Whether it is one `{.path}` and nothing else."""
+    return isinstance(value, str) and (whole := _PLACEHOLDER.fullmatch(value)) is not None and bool(whole[2])
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return json.dumps(value, ensure_ascii=False, default=str)

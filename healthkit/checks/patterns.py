@@ -1,0 +1,55 @@
+"""Wildcards over `group/Kind`, as Argo CD reads them: `*` (which crosses `/` and `.`), `?`, `[a-c]` and `{a,b}`."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+_WILDCARD = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}")
+_INNERMOST_CHOICE = re.compile(r"\{([^{}]*)}")
+_MOST_ALTERNATIVES = 1000
+
+
+def is_wildcard(pattern: str) -> bool:
+    return any(mark in pattern for mark in "*?[{")
+
+
+def matches(pattern: str, group_kind: str) -> bool:
+    if not is_wildcard(pattern):
+        return pattern == group_kind
+    return any(fnmatchcase(group_kind, alternative) for alternative in alternatives(pattern))
+
+
+def specificity(pattern: str) -> tuple[bool, int]:
+    """Greater for the pattern that should win: an exact kind, then the wildcard that spells out more."""
+    return not is_wildcard(pattern), min(len(_WILDCARD.sub("", choice)) for choice in alternatives(pattern))
+
+
+@lru_cache(maxsize=1024)
+def alternatives(pattern: str) -> tuple[str, ...]:
+    """The pattern once for each choice in its braces. Raises ValueError if it is malformed."""
+    done, pending = [], [pattern]
+    while pending:
+        current = pending.pop()
+        if choice := _INNERMOST_CHOICE.search(current):
+            pending += [current[: choice.start()] + word + current[choice.end() :] for word in choice[1].split(",")]
+        elif re.search(r"[][{}]", _WILDCARD.sub("", current)):
+            raise ValueError(f"{pattern!r} has a bracket without its partner")
+        else:
+            done.append(current)
+        if len(done) + len(pending) > _MOST_ALTERNATIVES:
+            raise ValueError(f"{pattern!r} has more than {_MOST_ALTERNATIVES} alternatives")
+    return tuple(reversed(done))
+
+
+def kind_fault(pattern: str) -> str:
+    """Why no resource could ever match; empty for a sound pattern."""
+    try:
+        alternatives(pattern)
+    except ValueError as error:
+        return str(error)
+    group, slash, kind = pattern.partition("/")
+    if not re.fullmatch(r"\S+", pattern) or (slash and not (group and kind)):
+        return f"{pattern!r} is not group/Kind, or a bare Kind of the core group"
+    if not is_wildcard(pattern) and ("/" in kind or group in ("v1", "core")):
+        return f"{pattern!r} can match nothing: write group/Kind without the version, or a bare Kind of the core group"
+    return ""

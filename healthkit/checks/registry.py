@@ -1,0 +1,97 @@
+"""Every check that an evaluator knows, and the order in which they are asked."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from healthkit.checks.catalogue import all_bundled, bundled_for
+from healthkit.checks.check import Check
+from healthkit.checks.customizations import Customization, read_customization
+from healthkit.checks.entry import Entry, Level
+from healthkit.checks.patterns import matches, specificity
+from healthkit.checks.plugins import BUILT_IN, Plugin, installed, load_plugin
+from healthkit.checks.python import PythonEntry, describe_error
+from healthkit.model.errors import HealthkitError
+from healthkit.model.identity import group_of, is_built_in
+
+if TYPE_CHECKING:
+    from healthkit.checks.diagnosis import Diagnosis
+
+
+class Registry:
+    def __init__(self, customizations: Iterable[Customization] = (), disable_plugins: Iterable[str] = ()) -> None:
+        self.warnings: list[str] = []
+        self.broken_plugins: dict[str, str] = {}
+        self._disabled = frozenset(disable_plugins)
+        by_path = [read_customization(customization, self.warnings) for customization in customizations]
+        self._plugins = self._load_plugins()
+        # Sorting is stable, so this order settles ties: a later path first, and plugins by name.
+        self._entries = [entry for entries in reversed(by_path) for entry in entries]
+        self._entries += [entry for plugin in self._plugins for entry in plugin.entries]
+        self._warn_of_equal_plugins()
+
+    def chain(self, group_kind: str) -> list[Entry]:
+        """The checks for a kind, in the order of precedence. The last is the generic one."""
+        candidates = self._entries + bundled_for(group_kind)
+        if is_built_in(group_of(group_kind)):
+            candidates += self._built_in().entries
+        return [*in_precedence(entry for entry in candidates if matches(entry.kind, group_kind)), _generic()]
+
+    def entries(self) -> list[Entry]:
+        """All but the generic check, in the order of precedence."""
+        return in_precedence(self._entries + all_bundled() + self._built_in().entries)
+
+    def has_check(self, group_kind: str) -> bool:
+        return len(self.chain(group_kind)) > 1
+
+    def diagnoses(self) -> "list[Diagnosis]":
+        return [diagnosis for plugin in (*self._plugins, self._built_in()) for diagnosis in plugin.diagnoses]
+
+    def _built_in(self) -> Plugin:
+        return Plugin([], []) if BUILT_IN in self._disabled else _built_in_plugin()
+
+    def _load_plugins(self) -> list[Plugin]:
+        plugins, names = [], {BUILT_IN}
+        for point in installed():
+            taken = point.name in names
+            names.add(point.name)
+            if point.name in self._disabled:
+                continue
+            try:
+                if taken:
+                    raise HealthkitError(f"{point.value} uses the name of another plugin")
+                plugins.append(load_plugin(point.name, point.load(), Level.PLUGIN, self.warnings))
+            except (Exception, SystemExit) as error:
+                cause = str(error) if isinstance(error, HealthkitError) else describe_error(error)
+                self.broken_plugins[point.name] = cause
+                self.warnings.append(f"plugin {point.name} failed to load: {cause}")
+        for name in sorted(self._disabled - names):
+            self.warnings.append(f"there is no plugin {name} to disable; installed: {', '.join(sorted(names))}")
+        return plugins
+
+    def _warn_of_equal_plugins(self) -> None:
+        claims: dict[str, dict[str, None]] = defaultdict(dict)
+        for entry in self._entries:
+            if entry.plugin:
+                claims[entry.kind][entry.plugin] = None
+        for kind, (first, *others) in claims.items():
+            if others:
+                self.warnings.append(f"plugins {', '.join([first, *others])} all check {kind}; {first} is asked first")
+
+
+def in_precedence(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (-entry.level, specificity(entry.kind)), reverse=True)
+
+
+@cache
+def _built_in_plugin() -> Plugin:
+    return load_plugin(BUILT_IN, import_module("healthkit.builtin"), Level.BUNDLED, [])
+
+
+@cache
+def _generic() -> Entry:
+    from healthkit.checks.generic import generic
+
+    return PythonEntry(Check("*", generic), Level.GENERIC, "generic")

@@ -1,0 +1,64 @@
+"""A value in a YAML file that knows its line, for strict formats whose errors point at the typo."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from healthkit.manifests.yaml import line_of, load_documents
+from healthkit.model.errors import InputError
+
+T = TypeVar("T")
+_IN_WORDS = {dict: "a map", list: "a list", str: "text", bool: "true or false"}
+
+
+@dataclass(frozen=True)
+class Node:
+    value: Any
+    text: str
+    file: str
+    steps: tuple[str | int, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str, file: str) -> "Node":
+        documents = load_documents(text, file)
+        if len(documents) != 1:
+            raise InputError(f"holds {len(documents)} YAML documents; expected one", file)
+        return cls(documents[0], text, file)
+
+    def line(self) -> int | None:
+        return line_of(self.text, self.steps)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(cause, self.file, self.line() or 1)
+
+    def expect(self, wanted: type[T]) -> T:
+        if isinstance(self.value, wanted):
+            return self.value
+        name = next((step for step in reversed(self.steps) if isinstance(step, str)), "the file")
+        each = "each item of " if self.steps and isinstance(self.steps[-1], int) else ""
+        hint = "; put it in quotes" if wanted is str and self.value is not None else ""
+        raise self.error(f"{each}{name} must be {_IN_WORDS[wanted]}{hint}")
+
+    def items(self) -> list["Node"]:
+        return [self._child(index) for index in range(len(self.expect(list)))]
+
+    def fields(self, known: Collection[str], *, any_case: bool = False) -> dict[str, "Node"]:
+        """The map's entries, under the spelling of `known`."""
+        spelling = {name.lower() if any_case else name: name for name in known}
+        fields = {}
+        for key in self.expect(dict):
+            if (name := spelling.get(key.lower() if any_case else key)) is None:
+                raise self._child(key).error(f"unknown key {key!r}; {suggest(key, known)}")
+            fields[name] = self._child(key)
+        return fields
+
+    def _child(self, step: str | int) -> "Node":
+        return Node(self.value[step], self.text, self.file, (*self.steps, step))
+
+
+def suggest(typed: str, known: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    spelling = {name.lower(): name for name in known}
+    close = get_close_matches(typed.lower(), spelling, n=1)
+    return f"did you mean {spelling[close[0]]}?" if close else f"expected one of {', '.join(known)}"
