@@ -1,0 +1,67 @@
+"""Installs the pinned Kubernetes programs from conda-forge, once, into the user's cache."""
+
+import asyncio
+import hashlib
+import os
+import platform
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+PACKAGES = (
+    "kubernetes-server ==1.34.3",
+    "kubernetes-client ==1.34.3",
+    "etcd ==3.4.16",
+    "kubernetes-helm ==4.2.0",
+    "argocd-cli ==3.4.3",
+)
+
+
+def path(program):
+    """The path of etcd, kube-apiserver, kubectl, helm, argocd and so on. Needs the network only the first time."""
+    found = _installed_prefix() / "bin" / program
+    if not found.is_file():
+        raise FileNotFoundError(f"{program} is in none of {', '.join(PACKAGES)}")
+    return found
+
+
+def _installed_prefix():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "healthkit-tests"
+    prefix = cache / hashlib.sha256(repr((PACKAGES, platform.system(), platform.machine())).encode()).hexdigest()[:12]
+    if not prefix.is_dir():
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / "install.lock"):
+            if not prefix.is_dir():
+                _install(prefix)
+    return prefix
+
+
+def _install(prefix):
+    import rattler
+
+    staging = prefix.with_suffix(".partial")
+    shutil.rmtree(staging, ignore_errors=True)
+
+    async def solve_and_install():
+        records = await rattler.solve(
+            ["conda-forge"],
+            PACKAGES,
+            gateway=rattler.Gateway(cache_dir=staging / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records,
+            staging / "prefix",
+            cache_dir=staging / "packages",
+            alternative_target_prefix=prefix,
+            show_progress=False,
+        )
+
+    try:
+        asyncio.run(solve_and_install())
+        (staging / "prefix").rename(prefix)
+    except Exception as error:
+        raise RuntimeError(f"cannot install {', '.join(PACKAGES)} from conda-forge: {error}") from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)

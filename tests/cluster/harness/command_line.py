@@ -1,0 +1,38 @@
+"""Runs the healthkit command as users do: in a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+class CommandLine:
+    """Both ways of running take `kubeconfig=`, `env=` (added to the environment) and subprocess's own options."""
+
+    def __init__(self, kubeconfig, home):
+        self.kubeconfig = kubeconfig
+        self._home = home
+        self._started = []
+
+    def __call__(self, *arguments, input="", timeout=120, **options):
+        process = self.start(*arguments, stdin=subprocess.PIPE, **options)
+        stdout, stderr = process.communicate(input, timeout)
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def start(self, *arguments, kubeconfig=None, env=None, **options):
+        environment = {**os.environ, "HOME": self._home, "KUBECONFIG": kubeconfig or self.kubeconfig, **(env or {})}
+        defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(
+            [str(Path(sys.executable).with_name("healthkit")), *map(str, arguments)],
+            env={name: str(value) for name, value in environment.items()},
+            **{**defaults, "encoding": "utf-8", **options},
+        )
+        self._started.append(process)
+        return process
+
+    def close(self):
+        for process in self._started:
+            process.kill()
+            process.wait()
+            for stream in filter(None, (process.stdout, process.stderr)):
+                stream.close()

@@ -1,0 +1,1 @@
+"""The simulated node: it plays the kubelet and a volume provisioner."""
