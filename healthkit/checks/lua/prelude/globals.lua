@@ -1,0 +1,158 @@
+-- Everything that a script can reach. Each run gets globals and library tables of its own, made on first use.
+local modules = ...
+local guard, values, iteration, patterns = modules.guard, modules.values, modules.iteration, modules.patterns
+local text, whole, reject = values.text, values.whole, values.reject
+local type, next, error, rawget, rawset, ipairs = type, next, error, rawget, rawset, ipairs
+local get_shadow, set_shadow, rep, log, floor = debug.getmetatable, debug.setmetatable, string.rep, math.log, math.floor
+
+local function copy(source, names)
+  local target = {}
+  for name in string.gmatch(names, "%S+") do target[name] = source[name] end
+  return target
+end
+
+local strings = copy(string, "byte char len lower reverse sub upper")
+strings.find, strings.match, strings.gsub = patterns.find, patterns.match, patterns.gsub
+strings.gmatch, strings.gfind, strings.format = patterns.gmatch, patterns.gmatch, modules.format
+
+function strings.rep(piece, count)
+  piece, count = text(piece, 1, "rep"), whole(count, 2, "rep")
+  if piece == "" or count < 1 then return "" end
+  if #piece * count >= 2 ^ 31 then error("not enough memory", 0) end
+  guard.check()
+  return rep(piece, count)
+end
+
+local maths = copy(math, "abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp huge ldexp log max min modf")
+for name, value in next, copy(math, "pi pow rad sin sinh sqrt tan tanh") do maths[name] = value end
+maths.mod = math.fmod
+
+function maths.log10(number)
+  return log(number, 10)
+end
+
+-- A generator of our own, since C's is shared with the host. Every run draws the same numbers.
+local seed
+
+function maths.randomseed(number)
+  seed = whole(number, 1, "randomseed") % 2147483646 + 1
+end
+
+function maths.random(low, high)
+  seed = seed * 48271 % 2147483647
+  local fraction = seed / 2147483647
+  if low == nil then return fraction end
+  if high == nil then low, high = 1, low end
+  return low + floor(fraction * (high - low + 1))
+end
+
+local LIBRARIES = { string = strings, math = maths, table = modules.tables, os = modules.clock.library }
+
+local base = copy(_G, "assert error ipairs rawequal rawget rawset select type")
+base.pairs, base.next, base.unpack = iteration.pairs, iteration.next, modules.tables.unpack
+base.tostring, base.tonumber, base.pcall, base.xpcall = values.tostring, values.tonumber, guard.pcall, guard.xpcall
+base._VERSION = "Lua 5.1"
+
+function base.print() end
+
+function base.collectgarbage()
+  return 0
+end
+
+-- A script's metatable is never installed, since `__gc` and `__mode` make the collector do work that the guard cannot
+-- see. A shadow of it is. Classes often set `__index` after setmetatable, so that is looked up on each use.
+local EVENTS = { "__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm", "__concat", "__len", "__eq", "__lt",
+  "__le", "__call" }
+
+local function shadow_index(owner, key)
+  local handler = rawget(get_shadow(owner).original, "__index")
+  if type(handler) == "function" then return handler(owner, key) end
+  if handler ~= nil then return handler[key] end
+end
+
+local function shadow_newindex(owner, key, value)
+  local handler = rawget(get_shadow(owner).original, "__newindex")
+  if handler == nil then
+    rawset(owner, key, value)
+  elseif type(handler) == "function" then
+    handler(owner, key, value)
+  else
+    handler[key] = value
+  end
+end
+
+function base.getmetatable(owner)
+  local shadow = type(owner) == "table" and get_shadow(owner)
+  local original = shadow and shadow.original
+  return original and (rawget(original, "__metatable") or original) or nil
+end
+
+function base.setmetatable(owner, original)
+  if type(owner) ~= "table" then reject(owner, 1, "setmetatable", "table") end
+  local current = get_shadow(owner)
+  if current and (not current.original or rawget(current.original, "__metatable") ~= nil) then
+    error("cannot change a protected metatable", 0)
+  end
+  if original == nil then return set_shadow(owner, nil) end
+  if type(original) ~= "table" then reject(original, 2, "setmetatable", "table") end
+  local shadow = { original = original, __index = shadow_index, __newindex = shadow_newindex }
+  for _, event in ipairs(EVENTS) do shadow[event] = rawget(original, event) end
+  return set_shadow(owner, shadow)
+end
+
+local string_metatable = get_shadow("")
+local opened -- this run's library tables
+
+local VIEWS = {}
+for name, library in next, LIBRARIES do VIEWS[name] = { __index = library } end
+
+local function open(name)
+  opened = opened or {}
+  local library = opened[name]
+  if not library then
+    library = set_shadow({}, VIEWS[name])
+    opened[name] = library
+    -- A function that the script adds to `string` is a method of strings too.
+    if name == "string" then string_metatable.__index = library end
+  end
+  return library
+end
+
+function base.require(name)
+  if not LIBRARIES[name] then error("module " .. text(name, 1, "require") .. " is not available", 0) end
+  return open(name)
+end
+
+-- A script that handles `_G` gets a plain table.
+local function fill(environment)
+  set_shadow(environment, nil)
+  for name, value in next, base do
+    if environment[name] == nil then environment[name] = value end
+  end
+  for name in next, LIBRARIES do
+    if environment[name] == nil then environment[name] = open(name) end
+  end
+  return environment
+end
+
+local Environment = {
+  __index = function(environment, name)
+    local value = base[name] or (LIBRARIES[name] and open(name)) or (name == "_G" and fill(environment)) or nil
+    if value then environment[name] = value end
+    return value
+  end,
+}
+
+local globals = {}
+
+function globals.new(obj)
+  return set_shadow({ obj = obj, ipairs = ipairs, type = type }, Environment)
+end
+
+function globals.reset()
+  opened, seed, string_metatable.__index = nil, 20240102, strings
+  iteration.reset()
+end
+
+globals.reset()
+return globals

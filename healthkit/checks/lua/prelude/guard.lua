@@ -1,0 +1,91 @@
+-- Stops a script that has used up its processor time, and keeps it from catching that or a lack of memory.
+local thread_time = (...).thread_time
+local clock, collectgarbage, sethook, getinfo = os.clock, collectgarbage, debug.sethook, debug.getinfo
+local error, pcall, type, find, running = error, pcall, type, string.find, coroutine.running
+
+-- Instructions between two looks at the clock, the hook's own included. One instruction on a string of many
+-- megabytes can take a tenth of a second, so a large heap is watched more closely.
+local PERIOD, CLOSE_PERIOD, LARGE_HEAP_KB = 100, 24, 6 * 1024
+local UNTIMED_SECONDS = 0.0005
+
+local guard = { SCRIPT = "=<string>" }
+local allowed, next_look, started, close, stopped, stopped_line
+
+-- The line that the script has reached in `thread`.
+function guard.line(thread)
+  for level = 0, 300 do
+    local frame = getinfo(thread, level, "Sl")
+    if not frame then return nil end
+    if frame.source == guard.SCRIPT then return frame.currentline end
+  end
+end
+
+local function stop(why)
+  if not stopped then
+    stopped = why
+    stopped_line = guard.line((running()))
+  end
+  error(stopped, 0)
+end
+
+-- Only this thread's time counts, but asking for it takes Python's lock. The process's time, which never runs
+-- slower, says when to ask.
+local function look(now)
+  if not next_look then
+    next_look = now + UNTIMED_SECONDS
+    return
+  end
+  local used = thread_time()
+  started = started or used
+  local left = allowed - (used - started)
+  if left <= 0 then stop("time") end
+  next_look = now + left
+end
+
+local function tick()
+  local now = clock()
+  if not next_look or now >= next_look then look(now) end
+  if not close and collectgarbage("count") > LARGE_HEAP_KB then
+    close = true
+    sethook(tick, "", CLOSE_PERIOD)
+  end
+end
+guard.check = tick
+
+function guard.watch(thread, seconds)
+  allowed, next_look, started, close, stopped, stopped_line = seconds, nil, nil, false, nil, nil
+  sethook(thread, tick, "", PERIOD)
+end
+
+-- Which limit, if any, is behind an error; and the line, if the error has been raised again since.
+function guard.exceeded(problem)
+  if stopped then return stopped, stopped_line end
+  if problem == "not enough memory" then return "memory" end
+  if type(problem) == "string" and #problem < 80 and find(problem, "stack overflow", 1, true) then return "stack" end
+end
+
+local function settle(ok, ...)
+  if not ok then
+    local limit = guard.exceeded((...))
+    if limit then stop(limit) end
+    tick()
+  end
+  return ok, ...
+end
+
+function guard.pcall(...)
+  return settle(pcall(...))
+end
+
+local function handle(handler, ok, ...)
+  if ok then return true, ... end
+  local _, answer = guard.pcall(handler, (...))
+  return false, answer
+end
+
+-- The handler runs after the stack has unwound: inside a failing hook it would run unwatched.
+function guard.xpcall(body, handler)
+  return handle(handler, guard.pcall(body))
+end
+
+return guard

@@ -1,0 +1,129 @@
+"""A Lua health script as a check."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from healthkit.checks.check import Context
+from healthkit.checks.lua.allowance import FULL_SECONDS, Allowance
+from healthkit.checks.lua.dialect import translate
+from healthkit.checks.lua.runtime import MEMORY_BYTES, Runtime, shared_runtime
+from healthkit.checks.lua.selection import Selection, select
+from healthkit.checks.lua.tokens import significant, tokenize
+from healthkit.checks.lua.transfer import Copier, UnfitError, from_lua
+from healthkit.model.errors import InputError
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource
+from healthkit.model.verdict import Status, Verdict
+
+LONGEST_SCRIPT = 2**20  # what a ConfigMap can hold
+LONGEST_MESSAGE = 16_384
+
+_STATUSES = {status.value: status for status in Status}
+
+
+@dataclass(frozen=True, slots=True)
+class _Program:
+    runtime: Runtime
+    function: Any
+    selection: Selection
+
+
+class LuaScript:
+    """Compiles on first use. `first_line` is where the code starts in the file that `source` names."""
+
+    def __init__(self, code: str, source: str, *, first_line: int = 1) -> None:
+        self.code = code
+        self.source = source
+        self.first_line = first_line
+        self._program: _Program | InputError | None = None
+        self._allowance = Allowance()
+
+    def validate(self) -> None:
+        """Raises InputError if the script does not compile."""
+        program = self._program or self._compile()
+        if isinstance(program, InputError):
+            raise InputError(program.cause, program.file, program.line)
+
+    def __call__(self, resource: Resource, context: Context) -> Verdict:
+        """The script's own answer, as Argo CD would read it: `defer` means nothing."""
+        return self._judge(resource, context)[0]
+
+    def run(self, resource: Resource, context: Context) -> tuple[Verdict | None, bool]:
+        """The verdict, or None if the script defers to the next check; and whether it stands on a stale status."""
+        verdict, allow_stale, defer = self._judge(resource, context)
+        return None if defer else verdict, allow_stale
+
+    def _compile(self) -> _Program | InputError:
+        if len(self.code) > LONGEST_SCRIPT:
+            self._program = InputError(f"the script is longer than {LONGEST_SCRIPT >> 20} MiB", self.source)
+            return self._program
+        runtime, tokens = shared_runtime(), tokenize(self.code)
+        function, cause, line = runtime.compile(translate(tokens))
+        if function is None:
+            self._program = InputError(f"Lua syntax error: {_text(cause)}", self.source, self._file_line(line))
+        else:
+            self._program = _Program(runtime, function, select(significant(tokens)))
+        return self._program
+
+    def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, bool, bool]:
+        program = self._program or self._compile()
+        if isinstance(program, InputError):
+            return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), False, False
+        seconds = FULL_SECONDS
+        try:
+            if self._allowance.runaways:
+                seconds = self._allowance.seconds(ObjectRef.of(resource), time.monotonic())
+            obj = Copier().selected(resource, program.selection)
+            outcome = program.runtime.run(program.function, obj, context.now.timestamp(), seconds)
+        except Exception as error:
+            cause = str(error) if isinstance(error, UnfitError) else f"{type(error).__name__}: {error}"
+            return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), False, False
+        if outcome[0] != "verdict":
+            return self._without_verdict(resource, seconds, *outcome), False, False
+        _, name, message, reason, terminal, blocking, allow_stale, defer = outcome
+        status = _STATUSES.get(name)
+        if status is None:
+            return self._invalid_status(name), False, defer
+        verdict = Verdict(
+            status,
+            _text(message),
+            reason=_text(reason),
+            terminal=terminal and status is Status.DEGRADED,
+            blocking=blocking,
+            source=self.source,
+        )
+        return verdict, allow_stale, defer
+
+    def _without_verdict(self, resource: Resource, seconds: float, kind: str, detail: str, line: int | None) -> Verdict:
+        if kind == "nothing":
+            message = f"{self.source} returned no status for this object"
+            return Verdict(Status.PROGRESSING, message, reason="NoVerdict", source=self.source)
+        if kind == "invalid":
+            return self._unknown("InvalidVerdict", f"returned a {detail}, not a table with a status")
+        if kind == "error":
+            return self._unknown("CheckFailed", _text(detail), line)
+        self._allowance.ran_away(ObjectRef.of(resource), time.monotonic())
+        if kind == "memory":
+            return self._unknown("CheckFailed", f"ran out of memory (the limit is {MEMORY_BYTES >> 20} MiB)", line)
+        if kind == "stack":
+            return self._unknown("CheckFailed", "stack overflow", line)
+        # The same words whatever is left of the allowance, or a watcher would report each cut as news.
+        limit = f"{FULL_SECONDS:g}s" if seconds == FULL_SECONDS else "cut short, since it ran away before"
+        return self._unknown("CheckTimedOut", f"timed out ({limit})", line)
+
+    def _invalid_status(self, name: str | None) -> Verdict:
+        found = "no status" if name is None else f'the status "{_text(name)[:80]}"'
+        return self._unknown("InvalidVerdict", f"returned {found}; expected one of {', '.join(_STATUSES)}")
+
+    def _unknown(self, reason: str, cause: str, line: int | None = None) -> Verdict:
+        place = f"{self.source}:{self._file_line(line)}" if line else self.source
+        return Verdict(Status.UNKNOWN, f"{place}: {cause}", reason=reason, source=self.source)
+
+    def _file_line(self, line: int | None) -> int | None:
+        return line + self.first_line - 1 if line else None
+
+
+def _text(lua_string: str) -> str:
+    text = from_lua(lua_string)
+    return text if len(text) <= LONGEST_MESSAGE else text[: LONGEST_MESSAGE - 1] + "…"

@@ -1,0 +1,64 @@
+"""Finds the parts of `obj` that a script can see, so that the rest need not be copied in."""
+
+from typing import TypeAlias
+
+# The wanted keys of a map, each with what is wanted of its value. None is everything.
+Selection: TypeAlias = "dict[str, Selection] | None"
+
+_DEEPEST = 16
+_STARTS_OPERAND = frozenset({"if", "elseif", "while", "until", "return", "and", "or", "not", "(", "=", ","})
+_ONLY_TESTS = frozenset({"==", "~=", "and", "then"})
+
+
+def select(words: list[str]) -> Selection:
+    """`words` are the script's significant tokens. Any use that is not understood takes the whole subtree."""
+    if "_G" in words or "_ENV" in words:
+        return None
+    words = ["", *words, "", "", ""]
+    root: dict[str, Selection] = {"obj": {}}
+    for index, word in enumerate(words):
+        if word == "obj" and words[index - 1] != ".":
+            path, end = _path(words, index + 1)
+            _add(root, ["obj", *path], whole=not _is_only_tested(words[index - 1], words[end]))
+    return root["obj"]
+
+
+def _path(words: list[str], index: int) -> tuple[list[str], int]:
+    """The constant keys from `index` on, and the index of what follows them."""
+    path: list[str] = []
+    while len(path) < _DEEPEST:
+        opener, key, closer = words[index : index + 3]
+        if opener == "." and key.isidentifier():
+            path.append(key)
+            index += 2
+        elif opener == "[" and closer == "]" and _is_plain_string(key):
+            path.append(key[1:-1])
+            index += 3
+        else:
+            break
+    # A key that is no string in the resource becomes one, such as `true`, only when its whole map is copied.
+    for depth, key in enumerate(path):
+        if key in ("true", "false", "null") or not key[:1].isalpha():
+            return path[:depth], 0
+    return path, index
+
+
+def _is_plain_string(word: str) -> bool:
+    return word[0] in "\"'" and "\\" not in word and word.isascii()
+
+
+def _is_only_tested(before: str, after: str) -> bool:
+    """As in `if obj.status ~= nil`, where a map's contents cannot matter."""
+    return (before in _STARTS_OPERAND and after in _ONLY_TESTS) or (before == "not" and after in ("or", ")"))
+
+
+def _add(node: dict[str, Selection], path: list[str], *, whole: bool) -> None:
+    for key in path[:-1]:
+        child = node.setdefault(key, {})
+        if child is None:
+            return
+        node = child
+    if whole:
+        node[path[-1]] = None
+    else:
+        node.setdefault(path[-1], {})
