@@ -1,1 +1,25 @@
 """The healthkit command."""
+
+import atexit
+import gc
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from healthkit.cli import exit_codes
+
+# Name -> (module, one-line help). A module is imported only when its command is asked for.
+COMMANDS = {
+    "check": ("healthkit.cli.check", "Judge the health of resources."),
+}
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    # Spares the interpreter its last collections, which only delay the exit.
+    atexit.register(gc.freeze)
+    try:
+        from healthkit.cli.root import run
+
+        sys.exit(run(COMMANDS, sys.argv[1:] if args is None else args))
+    except KeyboardInterrupt:
+        sys.exit(exit_codes.INTERRUPTED)

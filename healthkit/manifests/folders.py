@@ -1,4 +1,4 @@
-"""Chooses what to read in a folder. Whatever might be a manifest is read or is an error: a sync prunes what it misses."""
+"""Chooses what to read in a folder. What may be a manifest is read or is an error: a sync prunes what it misses."""
 
 import os
 import stat

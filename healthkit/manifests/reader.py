@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from healthkit.manifests.collector import collector_paused
 from healthkit.manifests.folders import OnSkip, files_in, why_no_manifest
 from healthkit.manifests.formats import documents
 from healthkit.manifests.objects import Manifest, manifests_in
@@ -13,8 +14,9 @@ from healthkit.model.errors import InputError
 
 
 def read_manifests(paths: Sequence[str | Path], *, on_skip: OnSkip | None = None) -> list[Manifest]:
-    """Every object in these files and folders, in order; `-` is stdin. `on_skip(file, why)` hears of a folder's rest."""
-    return list(iter_manifests(paths, on_skip=on_skip))
+    """Every object in these files and folders, in order; `-` is stdin. `on_skip` is given a file and why."""
+    with collector_paused():
+        return list(iter_manifests(paths, on_skip=on_skip))
 
 
 def iter_manifests(paths: Sequence[str | Path], *, on_skip: OnSkip | None = None) -> Iterator[Manifest]:

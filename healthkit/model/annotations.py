@@ -1,6 +1,6 @@
 """Annotations that change how a resource is judged."""
 
-from healthkit.model.resource import Resource, annotation, map_at
+from healthkit.model.resource import Resource, annotation, map_at, with_annotations
 
 ADDRESS = "healthkit/address"
 GATE = "healthkit/gate"
@@ -27,3 +27,12 @@ def counts_towards_overall(resource: Resource) -> bool:
     if ARGO_HOOK in annotations or HELM_HOOK in annotations:
         return not is_hook(resource) and annotations.get(IGNORE_HEALTHCHECK) != "true"
     return annotations.get(IGNORE_HEALTHCHECK) != "true"
+
+
+def with_address_optional(resource: Resource) -> Resource:
+    """What `--address-optional` does: an Ingress or a Service as if it had the annotation, anything else as it is."""
+    return (
+        with_annotations(resource, {ADDRESS: "optional"})
+        if resource.get("kind") in ("Ingress", "Service")
+        else resource
+    )

@@ -1,0 +1,86 @@
+"""`healthkit check`."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+
+import click
+
+from healthkit.checks.evaluator import Evaluator
+from healthkit.cli import exit_codes, options
+from healthkit.cli.render.results import print_results
+from healthkit.manifests.collector import collector_paused
+from healthkit.model.annotations import counts_towards_overall, with_address_optional
+from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
+from healthkit.model.resource import Resource
+from healthkit.model.scope import with_default_namespace
+from healthkit.model.verdict import Status
+
+_log = logging.getLogger(__name__)
+
+
+@click.command("check")
+@options.files
+@options.namespace
+@options.output
+@options.customizations
+@options.disable_plugins
+@options.address_optional
+def command(
+    files: tuple[str, ...],
+    namespace: str,
+    output: str,
+    customizations: tuple[str, ...],
+    disable_plugins: tuple[str, ...],
+    address_optional: bool,
+) -> int:
+    """Judge the health of resources.
+
+    With -f, it judges the objects as they are written and never touches a cluster.
+
+    \b
+    Examples:
+      kubectl get all,ingress -n shop -o yaml | healthkit check -f -
+      healthkit check -f dumps/ -o json
+      healthkit check -f dump.yaml -c argocd-cm.yaml
+
+    \b
+    Exit codes:
+      0  Healthy or Suspended
+      1  Degraded, Missing or Unknown
+      2  bad usage, bad input, or no objects
+      3  Progressing
+    """
+    if not files:
+        raise click.UsageError("Name what to check, as in `healthkit check -f dump.yaml`.")
+    with collector_paused():
+        evaluator = options.build_evaluator(customizations, disable_plugins)
+        resources = _as_written(files, namespace)
+        if address_optional:
+            resources = map(with_address_optional, resources)
+        return _check(resources, evaluator, output)
+
+
+def _as_written(files: tuple[str, ...], namespace: str) -> Iterator[Resource]:
+    for manifest in options.manifests_from(files):
+        yield with_default_namespace(manifest.resource, namespace) if namespace else manifest.resource
+
+
+def _check(resources: Iterable[Resource], evaluator: Evaluator, output: str) -> int:
+    """Keeps no resource past its verdict, and prints nothing until the whole input has proved readable."""
+    started = time.monotonic()
+    reports: list[ResourceReport] = []
+    counted: list[Status] = []
+    for resource in resources:
+        verdict = evaluator.evaluate(resource)
+        reports.append(ResourceReport(ObjectRef.of(resource), verdict))
+        if counts_towards_overall(resource):
+            counted.append(verdict.status)
+    _log.info("read and judged %d objects in %.3f s", len(reports), time.monotonic() - started)
+    if _log.isEnabledFor(logging.DEBUG):
+        for report in reports:
+            _log.debug("%s is %s according to %s", report.object, report.verdict.status, report.verdict.source)
+    overall = Status.worst(set(counted))
+    print_results(overall, reports, output, left_out=len(reports) - len(counted))
+    return exit_codes.for_status(overall)

@@ -1,0 +1,74 @@
+"""Options that several commands share, and what they build."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+
+import click
+
+from healthkit.checks.evaluator import CheckWarning, Evaluator, registry_of
+from healthkit.cli.render import streams
+from healthkit.manifests import Manifest, iter_manifests
+from healthkit.manifests.text import STDIN
+from healthkit.model.errors import InputError
+from healthkit.model.resource import Resource
+
+CUSTOMIZATIONS_VARIABLE = "HEALTHKIT_CUSTOMIZATIONS"
+
+# The readers give better errors than click's own checks; the type is there for shell completion.
+_PATH = click.Path(readable=False, allow_dash=True)
+
+files = click.option(
+    "-f",
+    "--filename",
+    "files",
+    multiple=True,
+    type=_PATH,
+    help="A YAML or JSON file, a folder of them, or - for stdin. Repeatable.",
+)
+namespace = click.option(
+    "-n", "--namespace", default="", metavar="NAME", help="The namespace. With -f, only for objects that name none."
+)
+customizations = click.option(
+    "-c",
+    "--customizations",
+    multiple=True,
+    type=_PATH,
+    help=f"Your own checks: a folder, or an argocd-cm file. Repeatable; a later one wins, also over those in "
+    f"{CUSTOMIZATIONS_VARIABLE}.",
+)
+disable_plugins = click.option(
+    "--disable-plugin", "disable_plugins", multiple=True, metavar="NAME", help="Leave a plugin out. Repeatable."
+)
+address_optional = click.option(
+    "--address-optional", is_flag=True, help="Do not wait for Ingresses and LoadBalancer Services to get an address."
+)
+output = click.option(
+    "-o", "--output", type=click.Choice(["table", "json"]), default="table", show_default=True, help="Output format."
+)
+
+
+def customization_paths(given: Iterable[str]) -> list[str]:
+    """The environment's paths come first, so that a flag outranks them."""
+    return [*filter(None, os.environ.get(CUSTOMIZATIONS_VARIABLE, "").split(os.pathsep)), *given]
+
+
+def build_evaluator(
+    customizations: Iterable[str], disable_plugins: Iterable[str], *, from_cluster: Iterable[Resource] = ()
+) -> Evaluator:
+    """Prints the registry's warnings. An argocd-cm `from_cluster` ranks below the paths."""
+    with warnings.catch_warnings(action="ignore", category=CheckWarning):
+        evaluator = Evaluator([*from_cluster, *customization_paths(customizations)], disable_plugins=disable_plugins)
+    for warning in registry_of(evaluator).warnings:
+        streams.warn(warning)
+    return evaluator
+
+
+def manifests_from(files: Sequence[str]) -> Iterator[Manifest]:
+    """The objects behind `-f`. Lists what it skips on stderr, and refuses an input without objects."""
+    manifests = iter_manifests(files, on_skip=lambda file, why: streams.note(f"skipped {file}: {why}"))
+    first = next(manifests, None)
+    if first is None:
+        raise InputError(f"no objects in {', '.join(STDIN if file == '-' else file for file in files)}")
+    yield first
+    yield from manifests

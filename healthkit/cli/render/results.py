@@ -1,0 +1,20 @@
+"""Prints verdicts in the format that `-o` names."""
+
+import sys
+from collections.abc import Sequence
+from itertools import chain
+
+from healthkit.cli.render.json import json_lines
+from healthkit.cli.render.streams import print_lines
+from healthkit.cli.render.style import Style
+from healthkit.cli.render.table import summary_lines, table_lines
+from healthkit.model.report import ResourceReport
+from healthkit.model.verdict import Status
+
+
+def print_results(overall: Status, reports: Sequence[ResourceReport], output: str, *, left_out: int = 0) -> None:
+    if output == "json":
+        print_lines(json_lines(overall, reports))
+    else:
+        style = Style.of(sys.stdout)
+        print_lines(chain(table_lines(reports, style), [""], summary_lines(overall, reports, style, left_out)))

@@ -1,0 +1,97 @@
+"""The table of verdicts and its closing line. Laid out here: rich takes longer to load than a check takes to run."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from healthkit.cli.render.causes import cause_lines, message_of
+from healthkit.cli.render.style import BOLD, DIM, Style
+from healthkit.cli.render.text import cell_width, pad, plain, wrap
+from healthkit.model.report import ResourceReport
+from healthkit.model.verdict import Status
+
+_GAP = "  "
+_BENEATH = "    "
+# One very long name must not push every other row aside.
+_WIDEST_CELL = 72
+_NARROWEST_MESSAGE = 36
+
+
+def table_lines(reports: Sequence[ResourceReport], style: Style) -> Iterator[str]:
+    """A header and a row for each report, with its causes beneath. In a pipe a row is one line, however long."""
+    columns = _columns(reports)
+    widths = [min(max(map(cell_width, {title, *cells})), _WIDEST_CELL) for title, cells in columns.items()]
+    name_column, status_column = (list(columns).index(title) for title in ("NAME", "STATUS"))
+    message_start = sum(widths) + len(_GAP) * len(widths)
+    if style.width is None:
+        return _piped(reports, columns, widths, style)
+    if style.width - message_start < _NARROWEST_MESSAGE:
+        excess = max(message_start - len(_GAP) - style.width, 0)
+        widths[name_column] = max(widths[name_column] - excess, len("NAME"))
+        return _on_terminal(reports, columns, widths, status_column, None, style)
+    return _on_terminal(reports, columns, widths, status_column, message_start, style)
+
+
+def summary_lines(overall: Status, reports: Sequence[ResourceReport], style: Style, left_out: int = 0) -> list[str]:
+    """`✗ Degraded: 3 objects (1 Degraded, 2 Healthy)`. `left_out` of them had no say in the overall status."""
+    counts = Counter(report.verdict.status for report in reports)
+    tally = ", ".join(f"{counts[status]:,} {status}" for status in reversed(Status) if counts[status])
+    text = f"{len(reports):,} object{'' if len(reports) == 1 else 's'}" + (f" ({tally})" if tally else "")
+    if left_out:
+        text += f"; {left_out:,} not counted ({'a hook' if left_out == 1 else 'hooks'} or ignore-healthcheck)"
+    first, *rest = wrap(text, style.room(len(overall) + 4))
+    return [f"{style.mark(overall)}{style.status(overall)}: {first}", *(_GAP + line for line in rest)]
+
+
+def _columns(reports: Sequence[ResourceReport]) -> dict[str, list[str]]:
+    """An empty cell is a dash, so that awk counts the same fields on every line."""
+    columns = {}
+    if any(report.object.namespace for report in reports):
+        columns["NAMESPACE"] = [plain(report.object.namespace) or "-" for report in reports]
+    columns["NAME"] = [plain(str(report.object)) for report in reports]
+    columns["STATUS"] = [report.verdict.status for report in reports]
+    if any(report.result for report in reports):
+        columns["RESULT"] = [plain(report.result) or "-" for report in reports]
+    return columns
+
+
+def _piped(
+    reports: Sequence[ResourceReport], columns: dict[str, list[str]], widths: list[int], style: Style
+) -> Iterator[str]:
+    row = ("".join(f"%-{width}s{_GAP}" for width in widths) + "%s").__mod__
+    yield row((*columns, "MESSAGE"))
+    messages = map(plain, map(message_of, reports))
+    for report, line in zip(reports, map(row, zip(*columns.values(), messages, strict=True)), strict=True):
+        yield line.rstrip()
+        if report.causes:
+            yield from cause_lines(report.causes, style, _GAP, report.object.namespace)
+
+
+def _on_terminal(
+    reports: Sequence[ResourceReport],
+    columns: dict[str, list[str]],
+    widths: list[int],
+    status_column: int,
+    message_start: int | None,
+    style: Style,
+) -> Iterator[str]:
+    """Without a `message_start`, the table is too wide for a last column and each message goes beneath its row."""
+    titles = [pad(title, width) for title, width in zip(columns, widths, strict=True)]
+    yield style.paint(_GAP.join([*titles, "MESSAGE" if message_start else ""]).rstrip(), BOLD)
+    indent = " " * message_start if message_start else _BENEATH
+    for report, *cells in zip(reports, *columns.values(), strict=True):
+        line, used = "", 0
+        for column, (cell, width) in enumerate(zip(cells, widths, strict=True)):
+            shown = style.status(report.verdict.status) if column == status_column else cell
+            used += width + len(_GAP)
+            if cell_width(cell) > width:
+                # A name stays whole, to be copied; the row goes on in its columns on the next line.
+                yield line + shown
+                line = " " * used
+            else:
+                line += shown + " " * (width - cell_width(cell)) + _GAP
+        message = wrap(text, style.room(len(indent))) if (text := message_of(report)) else []
+        if report.verdict.status is Status.HEALTHY:
+            message = [style.paint(part, DIM) for part in message]
+        yield (line + (message.pop(0) if message and message_start else "")).rstrip()
+        yield from ((indent + part).rstrip() for part in message)
+        yield from cause_lines(report.causes, style, _BENEATH, report.object.namespace)

@@ -1,0 +1,133 @@
+"""Finds the command, runs it, and turns whatever ends it into a message and an exit code."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+
+import click
+
+from healthkit.cli import exit_codes
+from healthkit.cli.render import streams
+from healthkit.model.errors import HealthkitError
+
+CommandTable = Mapping[str, tuple[str, str]]
+
+_HELP = "Judge the health of Kubernetes resources, say why, and gate a sync on the verdicts."
+_EPILOG = """\b
+Examples:
+  kubectl get all -o yaml | healthkit check -f -
+  healthkit check --help
+
+\b
+Shell completion (for zsh or fish, put its name in place of bash):
+  eval "$(_HEALTHKIT_COMPLETE=bash_source healthkit)"
+"""
+
+
+class Root(click.Group):
+    """Imports a command when it is asked for, and gives each one `-v`."""
+
+    def __init__(self, table: CommandTable) -> None:
+        self._table = table
+        self.verbosity = 0
+        self._verbose = click.Option(
+            ["-v", "--verbose"],
+            count=True,
+            is_eager=True,
+            expose_value=False,
+            callback=self._raise_verbosity,
+            help="Log to stderr; -vv logs more.",
+        )
+        super().__init__(
+            "healthkit",
+            params=[self._verbose],
+            help=_HELP,
+            epilog=_EPILOG,
+            context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        )
+        click.version_option(None, "--version", package_name="kube-healthkit", message="%(prog)s %(version)s")(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._table)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._table:
+            return None
+        module, summary = self._table[cmd_name]
+        command: click.Command = import_module(module).command
+        command.name, command.short_help = cmd_name, summary
+        command.params = [*(param for param in command.params if param.name != "verbose"), self._verbose]
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self._table and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            similar = get_close_matches(args[0], self._table, n=1)
+            ctx.fail(f"No such command '{args[0]}'." + (f" Did you mean '{similar[0]}'?" if similar else ""))
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in self._table.items()])
+
+    def _raise_verbosity(self, ctx: click.Context, param: click.Parameter, count: int) -> None:
+        if count and not ctx.resilient_parsing:
+            from healthkit.cli.logs import show_logs
+
+            self.verbosity += count
+            show_logs(self.verbosity)
+
+
+def run(table: CommandTable, args: Sequence[str]) -> int:
+    """A command gives its exit code by returning it, or through `ctx.exit`."""
+    streams.prepare()
+    root = Root(table)
+    try:
+        code = _invoke(root, args)
+        streams.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "healthkit"
+        streams.error(f"{error.format_message()}\nSee '{command} --help'.")
+    except click.ClickException as error:
+        streams.error(error.format_message())
+    except HealthkitError as error:
+        streams.error(str(error))
+    except (KeyboardInterrupt, click.Abort):
+        streams.note("interrupted")
+        return exit_codes.INTERRUPTED
+    except BrokenPipeError:
+        streams.discard_output()
+        return exit_codes.BROKEN_PIPE
+    except MemoryError:
+        streams.error("out of memory")
+    except Exception as error:
+        _report_bug(error, with_traceback=root.verbosity > 0)
+    else:
+        return code
+    return exit_codes.ERROR
+
+
+def _invoke(root: Root, args: Sequence[str]) -> int:
+    if os.environ.get("_HEALTHKIT_COMPLETE"):
+        root.main(args, "healthkit")
+    # Not through click's main(), which answers a broken pipe with exit 1: here that means Degraded.
+    try:
+        with root.make_context("healthkit", list(args)) as ctx:
+            code = root.invoke(ctx)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    return code if isinstance(code, int) else exit_codes.OK
+
+
+def _report_bug(error: Exception, *, with_traceback: bool) -> None:
+    if with_traceback:
+        import traceback
+
+        streams.note("".join(traceback.format_exception(error)))
+    advice = "" if with_traceback else "; -v shows the traceback"
+    streams.error(f"unexpected {type(error).__name__}: {error} (this is a bug in healthkit{advice})")
