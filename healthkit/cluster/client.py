@@ -1,0 +1,243 @@
+"""What can be asked of a cluster. Thread-safe; plain dicts in and out."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from healthkit.cluster.bodies import as_intent, has_landed, without_secret_values
+from healthkit.cluster.discovery import Discovery
+from healthkit.cluster.errors import ApiError, ClusterError
+from healthkit.cluster.limit import Limit
+from healthkit.cluster.messages import JSON, Request, decode, encode, status_error
+from healthkit.cluster.types import ResourceType
+from healthkit.model.resource import Resource, map_at, maps_at, text_at
+
+if TYPE_CHECKING:
+    from healthkit.cluster.transport import Transport
+
+MANAGER = "healthkit"
+PAGE_SIZE = 500
+_LIST_RESTARTS = 3
+_METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
+_METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
+_PODS = ResourceType("v1", "Pod", "pods", namespaced=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    items: list[Resource]
+    restarted: bool = False  # the list expired and began again: forget the earlier pages
+    resource_version: str = ""
+
+
+class Cluster:
+    def __init__(self, transport: Transport, namespace: str) -> None:
+        self.namespace = namespace
+        self.server = transport.server
+        self.limit = Limit()
+        self._transport = transport
+        self._discovery = Discovery(transport)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def within(self, deadline: float, cancelled: threading.Event | None = None) -> Cluster:
+        """The same cluster, where no call outlasts this `time.monotonic()` deadline or an earlier one."""
+        return self.limited(self.limit.narrowed(deadline, cancelled))
+
+    def limited(self, limit: Limit) -> Cluster:
+        """The same cluster under this limit alone."""
+        other = copy.copy(self)
+        other.limit = limit
+        return other
+
+    def warnings(self) -> builtins.list[str]:
+        return self._transport.drain_warnings()
+
+    def resolve(self, name: str) -> builtins.list[ResourceType]:
+        return self._discovery.catalog(self.limit).resolve(name)
+
+    def type_of(self, api_version: str, kind: str, *, refresh: bool = False) -> ResourceType:
+        return self._discovery.type_of(api_version, kind, self.limit, refresh=refresh)
+
+    def preferred_type(self, group: str, kind: str) -> ResourceType:
+        return self._discovery.catalog(self.limit).preferred(group, kind)
+
+    def get(self, type: ResourceType, namespace: str, name: str, *, metadata_only: bool = False) -> Resource | None:
+        request = Request("GET", type.object_path(namespace, name), accept=_METADATA if metadata_only else JSON)
+        try:
+            return _typed(self._call(request), type)
+        except ApiError as error:
+            if error.says_absent(name):
+                return None
+            raise
+
+    def list(
+        self,
+        type: ResourceType,
+        namespace: str = "",
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
+    ) -> builtins.list[Resource]:
+        items: builtins.list[Resource] = []
+        for page in self.pages(type, namespace, labels=labels, fields=fields, metadata_only=metadata_only):
+            if page.restarted:
+                items.clear()
+            items += page.items
+        return items
+
+    def pages(
+        self,
+        type: ResourceType,
+        namespace: str = "",
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
+    ) -> Iterator[Page]:
+        query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(PAGE_SIZE), "continue": ""}
+        large = not fields.startswith("metadata.name=")
+        accept = _METADATA_LIST if metadata_only else JSON
+        request = Request("GET", type.collection_path(namespace), query, accept=accept, large=large)
+        restarts, restarted = 0, False
+        while True:
+            try:
+                document = self._call(request)
+            except ApiError as error:
+                if error.status != 410 or not query["continue"] or restarts == _LIST_RESTARTS:
+                    raise
+                # The token that comes with the 410 would go on from another moment, and could miss objects.
+                query["continue"], restarts, restarted = "", restarts + 1, True
+                continue
+            if "items" not in document:
+                raise ClusterError(f"{self.server} did not answer with a list of {type.plural}")
+            items = [_typed(item, type) for item in maps_at(document, "items")]
+            yield Page(items, restarted, text_at(document, "metadata", "resourceVersion"))
+            query["continue"], restarted = text_at(document, "metadata", "continue"), False
+            if not query["continue"]:
+                return
+
+    def changes(
+        self, type: ResourceType, namespace: str, *, fields: str, since: str, seconds: int
+    ) -> Iterator[tuple[str, Resource]]:
+        """The events of one watch request, which the server ends after `seconds`."""
+        query = {"watch": "true", "allowWatchBookmarks": "true", "fieldSelector": fields, "resourceVersion": since}
+        request = Request("GET", type.collection_path(namespace), query | {"timeoutSeconds": str(seconds)})
+        # If not even the end arrives, the connection is half open.
+        for line in self._transport.stream(request, self.limit, silence=seconds * 1.2):
+            event = decode(line, self.server)
+            if event.get("type") == "ERROR":
+                raise status_error(map_at(event, "object"))
+            yield text_at(event, "type"), _typed(map_at(event, "object"), type)
+
+    def apply(
+        self,
+        type: ResourceType,
+        body: Resource,
+        *,
+        force: bool,
+        dry_run: bool = False,
+        validate: bool = True,
+        manager: str = MANAGER,
+    ) -> Resource:
+        query = _write_options(dry_run, validate) | {"fieldManager": manager, "force": "true" if force else ""}
+        request = Request("PATCH", self._path_of(type, body), query, content_type="application/apply-patch+yaml")
+        return self._write(type, request, as_intent(body, namespaced=type.namespaced))
+
+    def create(self, type: ResourceType, body: Resource, *, dry_run: bool = False, validate: bool = True) -> Resource:
+        path = type.collection_path(self._namespace_of(body))
+        request = Request("POST", path, _write_options(dry_run, validate), repeatable=dry_run)
+        return self._write(type, request, as_intent(body, namespaced=type.namespaced))
+
+    def replace(self, type: ResourceType, body: Resource, *, dry_run: bool = False) -> Resource:
+        guarded = bool(text_at(body, "metadata", "resourceVersion"))
+        request = Request("PUT", self._path_of(type, body), _write_options(dry_run), repeatable=guarded or dry_run)
+        try:
+            return self._write(type, request, body)
+        except ApiError as error:
+            # The conflict may be with our own first attempt, whose answer was lost.
+            if error.status == 409 and error.repeated and not dry_run:
+                live = self.get(type, self._namespace_of(body), text_at(body, "metadata", "name"))
+                if live and has_landed(body, live):
+                    return live
+            raise
+
+    def patch(
+        self, type: ResourceType, namespace: str, name: str, patch: dict[str, Any] | builtins.list[Any]
+    ) -> Resource:
+        content_type = f"application/{'merge' if isinstance(patch, dict) else 'json'}-patch+json"
+        path = type.object_path(namespace, name)
+        request = Request("PATCH", path, _write_options(False), content_type=content_type, repeatable=False)
+        return self._write(type, request, patch)
+
+    def delete(
+        self,
+        type: ResourceType,
+        namespace: str,
+        name: str,
+        *,
+        uid: str,
+        propagation: str = "Foreground",
+        resource_version: str = "",
+    ) -> bool:
+        """Starts the deletion. False if the object with this UID is gone already."""
+        preconditions = {"uid": uid} | ({"resourceVersion": resource_version} if resource_version else {})
+        body = encode({"propagationPolicy": propagation, "preconditions": preconditions})
+        try:
+            self._call(Request("DELETE", type.object_path(namespace, name), body=body))
+        except ApiError as error:
+            if error.says_absent(name) or (error.status == 409 and "UID in" in error.message):
+                return False
+            raise
+        return True
+
+    def log_tail(self, namespace: str, pod: str, container: str, *, previous: bool, lines: int) -> str:
+        query = {"container": container, "previous": "true" if previous else "", "tailLines": str(lines)}
+        path = f"{_PODS.object_path(namespace, pod)}/log"
+        # The server relays this to the node, which may be down for good.
+        request = Request("GET", path, query | {"limitBytes": str(2**20)}, accept="*/*", refusals=1)
+        return self._transport.send(request, self.limit.narrowed(attempts=2)).decode(errors="replace")
+
+    def _call(self, request: Request) -> dict[str, Any]:
+        return decode(self._transport.send(request, self.limit), self.server)
+
+    def _write(self, type: ResourceType, request: Request, body: object) -> Resource:
+        request.body = encode(body)
+        try:
+            return _typed(self._call(request), type)
+        except ApiError as error:
+            if type.full_name == "secrets" and isinstance(body, dict):
+                raise without_secret_values(error, body) from None
+            raise
+
+    def _namespace_of(self, body: Resource) -> str:
+        return text_at(body, "metadata", "namespace") or self.namespace
+
+    def _path_of(self, type: ResourceType, body: Resource) -> str:
+        return type.object_path(self._namespace_of(body), text_at(body, "metadata", "name"))
+
+
+def _write_options(dry_run: bool, validate: bool | None = None) -> dict[str, str]:
+    validation = "" if validate is None else "Strict" if validate else "Ignore"
+    return {"fieldManager": MANAGER, "dryRun": "All" if dry_run else "", "fieldValidation": validation}
+
+
+def _typed(resource: Resource, type: ResourceType) -> Resource:
+    if not isinstance(resource.get("metadata"), dict) or (resource.get("kind") == "Status" != type.kind):
+        raise ClusterError(f"the server's answer is no {type.kind}")
+    # Items of built-in lists carry no kind, and metadata alone comes as a kind of its own.
+    resource["apiVersion"], resource["kind"] = type.api_version, type.kind
+    return resource

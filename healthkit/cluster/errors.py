@@ -1,0 +1,43 @@
+"""The ways in which a call to the cluster fails."""
+
+from typing import Any
+
+from healthkit.model.errors import HealthkitError
+
+OUTAGE_STATUSES = frozenset({429, 502, 503, 504})
+
+
+class ClusterError(HealthkitError):
+    """No usable answer: the configuration, the network, TLS, credentials or a deadline.
+
+    `transient` says that the same call may well work later.
+    """
+
+    def __init__(self, message: str, *, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient
+
+
+class ApiError(ClusterError):
+    """The server answered with an error. `reason` is empty when the answer was no Status, as from a proxy."""
+
+    def __init__(self, status: int, reason: str, message: str, details: dict[str, Any] | None = None) -> None:
+        super().__init__(message, transient=status in OUTAGE_STATUSES or reason == "ServerTimeout")
+        self.status = status
+        self.reason = reason
+        self.message = message
+        self.details = details or {}
+        # An earlier attempt of the same call got no clear answer, so it may be what caused this one.
+        self.repeated = False
+
+    def says_absent(self, name: str) -> bool:
+        # A type that is not served, and a proxy with a wrong route, give 404 too, but do not name the object.
+        return self.status == 404 and self.reason == "NotFound" and self.details.get("name") == name
+
+
+class UnknownTypeError(ClusterError):
+    """Discovery is sure that the cluster has no such type."""
+
+
+class NotSentError(ClusterError):
+    """No connection could be made, so the server has not seen the request."""

@@ -1,0 +1,121 @@
+"""Finds the kubeconfig files, merges them by kubectl's rules and picks a context.
+
+The kubernetes package's own merger lets the last `current-context` win, where kubectl takes the first: with it we
+would act on another cluster than the one that the user sees.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from healthkit.cluster.errors import ClusterError
+from healthkit.model.errors import InputError
+from healthkit.model.resource import map_at, text_at
+
+_SECTIONS = {"clusters": "cluster", "contexts": "context", "users": "user"}
+_PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Selection:
+    """One context, with absolute paths and without empty values."""
+
+    origin: str
+    namespace: str
+    cluster: dict[str, Any]
+    user: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class _Entry:
+    file: Path
+    settings: dict[str, Any]
+
+
+def candidate_files(explicit: str | None) -> list[Path]:
+    names = [explicit] if explicit else (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
+    # Path.expanduser raises for a user who has no home, as in many containers.
+    return [Path(os.path.expanduser(name)) for name in dict.fromkeys(names) if name]  # noqa: PTH111
+
+
+def select(explicit: str | None, context: str | None) -> Selection | None:
+    """None when no file configures anything, and the caller asked for no file or context."""
+    candidates = candidate_files(explicit)
+    files = [file for file in candidates if explicit or os.path.exists(file)]  # noqa: PTH110
+    current = ""
+    entries: dict[str, dict[str, _Entry]] = {section: {} for section in _SECTIONS}
+    for file in files:
+        document = _read(file)
+        current = current or _name(document.get("current-context"))
+        for section, known in entries.items():
+            entries[section] = _entries(document, section, file) | known
+    if not (explicit or context or current or any(entries.values())):
+        return None
+
+    where = "kubeconfig " + ", ".join(map(str, files or candidates))
+    name = context or current
+    if not name:
+        raise ClusterError(f"{where} sets no current-context: pass --context ({_choices(entries, 'contexts')})")
+
+    def find(section: str, wanted: str) -> _Entry:
+        if wanted not in entries[section]:
+            raise ClusterError(f'{where} has no {_SECTIONS[section]} "{wanted}" ({_choices(entries, section)})')
+        return entries[section][wanted]
+
+    chosen = find("contexts", name)
+    cluster = find("clusters", _name(chosen.settings.get("cluster")))
+    user = _name(chosen.settings.get("user"))
+    return Selection(
+        f'kubeconfig {chosen.file}, context "{name}"',
+        _name(chosen.settings.get("namespace")),
+        _anchored(cluster),
+        _anchored(find("users", user)) if user else {},
+    )
+
+
+def _read(file: Path) -> dict[str, Any]:
+    from healthkit.manifests.text import read_text
+    from healthkit.manifests.yaml import load_documents
+
+    try:
+        documents = load_documents(read_text(file), str(file))
+    except InputError as error:
+        raise ClusterError(f"kubeconfig {error}") from None
+    document = documents[0] if documents else {}
+    if not isinstance(document, dict) or document.get("kind") not in (None, "", "Config"):
+        raise ClusterError(f"kubeconfig {file}: expected a Config with clusters, contexts and users")
+    return document
+
+
+def _entries(document: dict[str, Any], section: str, file: Path) -> dict[str, _Entry]:
+    items = document.get(section) or []
+    if not isinstance(items, list) or not all(isinstance(item, dict) and "name" in item for item in items):
+        raise ClusterError(f"kubeconfig {file}: `{section}` must be a list of entries that each have a name")
+    found: dict[str, _Entry] = {}
+    for item in items:
+        name = _name(item["name"])
+        if name in found:
+            raise ClusterError(f'kubeconfig {file}: two {section} are named "{name}"')
+        found[name] = _Entry(file, map_at(item, _SECTIONS[section]))
+    return found
+
+
+def _name(value: object) -> str:
+    return "" if value is None else str(value)
+
+
+def _choices(entries: dict[str, dict[str, _Entry]], section: str) -> str:
+    return f"{section}: {', '.join(sorted(entries[section]))}" if entries[section] else f"there are no {section}"
+
+
+def _anchored(entry: _Entry) -> dict[str, Any]:
+    folder = entry.file.absolute().parent
+    settings = {key: value for key, value in entry.settings.items() if value not in (None, "")}
+    for key in _PATH_KEYS:
+        if key in settings:
+            settings[key] = str(folder / str(settings[key]))
+    command = text_at(settings, "exec", "command")
+    if "/" in command or os.sep in command:
+        settings["exec"] = {**settings["exec"], "command": str(folder / command)}
+    return settings

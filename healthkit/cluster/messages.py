@@ -1,0 +1,75 @@
+"""Requests and answers, apart from how they travel."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+from healthkit.cluster.errors import ApiError, ClusterError
+from healthkit.model.resource import int_at, map_at, text_at
+
+JSON = "application/json"
+# The server reads an apply as YAML, which refuses these characters or takes them for line breaks.
+# It refuses escaped surrogate pairs too, so the rest must stay unescaped.
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+@dataclass(slots=True, repr=False)
+class Request:
+    method: str
+    path: str
+    query: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    content_type: str = JSON
+    accept: str = JSON
+    repeatable: bool = True  # doing it twice does no more than doing it once
+    large: bool = False  # the answer may be slow to start, and worth compressing
+    refusals: int | None = None  # how often to take a 5xx before giving up, where it may well be lasting
+
+    @property
+    def target(self) -> str:
+        query = urlencode({key: value for key, value in self.query.items() if value}, errors="replace")
+        return f"{self.path}?{query}" if query else self.path
+
+
+@dataclass(slots=True, repr=False)
+class Answer:
+    status: int
+    body: bytes
+    retry_after: float | None = None
+
+    def error(self) -> ApiError:
+        try:
+            document = json.loads(self.body)
+        except ValueError:
+            document = None
+        if text_at(document, "kind") == "Status":
+            return status_error(document, self.status)
+        text = " ".join(re.sub(r"<[^>]*>", " ", self.body[:2000].decode(errors="replace")).split())[:200]
+        return ApiError(self.status, "", f"the server answered HTTP {self.status}: {text}".removesuffix(": "))
+
+
+def status_error(status: dict[str, Any], code: int = 0) -> ApiError:
+    code = code or int_at(status, "code") or 500
+    message = text_at(status, "message") or f"the server answered HTTP {code}"
+    return ApiError(code, text_at(status, "reason"), message, map_at(status, "details"))
+
+
+def encode(body: object) -> bytes:
+    try:
+        return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(body)).encode()
+    except (ValueError, TypeError) as error:
+        cause = "it holds half of a surrogate pair" if isinstance(error, UnicodeError) else error
+        raise ApiError(400, "BadRequest", f"the object cannot be sent as JSON: {cause}") from None
+
+
+def decode(body: bytes, server: str) -> dict[str, Any]:
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        raise ClusterError(f"{server} did not answer with a JSON object: is it a Kubernetes API server?")
+    return document

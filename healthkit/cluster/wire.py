@@ -1,0 +1,72 @@
+"""One HTTP exchange at a time on one socket, where no read or write outlasts its limit."""
+
+import io
+import socket
+import time
+from http.client import HTTPResponse
+from typing import Any, cast
+
+from urllib3.util import wait_for_read
+
+from healthkit.cluster.limit import Limit
+
+_BUFFER_BYTES = 65536
+
+
+class Wire:
+    def __init__(self, connected: socket.socket, certificate: str, server: str) -> None:
+        self.certificate = certificate
+        self.silence = 0.0
+        self.idle_since = 0.0
+        self._socket = connected
+        self._awaited = f"an answer from {server}"
+        self._limit = Limit()
+
+    def exchange(self, request: bytes, limit: Limit, silence: float) -> HTTPResponse:
+        """Sends the request and reads the head of the answer. TimeoutError after `silence` seconds without a byte."""
+        self._limit, self.silence = limit, silence
+        unsent = memoryview(request)
+        while unsent:
+            unsent = unsent[self._patiently(self._socket.send, unsent[:_BUFFER_BYTES]) :]
+        response = HTTPResponse(cast(socket.socket, self))
+        response.begin()
+        return response
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        """All that HTTPResponse asks of a socket."""
+        return io.BufferedReader(_Reader(self), _BUFFER_BYTES)
+
+    def receive_into(self, buffer: Any) -> int:
+        return self._patiently(self._socket.recv_into, buffer)
+
+    def was_dropped(self) -> bool:
+        # An idle connection has nothing to say but goodbye.
+        return wait_for_read(self._socket, timeout=0)
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _patiently(self, transfer: Any, buffer: Any) -> int:
+        # A socket timeout starts again with every byte, so it cannot keep a deadline by itself.
+        give_up_at = time.monotonic() + self.silence
+        while True:
+            wait = self._limit.next_wait(self._awaited)
+            if wait != self._socket.gettimeout():
+                self._socket.settimeout(wait)
+            try:
+                return int(transfer(buffer))
+            except TimeoutError as error:
+                # With an errno it is the kernel that gave up on the peer.
+                if error.errno or time.monotonic() >= give_up_at:
+                    raise
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._wire.receive_into(buffer)
