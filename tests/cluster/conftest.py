@@ -7,6 +7,7 @@ import pytest
 
 from tests.cluster.harness.command_line import CommandLine
 from tests.cluster.harness.control_plane import ControlPlane, PrivateControlPlane, running
+from tests.cluster.harness.proxy import FaultProxy
 
 # Owners come before what they own, so that nothing is made again.
 WORKLOADS = (
@@ -67,3 +68,9 @@ def namespace(kube):
 def healthkit(control_plane, tmp_path_factory):
     with contextlib.closing(CommandLine(control_plane.kubeconfig, tmp_path_factory.mktemp("home"))) as command_line:
         yield command_line
+
+
+@pytest.fixture
+def proxy(control_plane, tmp_path_factory):
+    with contextlib.closing(FaultProxy(control_plane, tmp_path_factory.mktemp("proxy"))) as fault_proxy:
+        yield fault_proxy

@@ -14,5 +14,5 @@ No container runs. The tag of its image says how each container (init containers
 
 A missing Secret, ConfigMap or key gives CreateContainerConfigError from `env`, and ContainerCreating with FailedMount
 Events from a volume; the pod starts once it appears. Claims of a StorageClass whose provisioner is
-`example.com/simulated` get a volume. See docs/test-cluster.md for the fixtures.
+`example.com/simulated` get a volume. See docs/test-cluster.md for the fixtures, and proxy.py for the faults.
 """

@@ -48,10 +48,10 @@ def ignoring(*statuses):
 class Kube:
     until = staticmethod(until)
 
-    def __init__(self, url, authority, token):
+    def __init__(self, url, authority, token, *, user_agent="test-harness", timeout=60):
         context = ssl.create_default_context(cadata=authority.decode())
-        self._pool = urllib3.connection_from_url(url, ssl_context=context, maxsize=16, retries=False, timeout=60)
-        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "test-harness"}
+        self._pool = urllib3.connection_from_url(url, ssl_context=context, maxsize=16, retries=False, timeout=timeout)
+        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": user_agent}
         self._types = {}
 
     def open(self, method, path, body=None, content_type="application/json", **query):
