@@ -1,18 +1,48 @@
-"""Judges a kind that has no check of its own."""
+"""Judges a kind that has no check of its own, by the conventions that controllers share."""
 
 from healthkit.checks.check import Context
-from healthkit.model.conditions import find_condition, is_true
-from healthkit.model.resource import Resource, text_at
+from healthkit.checks.generic_conditions import condition_evidence
+from healthkit.checks.generic_evidence import Evidence, Weight
+from healthkit.checks.generic_fields import buried_trouble, field_evidence
+from healthkit.checks.generic_words import runs_to_completion
+from healthkit.model.freshness import suspended_in_spec
+from healthkit.model.resource import Resource, int_at, text_at
 from healthkit.model.verdict import Status, Verdict
+
+_NO_STATUS = Verdict(Status.HEALTHY, reason="NoStatus")
+_SUSPENDED = Verdict(Status.SUSPENDED, "suspended in its spec", reason="Suspended")
+# A pause explains why something is not ready, so here it outranks Progressing.
+_MOST_TELLING_FIRST = (Status.DEGRADED, Status.SUSPENDED, Status.UNKNOWN, Status.PROGRESSING, Status.HEALTHY)
 
 
 def generic(resource: Resource, context: Context) -> Verdict:
-    stalled = find_condition(resource, "Stalled")
-    if is_true(stalled):
-        return Verdict(Status.DEGRADED, text_at(stalled, "message") or "stalled", reason="Stalled", terminal=True)
-    ready = find_condition(resource, "Ready")
-    if ready is None:
-        return Verdict(Status.HEALTHY, reason="NoStatus")
-    if is_true(ready):
-        return Verdict(Status.HEALTHY, text_at(ready, "message"), reason="Ready")
-    return Verdict(Status.PROGRESSING, text_at(ready, "message") or "not ready", reason="NotReady")
+    # The spec alone: an annotation named "pause-something" may mean anything on a kind that we don't know.
+    if "spec" in resource and suspended_in_spec({"spec": resource["spec"]}):
+        return _SUSPENDED
+    status = resource.get("status")
+    if status and isinstance(status, str):
+        status = {"status": status}
+    if not status or not isinstance(status, dict):
+        return _NO_STATUS
+    one_off = runs_to_completion(text_at(resource, "kind"))
+    evidence = [
+        *condition_evidence(status, int_at(resource, "metadata", "generation"), one_off=one_off),
+        *field_evidence(resource, status, one_off=one_off),
+    ] or list(buried_trouble(status, one_off=one_off))
+    return _weigh(evidence) if evidence else _NO_STATUS
+
+
+def _weigh(evidence: list[Evidence]) -> Verdict:
+    """The weightiest evidence decides, and Healthy needs all of it to agree."""
+    top = max(each.weight for each in evidence)
+    verdict = min((each.verdict for each in evidence if each.weight == top), key=_rank)
+    if top is Weight.HINT and verdict.status is Status.HEALTHY:
+        return _NO_STATUS  # Failed=False does not say that it works
+    if top is Weight.SUMMARY and verdict.status is Status.PROGRESSING:
+        # The summary says that it is not ready; a detail may say that this is because something failed.
+        return next((each.verdict for each in evidence if each.verdict.status is Status.DEGRADED), verdict)
+    return verdict
+
+
+def _rank(verdict: Verdict) -> int:
+    return _MOST_TELLING_FIRST.index(verdict.status)

@@ -1,0 +1,126 @@
+"""What the words of a phase, a reason or a condition's type mean, across controllers."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Tone(Enum):
+    GOOD = auto()  # Ready
+    RUNNING = auto()  # good for a server, unfinished for a job
+    STEP = auto()  # Initialized: a milestone, not the end
+    BUSY = auto()  # Provisioning
+    LACKING = auto()  # NotReady: neither well nor said to have failed
+    PAUSED = auto()
+    FAILED = auto()
+    UNRECOGNISED = auto()
+
+
+_VOCABULARY = {
+    Tone.GOOD: """
+        allowed applied asexpected attached available bound complete completed compliant configured connected
+        current done enabled enforced established exists finished green healthy installed insync issued normal ok
+        online operational passed programmed provisioned published ready reconciled resolved satisfied serving
+        stable succeed succeeded success successful successfully synced synchronised synchronized up updated
+        uptodate verified""",
+    Tone.RUNNING: "accepted active admitted approved deployed running valid validated",
+    Tone.STEP: "created initialised initialized launched registered scheduled started submitted",
+    Tone.BUSY: """
+        activating applying attaching awaiting binding bootstrapping building cloning configuring connecting creating
+        deleting deploying draining expanding finalizing importing init initialising initializing inprogress installing
+        issuing migrating modifying new pausing pending preparing processing progressing provisioning queued
+        reconciling recovering resizing restarting restoring resuming retrying rolling scaling starting stopping
+        syncing terminating uninstalling updating upgrading validating wait waiting""",
+    Tone.LACKING: """
+        delete deleted deletion disconnected inactive incomplete mismatch offline outdated outofdate outofsync stale
+        terminated unavailable unbound unready unresolved unschedulable unsynced yellow""",
+    Tone.PAUSED: "disabled halted hibernated hibernating hibernation paused stopped suspended",
+    Tone.FAILED: """
+        aborted backoff broken canceled cancelled conflict conflicted corrupt corrupted crash crashed crashloop
+        critical dangling degraded denied down err error errored errors evicted exceeded exhausted expired fail
+        failed failing failure failures fatal fault faulted faulty forbidden incompatible invalid lost malformed
+        misconfigured missing noncompliant notfound red refused rejected revoked rollback stalled stuck timedout
+        timeout unable unauthenticated unauthorized unhealthy unreachable unrecoverable unsuccessful unsupported""",
+}
+_TONES = {word: tone for tone, words in _VOCABULARY.items() for word in words.split()}
+
+_NEGATIONS = frozenset({"no", "non", "not", "never", "without", "un", "cannot"})
+_HEDGES = frozenset({"almost", "becoming", "getting", "partial", "partially", "partly", "some"})
+_WAITS = frozenset({"awaiting", "pending", "wait", "waiting"})
+_FILLER = frozenset({"condition", "phase", "reason", "state", "status"})
+# "ScaledDown" is no outage, and "SettingUp" is not up.
+_PARTICLES = frozenset({"up", "down"})
+_ONE_OFF_KINDS = frozenset(
+    {"backup", "build", "execution", "experiment", "export", "import", "job", "migration", "restore", "run", "scan"}
+    | {"task", "test", "workflow"}
+)
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PHRASE = re.compile(
+    r"\b(?:as expected|back off|in progress|in sync|non compliant|not found|out of date|out of sync|timed out"
+    r"|up to date)\b"
+)
+_FAILURE_IN_PROSE = re.compile(r"(?<!no )(?<!without )\b(?:error|failed|invalid|denied|forbidden)\b", re.IGNORECASE)
+_LONGEST_NAME = 200
+
+
+def words_of(text: str) -> list[str]:
+    """Splits CamelCase, snake_case and prose alike, keeping phrases such as "up to date" as one word."""
+    spaced = " ".join(_WORD.findall(text[:_LONGEST_NAME])).lower()
+    return _PHRASE.sub(lambda phrase: phrase[0].replace(" ", ""), spaced).split()
+
+
+@lru_cache(maxsize=2048)
+def tone_of(text: str) -> Tone:
+    """The tone of a phase or a reason. Only its last word can make it good; any word can make it bad."""
+    words = _telling_words(text)
+    tones = [_TONES.get(word, Tone.UNRECOGNISED) for word in words]
+    negation = next((index for index, word in enumerate(words) if word in _NEGATIONS), len(words))
+    if Tone.FAILED in tones[: negation + 1] or Tone.FAILED in tones[negation + 2 :]:
+        return Tone.FAILED
+    if not _WAITS.isdisjoint(words):
+        return Tone.BUSY
+    if negation < len(words):
+        # Neither NoErrors nor NotPaused says that it works.
+        denied = tones[negation + 1 :]
+        return Tone.UNRECOGNISED if {Tone.GOOD, Tone.RUNNING, Tone.STEP}.isdisjoint(denied) else Tone.LACKING
+    if Tone.PAUSED in tones:
+        return Tone.PAUSED
+    if Tone.LACKING in tones or not _HEDGES.isdisjoint(words):
+        return Tone.LACKING
+    if tones and tones[-1] is not Tone.UNRECOGNISED:
+        return tones[-1]
+    return Tone.BUSY if Tone.BUSY in tones else Tone.UNRECOGNISED
+
+
+@lru_cache(maxsize=2048)
+def tone_of_type(condition_type: str) -> Tone:
+    """The tone of a condition that is true. Its last word is the claim: FailureDomainsReady is good news."""
+    words = _telling_words(condition_type.rpartition("/")[2])
+    if words and _TONES.get(words[-1]) in (Tone.GOOD, Tone.RUNNING):
+        words = [word for word in words if _TONES.get(word) not in (Tone.FAILED, Tone.PAUSED, Tone.LACKING)]
+    return tone_of(" ".join(words))
+
+
+@lru_cache(maxsize=512)
+def runs_to_completion(kind: str) -> bool:
+    """Whether a kind is named like a piece of work that ends, rather than a server or a schedule."""
+    words = words_of(kind)
+    return bool(words) and words[-1] in _ONE_OFF_KINDS and {"cron", "scheduled", "recurring"}.isdisjoint(words)
+
+
+def tells_of_failure(message: str) -> bool:
+    return _FAILURE_IN_PROSE.search(message, 0, 500) is not None
+
+
+def as_reason(text: str, fallback: str) -> str:
+    """A controller's word as a CamelCase code; the fallback for a sentence."""
+    if text.isalnum() and text[0].isupper() and not text.isupper():
+        return text
+    words = _WORD.findall(text[:_LONGEST_NAME])
+    return "".join(word.capitalize() for word in words) if 0 < len(words) <= 3 else fallback
+
+
+def _telling_words(text: str) -> list[str]:
+    words = [word for word in words_of(text) if word not in _FILLER]
+    return [word for word in words if word not in _PARTICLES] if len(words) > 1 else words
