@@ -1,7 +1,6 @@
-"""The bundled customizations. Only the folders that could hold a kind's check are ever opened."""
+"""A tree of checks that is read on demand: only the folders that could hold a kind's check are ever opened."""
 
 import os
-from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -11,40 +10,43 @@ from healthkit.checks.patterns import matches
 from healthkit.checks.tree import CHECK_FILES, pattern_of
 
 
-@cache
-def catalogue_folder() -> Path:
-    return Path(import_module("healthkit.customizations").__path__[0])
+class Catalogue:
+    """`label` stands for the root in each check's source."""
 
+    def __init__(self, root: Path, level: Level, label: str) -> None:
+        self.root = root
+        self._level = level
+        self._label = label
+        self._tops = _folders_in(root)
+        self._opened: dict[str, list[Entry]] = {}
 
-def bundled_for(group_kind: str) -> list[Entry]:
-    top = group_kind.partition("/")[0]
-    return [entry for entry in _entries(lambda name: matches(pattern_of(name), top)) if matches(entry.kind, group_kind)]
+    def entries_for(self, group_kind: str) -> list[Entry]:
+        group = group_kind.partition("/")[0]
+        tops = [top for top in self._tops if top == group or ("_" in top and matches(pattern_of(top), group))]
+        return [entry for top in tops for entry in self._under(top) if matches(entry.kind, group_kind)]
 
+    def entries(self) -> list[Entry]:
+        return [entry for top in self._tops for entry in self._under(top)]
 
-def all_bundled() -> list[Entry]:
-    return list(_entries(lambda name: True))
-
-
-def _entries(wanted: Callable[[str], bool]) -> Iterator[Entry]:
-    for name in _folders_in(catalogue_folder()):
-        if wanted(name):
-            yield from _entries_under(name)
-
-
-@cache
-def _entries_under(top: str) -> list[Entry]:
-    """`top` is a group's folder, or a core kind's."""
-    root = catalogue_folder()
-    return [
-        # The source leaves out where we are installed, so that it reads the same on every machine.
-        file_entry(pattern_of(*place), Level.BUNDLED, path, source="/".join(("healthkit/customizations", *place, name)))
-        for place in [(top,), *((top, kind) for kind in _folders_in(root / top))]
-        for name in CHECK_FILES
-        if (path := root.joinpath(*place, name)).is_file()
-    ]
+    def _under(self, top: str) -> list[Entry]:
+        """`top` is a group's folder, or a core kind's."""
+        if top not in self._opened:
+            self._opened[top] = [
+                file_entry(pattern_of(*place), self._level, path, source=Path(self._label, *place, name).as_posix())
+                for place in [(top,), *((top, kind) for kind in _folders_in(self.root / top))]
+                for name in CHECK_FILES
+                if (path := self.root.joinpath(*place, name)).is_file()
+            ]
+        return self._opened[top]
 
 
 @cache
+def bundled() -> Catalogue:
+    # The label leaves out where we are installed, so that a source reads the same on every machine.
+    root = Path(import_module("healthkit.customizations").__path__[0])
+    return Catalogue(root, Level.BUNDLED, "healthkit/customizations")
+
+
 def _folders_in(folder: Path) -> list[str]:
     with os.scandir(folder) as scan:
-        return sorted(item.name for item in scan if item.is_dir() and item.name != "__pycache__")
+        return sorted(item.name for item in scan if item.is_dir() and not item.name.startswith((".", "__")))

@@ -1,7 +1,6 @@
 """One check as the registry holds it, whichever way it was written."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -46,8 +45,8 @@ class Entry(ABC):
     def validate(self) -> None:  # noqa: B027
         """Raises InputError if the check cannot run at all."""
 
-    def failure(self, message: str) -> Answer:
-        return Verdict(Status.UNKNOWN, message, reason="CheckFailed", source=self.source), True
+    def failure(self, message: str, reason: str = "CheckFailed") -> Answer:
+        return Verdict(Status.UNKNOWN, message, reason=reason, source=self.source), True
 
 
 class LuaEntry(Entry):
@@ -69,13 +68,9 @@ class LuaEntry(Entry):
 
     def run(self, resource: Resource, context: Context) -> Answer:
         try:
-            answer = self._script.run(resource, context)
+            return self._script.run(resource, context)
         except InputError as error:
             return self.failure(str(error))
-        verdict = answer[0]
-        if verdict is not None and verdict.terminal and verdict.status is not Status.DEGRADED:
-            return replace(verdict, terminal=False), answer[1]
-        return answer
 
 
 class LuaText(LuaEntry):

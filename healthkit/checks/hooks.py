@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import pluggy
 
 from healthkit.checks.check import Check
-
-if TYPE_CHECKING:
-    from healthkit.checks.diagnosis import Diagnosis
+from healthkit.checks.diagnosis import Diagnosis
 
 hookimpl = pluggy.HookimplMarker("healthkit")
 _hookspec = pluggy.HookspecMarker("healthkit")
@@ -26,5 +23,5 @@ def healthkit_customizations() -> Iterable[str | PathLike[str]]:  # type: ignore
 
 
 @_hookspec
-def healthkit_diagnoses() -> "Iterable[Diagnosis]":  # type: ignore[empty-body]
+def healthkit_diagnoses() -> Iterable[Diagnosis]:  # type: ignore[empty-body]
     """Ways to find the causes behind a verdict."""

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from healthkit.checks.check import Check
+from healthkit.checks.diagnosis import Diagnosis
 from healthkit.checks.entry import Entry, Level, file_entry
 from healthkit.checks.patterns import kind_fault
 from healthkit.checks.python import GuardedPythonEntry, PythonEntry
+from healthkit.checks.tree import find_checks
 from healthkit.model.errors import HealthkitError
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
-
-    from healthkit.checks.diagnosis import Diagnosis
 
 BUILT_IN = "kubernetes"
 _GROUP = "healthkit"
@@ -26,7 +26,8 @@ _GROUP = "healthkit"
 @dataclass(frozen=True)
 class Plugin:
     entries: list[Entry]
-    diagnoses: "list[Diagnosis]"
+    folders: list[Path]
+    diagnoses: list[Diagnosis]
 
 
 def installed() -> "list[EntryPoint]":
@@ -79,21 +80,15 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
         _vet(check.kind, check.judge, "Check")
         guarded = level is Level.PLUGIN
         entries.append(GuardedPythonEntry(check, name) if guarded else PythonEntry(check, level, name, name))
-    for folder in _returned(manager.hook.healthkit_customizations, (str, os.PathLike), "paths"):
-        from healthkit.checks.tree import find_checks
-
+    folders = [Path(path) for path in _returned(manager.hook.healthkit_customizations, (str, os.PathLike), "paths")]
+    for folder in folders:
         # As on the command line, a later folder beats an earlier one.
-        found = find_checks(Path(folder), warnings)
-        entries[:0] = [file_entry(kind, level, path, plugin=name) for kind, path in found]
+        entries[:0] = [file_entry(kind, level, path, plugin=name) for kind, path in find_checks(folder, warnings)]
 
-    diagnoses = []
-    if manager.hook.healthkit_diagnoses.get_hookimpls():
-        from healthkit.checks.diagnosis import Diagnosis
-
-        diagnoses = _returned(manager.hook.healthkit_diagnoses, Diagnosis, "Diagnosis objects")
-        for diagnosis in diagnoses:
-            _vet(diagnosis.kind, diagnosis.explain, "Diagnosis")
-    return Plugin(entries, diagnoses)
+    diagnoses = _returned(manager.hook.healthkit_diagnoses, Diagnosis, "Diagnosis objects")
+    for diagnosis in diagnoses:
+        _vet(diagnosis.kind, diagnosis.explain, "Diagnosis")
+    return Plugin(entries, folders, diagnoses)
 
 
 def _returned(hook: Any, wanted: type | tuple[type, ...], plural: str) -> list[Any]:

@@ -43,9 +43,11 @@ class PythonEntry(Entry):
     def _raised(self, error: BaseException) -> Answer:
         from traceback import walk_tb
 
-        return self._failed(f"raised {describe_error(error)}", reversed(list(walk_tb(error.__traceback__))))
+        return self._failed(
+            "CheckFailed", f"raised {describe_error(error)}", reversed(list(walk_tb(error.__traceback__)))
+        )
 
-    def _failed(self, how: str, innermost_first: Iterable[tuple[FrameType, int]] = ()) -> Answer:
+    def _failed(self, reason: str, how: str, innermost_first: Iterable[tuple[FrameType, int]] = ()) -> Answer:
         """Names the deepest line in the check's own folder: a line inside a library tells its author little."""
         places = [(frame.f_code.co_filename, line) for frame, line in innermost_first]
         if code := getattr(self._judge, "__code__", None):
@@ -53,7 +55,7 @@ class PythonEntry(Entry):
             places = [place for place in places if Path(place[0]).parent == home]
             places.append((code.co_filename, code.co_firstlineno))
         where = " ({}:{})".format(*places[0]) if places else ""
-        return self.failure(f"the {self.source} check for {self.kind} {how}{where}")
+        return self.failure(f"the {self.source} check for {self.kind} {how}{where}", reason)
 
 
 class GuardedPythonEntry(PythonEntry):
@@ -69,10 +71,10 @@ class GuardedPythonEntry(PythonEntry):
         try:
             own = _copy_of(resource)
         except Exception as error:
-            return self._failed(f"could not be given the resource: {describe_error(error)}")
+            return self._failed("CheckFailed", f"could not be given the resource: {describe_error(error)}")
         outcome = self._limit.call(lambda: self._judge(own, context))
         if outcome.overran:
-            return self._failed(outcome.overran, outcome.stack)
+            return self._failed("CheckTimedOut", outcome.overran, outcome.stack)
         if outcome.error is not None:
             return self._raised(outcome.error)
         if outcome.value is None:
@@ -81,12 +83,15 @@ class GuardedPythonEntry(PythonEntry):
 
     def _vetted(self, verdict: object) -> Answer:
         if not isinstance(verdict, Verdict):
-            return self._failed(f"returned {type(verdict).__name__}, not a Verdict or None")
+            return self._failed("InvalidVerdict", f"returned {type(verdict).__name__}, not a Verdict or None")
         if not isinstance(verdict.status, str) or verdict.status not in list(Status):
-            return self._failed(f"returned a status that is none of {', '.join(Status)}")
+            return self._failed("InvalidVerdict", f"returned a status that is none of {', '.join(Status)}")
         for name, wanted in _FIELD_TYPES.items():
             if not isinstance(value := getattr(verdict, name), wanted):
-                return self._failed(f"returned a Verdict whose {name} is {type(value).__name__}, not {wanted.__name__}")
+                return self._failed(
+                    "InvalidVerdict",
+                    f"returned a Verdict whose {name} is {type(value).__name__}, not {wanted.__name__}",
+                )
         status = Status(verdict.status)
         return Verdict(
             status,

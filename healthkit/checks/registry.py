@@ -4,20 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from healthkit.checks.catalogue import all_bundled, bundled_for
+from healthkit.checks.catalogue import bundled
 from healthkit.checks.check import Check
 from healthkit.checks.customizations import Customization, read_customization
+from healthkit.checks.diagnosis import Diagnosis
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.patterns import matches, specificity
 from healthkit.checks.plugins import BUILT_IN, Plugin, installed, load_plugin
 from healthkit.checks.python import PythonEntry, describe_error
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import group_of, is_built_in
-
-if TYPE_CHECKING:
-    from healthkit.checks.diagnosis import Diagnosis
 
 
 class Registry:
@@ -34,23 +32,26 @@ class Registry:
 
     def chain(self, group_kind: str) -> list[Entry]:
         """The checks for a kind, in the order of precedence. The last is the generic one."""
-        candidates = self._entries + bundled_for(group_kind)
+        candidates = self._entries + bundled().entries_for(group_kind)
         if is_built_in(group_of(group_kind)):
             candidates += self._built_in().entries
         return [*in_precedence(entry for entry in candidates if matches(entry.kind, group_kind)), _generic()]
 
     def entries(self) -> list[Entry]:
         """All but the generic check, in the order of precedence."""
-        return in_precedence(self._entries + all_bundled() + self._built_in().entries)
+        return in_precedence(self._entries + bundled().entries() + self._built_in().entries)
+
+    def plugin_folders(self) -> list[Path]:
+        return [folder for plugin in self._plugins for folder in plugin.folders]
 
     def has_check(self, group_kind: str) -> bool:
         return len(self.chain(group_kind)) > 1
 
-    def diagnoses(self) -> "list[Diagnosis]":
+    def diagnoses(self) -> list[Diagnosis]:
         return [diagnosis for plugin in (*self._plugins, self._built_in()) for diagnosis in plugin.diagnoses]
 
     def _built_in(self) -> Plugin:
-        return Plugin([], []) if BUILT_IN in self._disabled else _built_in_plugin()
+        return Plugin([], [], []) if BUILT_IN in self._disabled else _built_in_plugin()
 
     def _load_plugins(self) -> list[Plugin]:
         plugins, names = [], {BUILT_IN}

@@ -81,10 +81,10 @@ def _kind_of(file: Path, depth: int, whole_tree: bool) -> str:
     if depth > 2:
         raise InputError(f"lies too deep for {LAYOUT}; did you mean the folder {file.parents[2]}?", str(file))
     # Above the path that was given, a folder counts as a group only if it is named like one.
-    grouped = depth == 2 or (not whole_tree and _is_group(group))
+    grouped = depth == 2 or (not whole_tree and is_group(group))
     if not _KIND.fullmatch(kind) or kind[0].islower() or (depth == 0 and whole_tree):
         raise InputError(f"its folder {kind!r} is not named for a kind, such as Certificate: use {LAYOUT}", str(file))
-    if grouped and not (_is_group(group) or group == "_"):
+    if grouped and not is_group(group):
         raise InputError(f"{group!r} is not an API group, such as apps or cert-manager.io: use {LAYOUT}", str(file))
     if grouped:
         return pattern_of(group, kind)
@@ -93,5 +93,5 @@ def _kind_of(file: Path, depth: int, whole_tree: bool) -> str:
     return pattern_of(kind)
 
 
-def _is_group(name: str) -> bool:
-    return bool(name) and (is_built_in(name) or _DOMAIN.fullmatch(name) is not None)
+def is_group(name: str) -> bool:
+    return bool(name) and (name == "_" or is_built_in(name) or _DOMAIN.fullmatch(name) is not None)

@@ -42,15 +42,25 @@ class Node:
     def items(self) -> list["Node"]:
         return [self._child(index) for index in range(len(self.expect(list)))]
 
-    def fields(self, known: Collection[str], *, any_case: bool = False) -> dict[str, "Node"]:
-        """The map's entries, under the spelling of `known`."""
-        spelling = {name.lower() if any_case else name: name for name in known}
-        fields = {}
+    def fields(self, known: Collection[str]) -> dict[str, "Node"]:
         for key in self.expect(dict):
-            if (name := spelling.get(key.lower() if any_case else key)) is None:
-                raise self._child(key).error(f"unknown key {key!r}; {suggest(key, known)}")
-            fields[name] = self._child(key)
+            if key not in known:
+                raise self._unknown(key, known)
+        return {key: self._child(key) for key in self.value}
+
+    def loose_fields(self, known: Collection[str], warnings: list[str]) -> dict[str, "Node"]:
+        """As Go reads a struct: keys match in any case, a null is no value, and a stray key is no error."""
+        spelling = {name.lower(): name for name in known}
+        fields = {}
+        for key, value in self.expect(dict).items():
+            if key.lower() not in spelling:
+                warnings.append(str(self._unknown(key, known)))
+            elif value is not None:
+                fields[spelling[key.lower()]] = self._child(key)
         return fields
+
+    def _unknown(self, key: str, known: Collection[str]) -> InputError:
+        return self._child(key).error(f"unknown key {key!r}; {suggest(key, known)}")
 
     def _child(self, step: str | int) -> "Node":
         return Node(self.value[step], self.text, self.file, (*self.steps, step))

@@ -11,6 +11,7 @@ from healthkit.cli import exit_codes
 # Name -> (module, one-line help). A module is imported only when its command is asked for.
 COMMANDS = {
     "check": ("healthkit.cli.check", "Judge the health of resources."),
+    "test": ("healthkit.cli.test", "Run the cases of your checks."),
 }
 
 

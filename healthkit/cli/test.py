@@ -1,0 +1,54 @@
+"""`healthkit test`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from healthkit.checks.entry import Level
+from healthkit.checks.evaluator import registry_of
+from healthkit.cli import exit_codes, options
+from healthkit.cli.render import streams
+from healthkit.cli.render.style import RED, Style
+from healthkit.cli.render.text import plain
+from healthkit.kit.bench import Bench
+from healthkit.kit.cases import find_cases
+from healthkit.kit.pitfalls import missing_open_libs
+from healthkit.kit.report import describe_failure
+
+
+@click.command("test")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+@options.customizations
+@options.disable_plugins
+def command(paths: tuple[str, ...], customizations: tuple[str, ...], disable_plugins: tuple[str, ...]) -> int:
+    """Run the cases in health_test.yaml files, in Argo CD's format.
+
+    PATH is a tree of checks, a group's or a kind's folder, or one health_test.yaml.
+
+    \b
+    Examples:
+      healthkit test customizations/
+      healthkit test customizations/acme.example.com/Widget
+      healthkit test cases/ -c argocd-cm.yaml
+
+    \b
+    Exit codes:
+      0  every case passed
+      1  a case failed
+      2  bad usage, bad input, or no cases
+    """
+    warnings: list[str] = []
+    cases = [case for path in paths for case in find_cases(Path(path), warnings)]
+    registry = registry_of(options.build_evaluator(customizations, disable_plugins))
+    bench, style, failed = Bench(registry), Style.of(sys.stdout), 0
+    for result in map(bench.run, cases):
+        if not result.passed:
+            failed += 1
+            heading, *details = map(plain, describe_failure(result))
+            streams.print_lines([f"{style.paint('FAIL', RED)} {heading}", *details, ""])
+    operators = [entry for entry in registry.entries() if entry.level is Level.OPERATOR]
+    for warning in (*warnings, *bench.warnings, *missing_open_libs(operators)):
+        streams.warn(warning)
+    streams.print_lines([f"{len(cases) - failed} passed, {failed} failed"])
+    return exit_codes.FAILED if failed else exit_codes.OK

@@ -1,0 +1,105 @@
+"""Reads `health_test.yaml`: Argo CD's format, and a few optional keys of ours."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from healthkit.checks.rules_file import read_status
+from healthkit.checks.tree import walk
+from healthkit.checks.yaml_node import Node
+from healthkit.manifests.text import read_text
+from healthkit.manifests.yaml import yaml_documents
+from healthkit.model.errors import InputError
+from healthkit.model.resource import Resource, text_at
+from healthkit.model.times import parse_time
+
+TEST_FILE = "health_test.yaml"
+_EXPECTED_TYPES = {"message": str, "reason": str, "terminal": bool, "blocking": bool}
+
+
+@dataclass(frozen=True)
+class Case:
+    """An object, and the fields of the verdict that it should get. Without a status it should get no verdict."""
+
+    file: Path
+    name: str
+    expected: dict[str, object]
+    now: datetime | None
+    input: Path | Resource
+    node: Node
+
+    def resource(self) -> Resource:
+        if isinstance(self.input, Path):
+            first = next(yaml_documents(read_text(self.input), str(self.input)), None)
+            resource = first.value if first else None
+        else:
+            resource = self.input
+        if not isinstance(resource, dict) or not text_at(resource, "kind"):
+            raise self.node.error(f"{self.name} is not a Kubernetes object: it has no kind")
+        return resource
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.node.line()} {self.name}"
+
+
+def find_cases(path: Path, warnings: list[str]) -> list[Case]:
+    """`path` is a tree, a group's or kind's folder, a test file, or the check beside one."""
+    if not path.exists():
+        raise InputError("no such file or folder", str(path))
+    if path.is_dir():
+        files = [folder / name for folder, names in walk(path) for name in names if _is_test_file(name)]
+    else:
+        files = [path.with_name(TEST_FILE) if path.stem == "health" else path]
+    cases = [case for file in files for case in _read_cases(file, warnings)]
+    if not cases:
+        raise InputError(f"no cases found: they belong in a {TEST_FILE} beside each check", str(path))
+    return cases
+
+
+def _is_test_file(name: str) -> bool:
+    return name.lower().replace("-", "_") in (TEST_FILE, "health_test.yml", "health_tests.yaml")
+
+
+def _read_cases(file: Path, warnings: list[str]) -> list[Case]:
+    root = Node.parse(read_text(file), str(file))
+    fields = root.loose_fields(("tests", "now"), warnings)
+    if "tests" not in fields:
+        raise root.error("has no `tests`")
+    now = _moment(fields.get("now"))
+    return [_read_case(node, file, number, now, warnings) for number, node in enumerate(fields["tests"].items(), 1)]
+
+
+def _read_case(node: Node, file: Path, number: int, now: datetime | None, warnings: list[str]) -> Case:
+    fields = node.loose_fields(("name", "healthStatus", "inputPath", "input", "now"), warnings)
+    if "healthStatus" not in fields:
+        raise node.error("this case has no healthStatus")
+    if ("inputPath" in fields) == ("input" in fields):
+        raise node.error("a case needs either inputPath or input")
+    source: Path | Resource
+    if "input" in fields:
+        source, name = fields["input"].expect(dict), f"case {number}"
+    else:
+        name = fields["inputPath"].expect(str)
+        source = file.parent / name
+    if "name" in fields:
+        name = fields["name"].expect(str)
+    return Case(
+        file, name, _expected(fields["healthStatus"], warnings), _moment(fields.get("now")) or now, source, node
+    )
+
+
+def _expected(node: Node, warnings: list[str]) -> dict[str, object]:
+    fields = node.loose_fields(("status", *_EXPECTED_TYPES), warnings)
+    # As in Argo CD, a message that is left out is expected to be empty.
+    expected: dict[str, object] = {"status": "", "message": ""}
+    if "status" in fields and fields["status"].value != "":
+        expected["status"] = read_status(fields["status"])
+    return expected | {name: fields[name].expect(kind) for name, kind in _EXPECTED_TYPES.items() if name in fields}
+
+
+def _moment(node: Node | None) -> datetime | None:
+    if node is None:
+        return None
+    if (moment := parse_time(node.value)) is None:
+        raise node.error("now must be a time such as 2030-01-31T12:00:00Z")
+    return moment

@@ -1,0 +1,51 @@
+"""Runs `health_test.yaml` cases under pytest, as `healthkit test` does.
+
+from healthkit.testing import assert_case, load_cases
+
+@pytest.mark.parametrize("case", load_cases("tests"), ids=str)
+def test_health(case):
+    assert_case(case)
+"""
+
+import warnings
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from healthkit.checks.evaluator import CheckWarning, Evaluator, registry_of
+from healthkit.kit.bench import Bench
+from healthkit.kit.cases import Case, find_cases
+from healthkit.kit.report import describe_failure
+from healthkit.model.verdict import Verdict
+
+__all__ = ["assert_case", "load_cases"]
+
+
+def load_cases(*paths: str | PathLike[str]) -> list[Case]:
+    """The cases under these folders or files. Raises `InputError` if one has none, or is malformed."""
+    notes: list[str] = []
+    cases = [case for path in paths for case in find_cases(Path(path), notes)]
+    for note in notes:
+        warnings.warn(note, CheckWarning, stacklevel=2)
+    return cases
+
+
+def assert_case(case: Case, evaluator: Evaluator | None = None) -> Verdict:
+    """Returns the verdict if it is the expected one, and raises `AssertionError` with the difference if not."""
+    __tracebackhide__ = True
+    registry = registry_of(evaluator or _default_evaluator())
+    # The generic check would stand in for a broken plugin, and might well pass its cases.
+    for name, cause in registry.broken_plugins.items():
+        raise AssertionError(f"plugin {name} failed to load: {cause}")
+    bench = Bench(registry)
+    result = bench.run(case)
+    for warning in bench.warnings:
+        warnings.warn(warning, CheckWarning, stacklevel=2)
+    if not result.passed or result.verdict is None:
+        raise AssertionError("\n".join(describe_failure(result)))
+    return result.verdict
+
+
+@cache
+def _default_evaluator() -> Evaluator:
+    return Evaluator()
