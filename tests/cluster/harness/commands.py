@@ -34,6 +34,7 @@ def etcd(folder, port, peer_port):
         f"--initial-advertise-peer-urls={peer}",
         f"--initial-cluster=default={peer}",
         "--unsafe-no-fsync",
+        "--experimental-watch-progress-notify-interval=5s",
         "--logger=zap",
         "--log-level=warn",
     ]
@@ -65,6 +66,8 @@ def api_server(folder, port, etcd_port, egress):
         f"--audit-policy-file={folder / 'audit-policy.json'}",
         f"--audit-log-path={folder / 'audit.jsonl'}",
         "--audit-log-maxsize=10000",
+        # Both ask etcd for its progress, which this etcd cannot answer: a watch with no version would fail after 3 s.
+        "--feature-gates=WatchList=false,SizeBasedListCostEstimate=false",
         "--profiling=false",
     ]
 
