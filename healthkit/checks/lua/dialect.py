@@ -1,6 +1,8 @@
 """Rewrites gopher-lua's source as Lua 5.2. Every line keeps its number."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 from healthkit.checks.lua.tokens import is_significant
 
@@ -11,8 +13,10 @@ _VARARG_TABLE = " local arg = {n = select('#', ...), ...};"
 
 def translate(tokens: list[str]) -> bytes:
     pieces = [_literal(token) for token in tokens]
-    if "arg" in tokens:
-        _declare_arg(pieces)
+    places = [index for index, token in enumerate(tokens) if is_significant(token)]
+    words = [tokens[index] for index in places]
+    for position, replacement in (*_vararg_tables(words), *_spare_separators(words), *_lengths(words)):
+        pieces[places[position]] = replacement
     return "".join(pieces).encode(errors="replace")
 
 
@@ -30,15 +34,32 @@ def _escape(match: re.Match[str]) -> str:
     return match[0] if escaped in _SHARED_ESCAPES else escaped
 
 
-def _declare_arg(pieces: list[str]) -> None:
-    """Gives each function that takes `...` the table `arg`, as in Lua 5.1."""
-    in_header, previous = False, ""
-    for index, piece in enumerate(pieces):
-        if piece == "function":
-            in_header = True
-        elif piece == ")" and in_header:
-            in_header = False
-            if previous == "...":
-                pieces[index] += _VARARG_TABLE
-        if is_significant(piece):
-            previous = piece
+def _vararg_tables(words: list[str]) -> Iterator[tuple[int, str]]:
+    """A function that takes `...` also gets the table `arg`, as in Lua 5.1."""
+    if "arg" not in words:
+        return
+    in_header = False
+    for position, word in enumerate(words):
+        if word == ")" and in_header and words[position - 1] == "...":
+            yield position, word + _VARARG_TABLE
+        in_header = word == "function" or (in_header and word != ")")
+
+
+def _spare_separators(words: list[str]) -> Iterator[tuple[int, str]]:
+    """gopher-lua accepts `{1,, 2}`."""
+    depth = 0
+    for position, word in enumerate(words):
+        if word in ("{", "}"):
+            depth += 1 if word == "{" else -1
+        elif depth and word in (",", ";") and words[position - 1] in (",", ";"):
+            yield position, " "
+
+
+def _lengths(words: list[str]) -> Iterator[tuple[int, str]]:
+    """In gopher-lua a list with holes ends at its last item, as after `failures[index] = ...` in a loop.
+
+    The prelude gives `false^list` that meaning, and it binds as `#list` does. Its errors cannot name the variable,
+    so only a script that assigns by index gets it.
+    """
+    if "#" in words and ("]", "=") in pairwise(words):
+        yield from ((position, " false^") for position, word in enumerate(words) if word == "#")

@@ -2,7 +2,8 @@
 
 from healthkit.checks.lua.tokens import significant, tokenize
 
-_HIDDEN_LIBRARIES = frozenset({"string", "math", "io", "debug", "coroutine", "channel"})
+# Without the flag `os` is no global either, but `require("os")` gives `time` and `date`.
+_HIDDEN_GLOBALS = frozenset({"string", "math", "os", "io", "debug", "coroutine", "channel"})
 _SAFE_OS = frozenset({"time", "date"})
 _STRING_METHODS = frozenset(
     {"byte", "find", "format", "gfind", "gmatch", "gsub", "len", "lower", "match", "rep", "reverse", "sub", "upper"}
@@ -21,19 +22,15 @@ def needs_open_libs(code: str) -> bool:
             return True
         if before in (".", ":"):
             continue
-        if word in _HIDDEN_LIBRARIES and word not in own and _is_read(before, after):
+        if word in _HIDDEN_GLOBALS and word not in own and (after in (".", "[") or before == "="):
             return True
         if word == "os" and after == "." and following not in _SAFE_OS:
             return True
-        if word == "require" and (following if after == "(" else after).strip("\"'") in _HIDDEN_LIBRARIES:
+        if word == "require" and (following if after == "(" else after).strip("\"'") in _HIDDEN_GLOBALS - {"os"}:
             return True
     return False
 
 
 def _defines(before: str, word: str, after: str, value: str) -> bool:
-    """A variable of the script's own, such as `local debug = false`; `local string = string` is none."""
+    """A variable of the script's own, such as `local os = require("os")`; `local string = string` is none."""
     return before not in (".", "{", ",") and after == "=" and value != word
-
-
-def _is_read(before: str, after: str) -> bool:
-    return after in (".", "[") or before == "="

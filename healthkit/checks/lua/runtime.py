@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -35,6 +36,7 @@ class Runtime:
         self._lua = lua
         self._compile = modules["runner"]["compile"]
         self._run = modules["runner"]["run"]
+        self._explain_failure: Callable[[], tuple[Any, ...]] = modules["runner"]["explain_failure"]
         self._collect_above = lua.get_memory_used() + _GARBAGE_BYTES
 
     def compile(self, code: bytes) -> tuple[Any, str, int | None]:
@@ -55,11 +57,10 @@ class Runtime:
             table = lua.table_from(obj, recursive=True)
             lua.set_max_memory(lua.get_memory_used() + MEMORY_BYTES)
             try:
-                outcome: tuple[Any, ...] = self._run(function, table, now, seconds)
+                outcome: tuple[Any, ...] | None = self._run(function, table, now, seconds)
             finally:
                 lua.set_max_memory(0)
-                del table
-            return outcome
+            return outcome or self._explain_failure()
 
 
 def shared_runtime() -> Runtime:

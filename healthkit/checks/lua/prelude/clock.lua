@@ -5,8 +5,12 @@ local type, error, tonumber, floor, date = type, error, tonumber, math.floor, os
 local gsub, sub, find = string.gsub, string.sub, string.find
 
 local FURTHEST_SECONDS = 2 ^ 45
--- C's meaning depends on the locale for these.
-local SPELLED_OUT = { c = "%d %b %y %H:%M UTC", x = "%m/%d/%y", X = "%H:%M:%S", Z = "UTC", z = "+0000" }
+local UNCOMMON_FLAG = "%%[^aAbBdHIjmMpSUwWyY]"
+-- Lua 5.2 lacks these, or takes them from the host's locale and time zone.
+local SPELLED_OUT = {
+  c = "%d %b %y %H:%M UTC", D = "%m/%d/%y", F = "%Y-%m-%d", R = "%H:%M", T = "%H:%M:%S",
+  x = "%m/%d/%y", X = "%H:%M:%S", Z = "UTC", z = "+0000", ["%"] = "%%",
+}
 
 local clock = { library = {} }
 local os = clock.library
@@ -37,9 +41,10 @@ function os.date(layout, seconds)
   if seconds > FURTHEST_SECONDS or seconds < -FURTHEST_SECONDS then error("time out of range for date", 0) end
   if sub(layout, 1, 1) == "!" then layout = sub(layout, 2) end
   if sub(layout, 1, 2) == "*t" then return date("!*t", seconds) end
+  if #layout < 100 and not find(layout .. " ", UNCOMMON_FLAG) then return date("!" .. layout, seconds) end
   return (gsub(layout, "%%(.)", function(flag)
     if SPELLED_OUT[flag] then return date("!" .. SPELLED_OUT[flag], seconds) end
-    if find(flag, "[aAbBdDeFHIjmMpRSTUwWyY%%]") then return date("!%" .. flag, seconds) end
+    if not find("%" .. flag, UNCOMMON_FLAG) then return date("!%" .. flag, seconds) end
   end))
 end
 

@@ -25,7 +25,10 @@ end
 
 local maths = copy(math, "abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp huge ldexp log max min modf")
 for name, value in next, copy(math, "pi pow rad sin sinh sqrt tan tanh") do maths[name] = value end
-maths.mod = math.fmod
+
+function maths.mod(dividend, divisor)
+  return dividend % divisor
+end
 
 function maths.log10(number)
   return log(number, 10)
@@ -46,10 +49,10 @@ function maths.random(low, high)
   return low + floor(fraction * (high - low + 1))
 end
 
-local LIBRARIES = { string = strings, math = maths, table = modules.tables, os = modules.clock.library }
+local LIBRARIES = { string = strings, math = maths, table = modules.tables.library, os = modules.clock.library }
 
 local base = copy(_G, "assert error ipairs rawequal rawget rawset select type")
-base.pairs, base.next, base.unpack = iteration.pairs, iteration.next, modules.tables.unpack
+base.pairs, base.next, base.unpack = iteration.pairs, iteration.next, modules.tables.library.unpack
 base.tostring, base.tonumber, base.pcall, base.xpcall = values.tostring, values.tonumber, guard.pcall, guard.xpcall
 base._VERSION = "Lua 5.1"
 
@@ -99,6 +102,9 @@ function base.setmetatable(owner, original)
   for _, event in ipairs(EVENTS) do shadow[event] = rawget(original, event) end
   return set_shadow(owner, shadow)
 end
+
+-- Where a script may make lists with holes, its `#list` has been rewritten as `false^list`.
+set_shadow(false, { __pow = function(_, operand) return modules.tables.length(operand) end })
 
 local string_metatable = get_shadow("")
 local opened -- this run's library tables

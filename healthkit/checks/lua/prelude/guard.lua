@@ -61,7 +61,7 @@ end
 function guard.exceeded(problem)
   if stopped then return stopped, stopped_line end
   if problem == "not enough memory" then return "memory" end
-  if type(problem) == "string" and #problem < 80 and find(problem, "stack overflow", 1, true) then return "stack" end
+  if type(problem) == "string" and #problem < 80 and find(problem, "stack overflow$") then return "stack" end
 end
 
 local function settle(ok, ...)

@@ -5,7 +5,8 @@ local find, sub, byte, char = string.find, string.sub, string.byte, string.char
 local error, setmetatable, unpack = error, setmetatable, table.unpack
 
 local NATIVE_STEPS, UNWATCHED_STEPS = 2e7, 1e5
-local MOST_CAPTURES, MOST_REPEATS, CACHED_PATTERNS, CACHED_LENGTH = 32, 150, 128, 200
+local MOST_CAPTURES, MOST_REPEATS, CACHED_BYTES = 32, 150, 1024
+local NO_BYTE = "[^\0-\255]"
 local QUANTIFIERS = { ["*"] = true, ["+"] = true, ["-"] = true, ["?"] = true }
 
 local matcher = {}
@@ -26,7 +27,6 @@ end
 local function class_end(pattern, at)
   local first = sub(pattern, at, at)
   if first == "%" then
-    if at == #pattern then error("malformed pattern (ends with '%')", 0) end
     return at + 1
   elseif first ~= "[" then
     return at
@@ -129,16 +129,18 @@ function matcher.compile(pattern)
   if program then return program end
   program = { pattern = pattern, captures = 0, anchored = sub(pattern, 1, 1) == "^" }
   local at, open = program.anchored and 2 or 1, {}
-  while at <= #pattern do
+  while at <= #program.pattern do
+    -- gopher-lua accepts a lone `%` at the end, as in "100%", and matches nothing with it.
+    if at == #pattern and sub(pattern, at) == "%" then program.pattern = sub(pattern, 1, -2) .. NO_BYTE end
     local item
-    item, at = parse_item(pattern, at, program, open)
+    item, at = parse_item(program.pattern, at, program, open)
     program[#program + 1] = item
   end
   if #open > 0 then error("unfinished capture", 0) end
   estimate(program, #pattern)
-  if #pattern <= CACHED_LENGTH then
-    if cached >= CACHED_PATTERNS then cache, cached = {}, 0 end
-    cached = cached + 1
+  if #pattern <= CACHED_BYTES then
+    if cached + #pattern > CACHED_BYTES then cache, cached = {}, 0 end
+    cached = cached + #pattern
     cache[pattern] = program
   end
   return program

@@ -72,24 +72,34 @@ local function describe(problem)
   return cause ~= "" and cause or "raised an error without a message", line
 end
 
+local failed_thread, failure
+
+-- Returns one of "error", "time", "memory" and "stack", a detail and the line. It is a call of its own because it
+-- needs memory, which the script may have used up.
+function runner.explain_failure()
+  local thread, problem = failed_thread, failure
+  failed_thread, failure = nil, nil
+  local limit, line = guard.exceeded(problem)
+  if limit then return limit, "", line or guard.line(thread) end
+  local cause
+  cause, line = describe(problem)
+  return "error", cause, line or guard.line(thread)
+end
+
 local function finish(script, thread, ok, ...)
   setupvalue(script, 1, nil)
   globals.reset()
   if ok then return ... end
-  local limit, line = guard.exceeded((...))
-  if limit then return limit, "", line or guard.line(thread) end
-  local cause
-  cause, line = describe((...))
-  return "error", cause, line or guard.line(thread)
+  failed_thread, failure = thread, ...
+  return nil
 end
 
 -- Returns "verdict", status, message, reason, terminal, blocking, allowStale, defer;
--- or one of "nothing", "invalid", "error", "time", "memory" and "stack", a detail and the line.
+-- or "nothing" or "invalid", a detail and no line; or nil if the script failed.
 function runner.run(script, obj, now, seconds)
   -- In a thread of its own the hook watches the script alone, and the stack outlives an error.
   local thread = create(judge)
   clock.now = now
-  globals.reset()
   setupvalue(script, 1, globals.new(obj))
   guard.watch(thread, seconds)
   return finish(script, thread, resume(thread, script))

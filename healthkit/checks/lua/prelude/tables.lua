@@ -2,17 +2,33 @@
 local values = (...).values
 local reject, whole, text = values.reject, values.whole, values.text
 local type, select, error, next, rawget, rawset, rawlen = type, select, error, next, rawget, rawset, rawlen
-local concat, unpack, min = table.concat, table.unpack, math.min
+local concat, unpack, min, get_metatable = table.concat, table.unpack, math.min, debug.getmetatable
 
-local MOST_RESULTS = 8000
+local MOST_RESULTS, SEARCHED, LONGEST_LIST = 8000, 32, 2 ^ 26
 -- Go sorts this many by insertion, and scripts depend on the order of ties that it leaves.
 local RUN = 12
 
 local tables = {}
 
+local function last_index(list, largest)
+  for key in next, list do
+    if type(key) == "number" and key > largest and key % 1 == 0 and key < LONGEST_LIST then largest = key end
+  end
+  return largest
+end
+
+-- In gopher-lua a list with holes ends at its last item. Long lists are not searched, to keep appending cheap.
 local function length(list, name)
   if type(list) ~= "table" then reject(list, 1, name, "table") end
-  return rawlen(list)
+  local size = rawlen(list)
+  return size < SEARCHED and last_index(list, size) or size
+end
+
+local function length_operator(operand)
+  local kind = type(operand)
+  if kind ~= "table" and kind ~= "string" then error("attempt to get length of a " .. kind .. " value", 0) end
+  if kind == "string" or get_metatable(operand) then return #operand end
+  return length(operand)
 end
 
 function tables.getn(list)
@@ -20,11 +36,7 @@ function tables.getn(list)
 end
 
 function tables.maxn(list)
-  local largest = length(list, "maxn")
-  for key in next, list do
-    if type(key) == "number" and key > largest and key % 1 == 0 then largest = key end
-  end
-  return largest
+  return last_index(list, length(list, "maxn"))
 end
 
 function tables.insert(list, ...)
@@ -113,4 +125,4 @@ function tables.sort(list, before)
   sort_range(list, 1, size, before or ascending)
 end
 
-return tables
+return { library = tables, length = length_operator }
