@@ -53,3 +53,22 @@ def kind_fault(pattern: str) -> str:
     if not is_wildcard(pattern) and ("/" in kind or group in ("v1", "core")):
         return f"{pattern!r} can match nothing: write group/Kind without the version, or a bare Kind of the core group"
     return ""
+
+
+def overlap(first: str, second: str) -> bool:
+    """Whether some kind could match both. It errs towards yes."""
+    if not is_wildcard(first):
+        return matches(second, first)
+    if not is_wildcard(second):
+        return matches(first, second)
+    return any(_may_overlap(one, other) for one in alternatives(first) for other in alternatives(second))
+
+
+def _may_overlap(first: str, second: str) -> bool:
+    if first.count("/") == second.count("/") == 1:  # a kind has one slash, so here no star crosses it
+        return all(map(_may_overlap, first.split("/"), second.split("/")))
+    if not is_wildcard(first) or not is_wildcard(second):
+        return overlap(first, second)
+    one, other = _WILDCARD.split(first), _WILDCARD.split(second)
+    start_agrees = one[0].startswith(other[0]) or other[0].startswith(one[0])
+    return start_agrees and (one[-1].endswith(other[-1]) or other[-1].endswith(one[-1]))

@@ -66,8 +66,8 @@ if hasattr(os, "register_at_fork"):
 class TimeLimit:
     """One check's allowance. It shrinks while calls keep overrunning, so that a thousand objects don't each wait."""
 
-    def __init__(self) -> None:
-        self._seconds = FIRST_LIMIT_SECONDS
+    def __init__(self, seconds: float | None = None) -> None:
+        self._seconds = seconds or FIRST_LIMIT_SECONDS
         self._stuck: list[_Worker] = []
         self._last_stack: list[tuple[FrameType, int]] = []
 

@@ -12,6 +12,9 @@ from healthkit.cli import exit_codes
 COMMANDS = {
     "check": ("healthkit.cli.check", "Judge the health of resources."),
     "test": ("healthkit.cli.test", "Run the cases of your checks."),
+    "checks": ("healthkit.cli.checks", "List the checks, and what each one shadows."),
+    "new": ("healthkit.cli.new", "Scaffold a check from a real object."),
+    "export": ("healthkit.cli.export", "Print Lua checks as an argocd-cm."),
 }
 
 

@@ -1,7 +1,7 @@
 """Says how a case failed."""
 
 import json
-from os.path import commonprefix
+from itertools import takewhile
 
 from healthkit.kit.bench import Result
 
@@ -14,11 +14,15 @@ def describe_failure(result: Result) -> list[str]:
     for name, value in result.differences.items():
         expected, actual = _spelled(name, value), _spelled(name, getattr(verdict, name))
         lines += [f"  {name:<9}expected {expected}", f"  {'':<9}     got {actual}"]
-        if name == "message" and (shared := len(commonprefix([expected, actual]))) > 10:
+        if name == "message" and (shared := _shared_length(expected, actual)) > 10:
             lines.append(f"{'^':>{21 + shared}}")
     if "message" not in result.differences and verdict.message:
         lines.append(f"  {'message':<9}{_spelled('message', verdict.message)}")
     return [*lines, f"  {'check':<9}{verdict.source}"]
+
+
+def _shared_length(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _spelled(name: str, value: object) -> str:

@@ -1,0 +1,84 @@
+"""Turns Lua checks into an argocd-cm with which Argo CD gives the status that we give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from healthkit.checks.argocd_cm import LEGACY_KEY, LEGACY_OPEN_LIBS, LEGACY_SCRIPT, OPEN_LIBS_PREFIX, SCRIPT_PREFIX
+from healthkit.checks.entry import Entry, LuaEntry, LuaText
+from healthkit.checks.lua import needs_open_libs
+from healthkit.checks.patterns import is_wildcard, overlap
+from healthkit.kit.listing import is_wanted
+from healthkit.kit.standalone import may_defer, standalone_script
+from healthkit.kit.yaml_out import to_yaml
+from healthkit.model.errors import HealthkitError
+from healthkit.model.resource import Resource
+
+_CONFIG_MAP_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Export:
+    config_map: Resource
+    notes: list[str]
+
+
+def export(entries: list[Entry], wanted: Sequence[str] = ()) -> Export:
+    """`entries` are in the order of precedence."""
+    data: dict[str, str] = {}
+    legacy: dict[str, dict[str, Any]] = {}
+    left_out: dict[str, list[str]] = {"rules": [], "python": []}
+    deferring = []
+    for kind in sorted({entry.kind for entry in entries if is_wanted(entry, wanted)}):
+        chain = _chain_for(kind, entries)
+        if (first := next(entry for entry in chain if _covers(entry, kind))).form != "lua":
+            left_out[first.form].append(kind)
+            continue
+        scripts = _until_one_answers([entry for entry in chain if isinstance(entry, LuaEntry)], kind)
+        if may_defer(scripts[-1]):
+            deferring.append(kind)
+        code = standalone_script(scripts, kind)
+        open_libs = needs_open_libs(code) or any(isinstance(s, LuaText) and not s.lacks_open_libs for s in scripts)
+        if is_wildcard(kind) or "_" in kind:  # a ConfigMap's key can hold neither
+            legacy[kind] = {LEGACY_OPEN_LIBS: True, LEGACY_SCRIPT: code} if open_libs else {LEGACY_SCRIPT: code}
+            continue
+        if open_libs:
+            data[OPEN_LIBS_PREFIX + kind.replace("/", "_")] = "true"
+        data[SCRIPT_PREFIX + kind.replace("/", "_")] = code
+    if legacy:
+        data[LEGACY_KEY] = to_yaml(legacy)
+    notes = _notes(left_out, deferring)
+    if not data:
+        raise HealthkitError("; ".join(["no Lua check to export", *notes]))
+    if (size := sum(len(key) + len(value.encode()) for key, value in data.items())) > _CONFIG_MAP_BYTES:
+        raise HealthkitError(f"the scripts take {size >> 10} KiB and a ConfigMap holds 1024; name the kinds you need")
+    metadata = {"name": "argocd-cm", "labels": {"app.kubernetes.io/part-of": "argocd"}}
+    return Export({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}, notes)
+
+
+def _chain_for(kind: str, entries: list[Entry]) -> list[Entry]:
+    """Argo CD takes an exact key first, so a wildcard's script is never asked about a kind that has its own."""
+    return [e for e in entries if overlap(e.kind, kind) and (is_wildcard(e.kind) or not is_wildcard(kind))]
+
+
+def _covers(entry: Entry, kind: str) -> bool:
+    return entry.kind == kind or not is_wildcard(kind)
+
+
+def _until_one_answers(scripts: list[LuaEntry], kind: str) -> list[LuaEntry]:
+    for count, script in enumerate(scripts, 1):
+        script.validate()
+        if _covers(script, kind) and not may_defer(script):
+            return scripts[:count]
+    return scripts
+
+
+def _notes(left_out: dict[str, list[str]], deferring: list[str]) -> list[str]:
+    notes = [
+        f"not exported, since Argo CD runs only Lua and their checks are {words}: {', '.join(left_out[form])}"
+        for form, words in (("rules", "rules"), ("python", "Python"))
+        if left_out[form]
+    ]
+    if deferring:
+        notes.append(f"where these scripts defer, Argo CD will go by the Ready condition: {', '.join(deferring)}")
+    return notes

@@ -1,0 +1,64 @@
+-- The evaluator's part of a verdict, for scripts that are exported to Argo CD. Comments take whole lines.
+
+-- The script's answer, or nil if it defers.
+function healthkit.ask(script)
+  local values = { script() }
+  local verdict = values[#values] or {}
+  if type(verdict) == "table" and verdict.defer then return nil end
+  return verdict
+end
+
+-- The rule for stale statuses: see healthkit/model/freshness.py.
+function healthkit.fresh(verdict)
+  if type(verdict) ~= "table" or verdict.allowStale then return verdict end
+  local said = verdict.status
+  if said ~= "Healthy" and said ~= "Degraded" and (said ~= "Suspended" or healthkit.paused and healthkit.paused()) then
+    return verdict
+  end
+  local function at(t, key) if type(t) == "table" then return t[key] end end
+  local function whole(n)
+    n = type(n) == "string" and tonumber(n) or n
+    if type(n) == "number" and n % 1 == 0 then return n end
+  end
+  local generation, seen = whole(at(obj.metadata, "generation")), whole(at(obj.status, "observedGeneration"))
+  local conditions = at(obj.status, "conditions")
+  if not seen and type(conditions) == "table" then
+    local ranks, best = { Ready = 5, Succeeded = 4, Available = 3, Healthy = 2, Programmed = 1 }, -1
+    for _, condition in ipairs(conditions) do
+      local n, rank = whole(at(condition, "observedGeneration")), ranks[at(condition, "type") or ""] or 0
+      if n and (rank > best or rank == best and n > seen) then seen, best = n, rank end
+    end
+  end
+  if not (generation and seen and seen < generation) then return verdict end
+  local message = "waiting for its controller to observe generation " .. generation
+  if seen > 0 then message = message .. "; the status describes " .. seen end
+  if said ~= "Healthy" and type(verdict.message) == "string" and verdict.message ~= "" then
+    message = message .. " (it was " .. said .. ": " .. verdict.message .. ")"
+  end
+  return { status = "Progressing", reason = "StaleStatus", message = message }
+end
+
+function healthkit.paused()
+  local spec = type(obj.spec) == "table" and obj.spec or {}
+  if spec.suspend == true or spec.suspended == true or spec.paused == true or spec.pause == true then return true end
+  local annotations = type(obj.metadata) == "table" and obj.metadata.annotations
+  for name, value in pairs(type(annotations) == "table" and annotations or {}) do
+    if string.find("/" .. name, "/pause[^/]*$") and value and value ~= "false" then return true end
+  end
+end
+
+-- Whether the object's group/Kind fits a Lua pattern.
+function healthkit.is(pattern)
+  return string.find((string.match(obj.apiVersion or "", "^.*/") or "") .. obj.kind, pattern)
+end
+
+-- Stands in for the generic check.
+function healthkit.ready()
+  local conditions = type(obj.status) == "table" and obj.status.conditions
+  for _, condition in ipairs(type(conditions) == "table" and conditions or {}) do
+    if condition.type == "Ready" and condition.status ~= "True" then
+      return { status = "Progressing", reason = "NotReady", message = condition.message or "it is not Ready" }
+    end
+  end
+  return { status = "Healthy" }
+end
