@@ -7,8 +7,8 @@ import time
 import pytest
 import urllib3
 
-from tests.cluster.harness import credentials
-from tests.cluster.harness.control_plane import REPOSITORY, PrivateControlPlane
+from tests.cluster.harness import binaries, credentials
+from tests.cluster.harness.control_plane import REPOSITORY, PrivateControlPlane, running
 from tests.cluster.harness.kube import Kube, KubeError
 
 
@@ -214,6 +214,16 @@ class TestControlPlane:
         assert "failed calling webhook" in kube.until(refusal)
         kube.delete(*type, "", namespace)
         assert f"refused {address}:443" in (control_plane.folder / "egress.log").read_text()
+
+    def test_a_cluster_that_cannot_start_shows_its_log(self, tmp_path, monkeypatch):
+        programs = tmp_path.joinpath(*binaries.path("etcd").parts[-4:-1])
+        programs.mkdir(parents=True)
+        for name, script in (("etcd", "echo the disk is full; exit 3"), ("kube-apiserver", "exec sleep 60")):
+            (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+            (programs / name).chmod(0o755)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+        with pytest.raises(RuntimeError, match="etcd exited with 3:\nthe disk is full"), running(tmp_path / "cluster"):
+            pass
 
     def test_a_cluster_outlives_its_api_server_but_not_its_last_user(self, kube, tmp_path):
         script = "import sys, pathlib; from tests.cluster.harness.control_plane import running\n"

@@ -99,6 +99,7 @@ def _client_flags(folder):
         f"--kubeconfig={folder / 'machinery.kubeconfig'}",
         "--secure-port=0",
         "--leader-elect=false",
+        "--feature-gates=WatchListClient=false",
         "--kube-api-qps=1000",
         "--kube-api-burst=2000",
     ]
