@@ -37,5 +37,6 @@ def healthkit_checks() -> list[Check]:
         Check("apps/StatefulSet", stateful_set),
         Check("autoscaling/HorizontalPodAutoscaler", autoscaler),
         Check("batch/CronJob", cron_job),
-        Check("policy/PodDisruptionBudget", disruption_budget),
+        # A controller that cannot count the pods says so without advancing observedGeneration.
+        Check("policy/PodDisruptionBudget", disruption_budget, allow_stale=True),
     ]

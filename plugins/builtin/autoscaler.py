@@ -7,7 +7,7 @@ controller looks only every 15 seconds, so a condition is often about the spec b
 import json
 
 from healthkit import Context, Status, Verdict
-from healthkit.model.conditions import conditions_of, find_condition, is_false, is_true
+from healthkit.model.conditions import conditions_of, find_condition, is_true
 from healthkit.model.resource import Resource, annotation, int_at, text_at
 
 from .wording import counted, from_condition, quoting
@@ -19,7 +19,7 @@ def autoscaler(resource: Resource, context: Context) -> Verdict:
     reported = resource if conditions_of(resource) else _from_v1_annotation(resource)
     able, active = find_condition(reported, "AbleToScale"), find_condition(reported, "ScalingActive")
     for condition in (able, active):
-        if is_false(condition) and text_at(condition, "reason").startswith(("Failed", "Invalid", "Ambiguous")):
+        if text_at(condition, "reason").startswith(("Failed", "Invalid", "Ambiguous")):
             return from_condition(Status.DEGRADED, "cannot scale", condition, "", blocking=False)
     if able is None:
         return Verdict(Status.PROGRESSING, "waiting for its first scaling decision", reason="Pending", blocking=False)

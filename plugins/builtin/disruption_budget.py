@@ -5,6 +5,7 @@ A shortfall holds no wave: a budget is applied before the pods that it counts, a
 
 from healthkit import Context, Status, Verdict
 from healthkit.model.conditions import find_condition, is_false
+from healthkit.model.freshness import staleness
 from healthkit.model.resource import Resource, text_at
 
 from . import workload
@@ -17,6 +18,8 @@ def disruption_budget(resource: Resource, context: Context) -> Verdict:
         return from_condition(Status.DEGRADED, "its pods cannot be counted", allowed, "", blocking=False)
     if not workload.is_observed(resource):
         return workload.NOT_OBSERVED
+    if lag := staleness(resource):
+        return Verdict(Status.PROGRESSING, lag, reason="StaleStatus")
     healthy, needed = workload.count(resource, "currentHealthy"), workload.count(resource, "desiredHealthy")
     message = f"{counted(healthy, 'healthy pod')}, {needed} required"
     if healthy < needed:

@@ -18,13 +18,13 @@ def pod(resource: Resource, context: Context) -> Verdict:
     phase = text_at(resource, "status", "phase")
     if phase == "Succeeded":
         return Verdict(Status.HEALTHY, "completed", reason="Completed")
-    containers = maps_at(resource, "status", "initContainerStatuses") + maps_at(resource, "status", "containerStatuses")
     if phase == "Failed":
-        return _failed(resource, containers)
+        return _failed(resource)
     if phase == "Unknown":
         message = quoting("its node has stopped reporting", map_at(resource, "status"))
         return Verdict(Status.UNKNOWN, message, reason="NodeLost")
 
+    containers = maps_at(resource, "status", "initContainerStatuses") + maps_at(resource, "status", "containerStatuses")
     runs_once = _runs_to_completion(resource)
     for container in containers:
         if container.get("ready") is not True and (
@@ -48,9 +48,11 @@ def _runs_to_completion(resource: Resource) -> bool:
     return annotation(resource, _IGNORE_RESTART_POLICY) != "true" or is_hook(resource)
 
 
-def _failed(resource: Resource, containers: list[ContainerStatus]) -> Verdict:
+def _failed(resource: Resource) -> Verdict:
     # The pod's own words, such as an eviction's, explain the exit codes.
     message = text_at(resource, "status", "message").strip()
+    # Init containers last: a sidecar is killed because the pod has failed.
+    containers = maps_at(resource, "status", "containerStatuses") + maps_at(resource, "status", "initContainerStatuses")
     exits = (_bad_exit(container, "state") for container in containers)
     message = message or next(filter(None, exits), "the pod failed")
     return Verdict(Status.DEGRADED, message, reason=text_at(resource, "status", "reason") or "Failed", terminal=True)

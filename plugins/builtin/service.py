@@ -21,7 +21,8 @@ def service(resource: Resource, context: Context) -> Verdict:
     for entry in entries:
         for port in maps_at(entry, "ports"):
             if problem := text_at(port, "error"):
-                message = f"port {int_at(port, 'port')} of its load balancer failed: {problem}"
+                name = f"port {number}" if (number := int_at(port, "port")) else "a port"
+                message = f"{name} of its load balancer failed: {problem}"
                 return Verdict(Status.DEGRADED, message, reason="PortError")
     if entries:
         addresses = ", ".join(filter(None, (text_at(each, "hostname") or text_at(each, "ip") for each in entries)))

@@ -33,7 +33,7 @@ if type(conditions) == "table" then
 end
 
 if ready and outdated(ready) then
-  return verdict("Progressing", "Stale", "waiting for cert-manager to observe generation " .. generation)
+  return verdict("Progressing", "StaleStatus", "waiting for cert-manager to observe generation " .. generation)
 end
 
 local underway = issuing and issuing.status == "True"

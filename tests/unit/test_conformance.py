@@ -1,0 +1,84 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tests.conformance.__main__ import conformance
+
+READY = {"apiVersion": "example.com/v1", "kind": "Widget", "status": {"ready": True}}
+UNBOUND = {"apiVersion": "v1", "kind": "PersistentVolumeClaim"}
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Measures a corpus of twenty objects that agree, and the given ones."""
+
+    def write(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+
+    def run(*options, fixtures=(), reports=(), probe="a", differences=""):
+        for folder, samples in (("argo-cd", fixtures), ("field-reports", reports)):
+            rows = ["file\tstatus"]
+            for number, (resource, label) in enumerate([*samples, *[(READY, "Healthy")] * 20]):
+                write(f"{folder}/{number}.yaml", json.dumps(resource))
+                rows.append(f"{number}.yaml\t{label}")
+            write(f"{folder}/expected.tsv", "\n".join(rows))
+        write("lua/obj.yaml", "kind: a")
+        write("lua/probe.lua", 'return {status = "Healthy", message = obj.kind}')
+        write("lua/expected.json", json.dumps({"probe.lua": {"status": "Healthy", "message": probe}}))
+        write("table.md", differences)
+        return CliRunner().invoke(conformance, [str(tmp_path), "--differences", str(tmp_path / "table.md"), *options])
+
+    return run
+
+
+def test_one_mismatch_in_twenty_one_meets_the_goal_and_two_miss_it(run):
+    result = run("-m", fixtures=[(UNBOUND, "Degraded")])
+    assert result.exit_code == 0
+    assert "argo-cd: 20 of 21 (95.2%)" in result.output
+    assert "0.yaml: labelled Degraded, got Progressing (Unbound)" in result.output
+    assert run(fixtures=[(UNBOUND, "Degraded")] * 2).exit_code == 1
+
+
+def test_every_field_report_must_match_one_of_its_labels(run):
+    assert run(reports=[(UNBOUND, "Degraded|Progressing")]).exit_code == 0
+    assert run(reports=[(UNBOUND, "Degraded")]).exit_code == 1
+
+
+def test_a_probe_must_give_its_message(run):
+    assert run(probe="b").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "exit_code"),
+    [
+        ("", 1),
+        ("| `example.com/Widget` | Degraded | Healthy | why |", 0),
+        ("| `example.com/Widget` | Healthy | Degraded | why |", 1),
+        ("| `example.com/Gadget` | Degraded | Healthy | unlike `example.com/Widget` |", 1),
+    ],
+)
+def test_a_false_healthy_needs_its_row_in_the_table(run, row, exit_code):
+    assert run(fixtures=[(READY, "Degraded")], differences=row).exit_code == exit_code
+
+
+def test_the_generic_check_is_measured_without_the_others(run):
+    output = run("-g", "Persistent", fixtures=[(UNBOUND, "Progressing")]).output
+    assert "argo-cd: 1 of 1" in output
+    assert "argo-cd, generic check alone: 0 of 1" in output
+
+
+def test_a_filter_that_matches_nothing_is_an_error(run):
+    assert run("-g", "nothing").exit_code == 2
+
+
+def test_a_bad_label_is_named_with_its_line(run):
+    result = run(fixtures=[(READY, "Fine")])
+    assert result.exit_code == 2
+    assert "expected.tsv:2" in result.output
+
+
+def test_the_bundled_checks_meet_the_goals_on_the_corpus(corpus):
+    result = CliRunner().invoke(conformance, [str(corpus), "--mismatches"])
+    assert result.exit_code == 0, result.output
