@@ -6,7 +6,7 @@ import builtins
 from typing import Protocol
 
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource
+from healthkit.model.resource import Resource, map_at, text_at, uid_of
 
 
 class View(Protocol):
@@ -28,3 +28,19 @@ class View(Protocol):
 
     def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
         """The last few lines that the container wrote, in this run or the previous one."""
+
+
+def secret_without_values(secret: Resource) -> Resource:
+    """Annotations go too: `kubectl apply` keeps a copy of the values in one."""
+    metadata = {key: value for key, value in map_at(secret, "metadata").items() if key != "annotations"}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
+
+
+def subject_of(event: Resource) -> Resource:
+    return map_at(event, "involvedObject") or map_at(event, "regarding")
+
+
+def same_incarnation(event: Resource, resource: Resource) -> bool:
+    """False for an Event about an earlier object of this name. The kubelet gives a Node's name as its UID."""
+    uid = uid_of(resource)
+    return not uid or text_at(subject_of(event), "uid") in ("", uid, text_at(resource, "metadata", "name"))

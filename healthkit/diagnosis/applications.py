@@ -1,0 +1,162 @@
+"""What Argo CD is waiting for in an Application, and why."""
+
+import re
+from collections.abc import Iterator
+
+from healthkit.diagnosis.application_resources import Destination, ref_of, remote_destination
+from healthkit.diagnosis.investigation import Investigation, as_guesses
+from healthkit.diagnosis.other_kinds import untouched
+from healthkit.diagnosis.wording import lasting, quote, with_words
+from healthkit.model.annotations import counts_towards_overall
+from healthkit.model.cause import Cause
+from healthkit.model.conditions import conditions_of
+from healthkit.model.identity import ObjectKey, ObjectRef, group_kind
+from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
+from healthkit.model.verdict import Verdict
+
+_MOST_READ = 100
+_WAITING = re.compile(
+    r"waiting for (completion of hook|deletion of hook|deletion of|healthy state of) (\S*)/(\S+)/(\S+)"
+)
+_STATELESS = frozenset(
+    {"ConfigMap", "Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"}
+    | {"NetworkPolicy", "LimitRange", "ResourceQuota", "StorageClass", "IngressClass", "PriorityClass"}
+)
+
+
+def is_syncing(resource: Resource) -> bool:
+    """An Application can be Healthy while its sync is stuck."""
+    phase = dig(resource, "status", "operationState", "phase")
+    running = phase in ("Running", "Terminating") or bool(resource.get("operation"))
+    return running and group_kind(resource) == "argoproj.io/Application"
+
+
+def explain_application(application: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    ref, destination = ObjectRef.of(application), Destination(application, investigation)
+    for condition in conditions_of(application):
+        if (kind := text_at(condition, "type")).endswith("Error"):
+            hint = "Argo CD cannot go on until this is mended."
+            yield Cause(ref, kind, quote(text_at(condition, "message")) or kind, hint=hint)
+    operation = _operation(destination)
+    if operation:
+        yield operation
+    explained = {cause.object.key for cause in operation.causes} if operation else set()
+    causes = list(_resource_causes(destination, explained))
+    # A sync that is due or under way may be about to replace what is broken.
+    settled = not is_syncing(application) and _has_seen_its_spec(application)
+    yield from causes if settled else as_guesses(causes)
+    if remote := remote_destination(application):
+        message = f"its resources are on another cluster ({remote}), so they were not followed"
+        yield Cause(ref, "RemoteCluster", message, hint="Explain them there, with --context.")
+    elif not operation and not causes:
+        yield from untouched(application, investigation.now)
+        believed = text_at(application, "status", "health", "status")
+        if believed in ("Progressing", "Degraded", "Missing") and maps_at(application, "status", "resources"):
+            yield destination.not_refreshed(ref, f"Argo CD has it as {believed}, but no resource that was read is")
+
+
+def _has_seen_its_spec(application: Resource) -> bool:
+    compared = map_at(application, "status", "sync", "comparedTo")
+    return not compared or all(
+        (compared.get(field) or None) == (dig(application, "spec", field) or None) for field in ("source", "sources")
+    )
+
+
+def _operation(destination: Destination) -> Cause | None:
+    application = destination.application
+    ref, state = ObjectRef.of(application), map_at(application, "status", "operationState")
+    phase, words = text_at(state, "phase"), text_at(state, "message")
+    results = maps_at(state, "syncResult", "resources")
+    if phase in ("Running", "Terminating"):
+        behind = (*_failures(destination, results), *_awaited(destination, results, words))
+        duration = lasting(state.get("startedAt"), destination.investigation.now)
+        doing = "has been running" if phase == "Running" else "is being terminated, having run"
+        hint = "" if behind else f"If this lasts, check the application controller. {destination.terminate_hint}"
+        return Cause(
+            ref, "OperationRunning", with_words(f"its sync {doing}{duration}", words), hint=hint, causes=behind
+        )
+    if application.get("operation"):
+        hint = "If this lasts, check that the application controller runs and is not overloaded."
+        return Cause(ref, "OperationNotStarted", "a sync was requested and has not started", hint=hint)
+    if phase in ("Failed", "Error"):
+        behind = tuple(_failures(destination, results))
+        hint = "Mend the cause, then sync again: automatic sync does not retry the same revision."
+        return Cause(ref, "OperationFailed", with_words("its last sync failed", words), hint=hint, causes=behind)
+    return None
+
+
+def _failures(destination: Destination, results: list[Resource]) -> Iterator[Cause]:
+    for result in results:
+        ref, words = ref_of(result), text_at(result, "message")
+        if result.get("status") == "SyncFailed":
+            yield Cause(ref, "ApplyFailed", with_words("was not applied", words), hint="Correct its manifest.")
+        elif result.get("hookPhase") in ("Failed", "Error"):
+            hook = text_at(result, "hookType")
+            message = with_words(f"this {hook} hook failed" if hook else "failed the sync", words)
+            behind = destination.behind_failure(ref)
+            hint = "" if behind else "If it is gone, a hook-delete-policy or a TTL removed it: keep it to read its log."
+            yield Cause(ref, "HookFailed" if hook else "ResourceFailed", message, hint=hint, causes=behind)
+
+
+def _awaited(destination: Destination, results: list[Resource], words: str) -> Iterator[Cause]:
+    waits: dict[ObjectKey, tuple[ObjectRef, str, Resource]] = {}
+    for result in results:
+        if result.get("hookPhase") in ("Running", "Terminating"):
+            what = "completion" if result.get("hookType") else "healthy"
+            waits[ref_of(result).key] = (ref_of(result), what, result)
+    # A deletion that it waits for shows only in the message.
+    if named := _WAITING.search(words):
+        ref = _named_ref(destination.application, results, named[2], named[3], named[4])
+        if named[1].startswith("deletion") or ref.key not in waits:
+            waits = {ref.key: (ref, named[1].split()[0], {})} | {key: waits[key] for key in waits if key != ref.key}
+    for ref, what, result in list(waits.values())[:_MOST_READ]:
+        if what == "completion":
+            cause: Cause | None = destination.running_hook_cause(ref, text_at(result, "hookType"))
+        elif what == "deletion":
+            cause = destination.deletion_cause(ref)
+        else:
+            # The last wave's results stay Running, so only the one that it names is surely awaited.
+            is_named = named is not None and (ref.kind, ref.name) == (named[3], named[4])
+            cause = destination.resource_cause(ref, "awaited" if is_named else "", "")
+        if cause:
+            yield cause
+
+
+def _named_ref(application: Resource, results: list[Resource], group: str, kind: str, name: str) -> ObjectRef:
+    """The message leaves out the namespace."""
+    for ref in map(ref_of, results + maps_at(application, "status", "resources")):
+        if (ref.group, ref.kind, ref.name) == (group, kind, name):
+            return ref
+    namespace = text_at(application, "spec", "destination", "namespace")
+    return ref_of({"group": group, "kind": kind, "namespace": namespace, "name": name})
+
+
+def _resource_causes(destination: Destination, explained: set[ObjectKey]) -> Iterator[Cause]:
+    application, investigation = destination.application, destination.investigation
+    entries = [entry for entry in maps_at(application, "status", "resources") if _is_suspect(entry, application)]
+    entries = [entry for entry in entries if ref_of(entry).key not in explained]
+    entries.sort(key=lambda entry: not map_at(entry, "health"))
+    if len(entries) > _MOST_READ:
+        investigation.note_gap(
+            f"only {_MOST_READ} of the {len(entries)} resources of {ObjectRef.of(application)} were read"
+        )
+    for entry in entries[:_MOST_READ]:
+        ref, health = ref_of(entry), map_at(entry, "health")
+        live = None if remote_destination(application) else investigation.find(ref, quiet=True).resource
+        if live is not None and not counts_towards_overall(live):
+            continue
+        cause = destination.resource_cause(ref, text_at(health, "status"), text_at(health, "message"))
+        # What a running sync has not reached yet is no cause.
+        if cause and not (cause.reason == "ResourceMissing" and is_syncing(application)):
+            yield cause
+
+
+def _is_suspect(entry: Resource, application: Resource) -> bool:
+    if entry.get("hook") is True:
+        return False
+    if health := text_at(entry, "health", "status"):
+        return health != "Healthy"
+    # Since version 3, Argo CD keeps each resource's health out of the Application.
+    if dig(application, "status", "health", "status") == "Healthy":
+        return False
+    return text_at(entry, "kind") not in _STATELESS or entry.get("status") == "OutOfSync"

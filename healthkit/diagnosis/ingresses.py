@@ -1,0 +1,105 @@
+"""Why an Ingress has no address, and what it points to that is not there."""
+
+from collections.abc import Iterator
+
+from healthkit.diagnosis.events import latest_warning
+from healthkit.diagnosis.investigation import Investigation
+from healthkit.diagnosis.ownership import beside, created, label, name_of, namespace_of
+from healthkit.diagnosis.services import IF_NO_ADDRESS_IS_EXPECTED, has_address
+from healthkit.diagnosis.wording import does_not_exist, lasting, some_of
+from healthkit.model.cause import Cause
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, annotation, dig, map_at, maps_at, text_at
+from healthkit.model.verdict import Verdict
+
+_RELEASE_LABELS = ("app.kubernetes.io/name", "app.kubernetes.io/instance")
+_PUBLISHING_HINTS = {
+    "traefik": "Traefik publishes one only with providers.kubernetesIngress.publishedService.enabled.",
+    "ingress-nginx": "Behind a NodePort, run it with --report-node-internal-ip-address, not --publish-service.",
+    "nginx.org": "It publishes one only with -report-ingress-status and -external-service.",
+}
+_ANY_PUBLISHING_HINT = "Behind a NodePort, many controllers have to be told which address to publish."
+
+
+def explain_ingress(ingress: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    if not has_address(ingress):
+        yield _no_address(ingress, investigation)
+    for name in _backend_services(ingress):
+        service = beside(ingress, "Service", name)
+        if investigation.find(service).missing:
+            hint = "Create it, or correct the backend's name. Some controllers publish no address until then."
+            yield Cause(service, "ServiceNotFound", f"backend {does_not_exist('Service', name)}", hint=hint)
+    for name in dict.fromkeys(text_at(tls, "secretName") for tls in maps_at(ingress, "spec", "tls")):
+        if investigation.find(beside(ingress, "Secret", name)).missing:
+            yield _no_tls_secret(ingress, name, investigation)
+
+
+def _no_address(ingress: Resource, investigation: Investigation) -> Cause:
+    ref, named = ObjectRef.of(ingress), text_at(ingress, "spec", "ingressClassName")
+    wanted = named or annotation(ingress, "kubernetes.io/ingress.class")
+    classes = investigation.list("networking.k8s.io/v1", "IngressClass")
+    if classes is None:
+        return _not_published(ingress, {}, investigation)
+    existing = f"There are: {some_of(map(name_of, classes))}." if classes else "The cluster has none: install one."
+    for candidate in classes:
+        is_default = annotation(candidate, "ingressclass.kubernetes.io/is-default-class") == "true"
+        if name_of(candidate) == wanted or (is_default and not wanted):
+            return _not_published(ingress, candidate, investigation)
+    # GKE's controller, for one, needs no IngressClass. Its Events show that it has taken the Ingress up.
+    if not named and any(event.reason != "CreateCertificate" for event in investigation.events(ingress, quiet=True)):
+        return _not_published(ingress, {}, investigation)
+    hint = f"Set spec.ingressClassName to an IngressClass. {existing}"
+    if wanted:
+        return Cause(
+            ref, "IngressClassNotFound", does_not_exist("IngressClass", wanted), hint=hint, certain=bool(named)
+        )
+    return Cause(ref, "NoIngressClass", "names no IngressClass, and none is the default", hint=hint)
+
+
+def _not_published(ingress: Resource, ingress_class: Resource, investigation: Investigation) -> Cause:
+    ref, controller = ObjectRef.of(ingress), text_at(ingress_class, "spec", "controller")
+    if warning := latest_warning(investigation.events(ingress)):
+        hint = "Correct what the controller objects to. Its log may say more."
+        return Cause(ref, "IngressWarning", str(warning), hint=hint, certain=False)
+    who = f'controller "{controller}"' if controller else "its controller"
+    remedy = next((hint for sign, hint in _PUBLISHING_HINTS.items() if sign in controller), _ANY_PUBLISHING_HINT)
+    return Cause(
+        ref,
+        "AddressNotPublished",
+        f"{who} has published no address{lasting(created(ingress), investigation.now)}",
+        hint=f"Check that it runs and may update ingresses/status. {remedy} {IF_NO_ADDRESS_IS_EXPECTED}",
+        certain=False,
+        causes=tuple(_controller_service(ingress_class, remedy, investigation)),
+    )
+
+
+def _controller_service(ingress_class: Resource, remedy: str, investigation: Investigation) -> Iterator[Cause]:
+    """Controllers copy the address from their own Service, which a chart labels as it does the class."""
+    if not all(label(ingress_class, name) for name in _RELEASE_LABELS):
+        return
+    selector = ",".join(f"{name}={label(ingress_class, name)}" for name in _RELEASE_LABELS)
+    services = investigation.list("v1", "Service", labels=selector, quiet=True) or []
+    balancers = [service for service in services if dig(service, "spec", "type") == "LoadBalancer"]
+    yield from filter(None, map(investigation.follow, balancers))
+    for service in [] if balancers else services:
+        if dig(service, "spec", "type") == "NodePort":
+            message = f"the controller's Service in {namespace_of(service)} is a NodePort, with no address to copy"
+            yield Cause(ObjectRef.of(service), "ControllerOnNodePort", message, hint=remedy, certain=False)
+
+
+def _backend_services(ingress: Resource) -> list[str]:
+    paths = [path for rule in maps_at(ingress, "spec", "rules") for path in maps_at(rule, "http", "paths")]
+    backends = [map_at(ingress, "spec", "defaultBackend"), *(map_at(path, "backend") for path in paths)]
+    # With this port, the name is that of an AWS load balancer action.
+    real = [backend for backend in backends if dig(backend, "service", "port", "name") != "use-annotation"]
+    return list(dict.fromkeys(text_at(backend, "service", "name") for backend in real))
+
+
+def _no_tls_secret(ingress: Resource, name: str, investigation: Investigation) -> Cause:
+    # Not SecretNotFound, which a gate gives up on: issuing often has to wait for the address.
+    certificates = investigation.list("cert-manager.io/v1", "Certificate", namespace_of(ingress), quiet=True) or []
+    issuing = [found for found in certificates if dig(found, "spec", "secretName") == name]
+    hint = f"Certificate/{name_of(issuing[0])} is to write it." if issuing else "Create it, or correct secretName."
+    behind = tuple(filter(None, map(investigation.follow, issuing)))
+    message = f"TLS {does_not_exist('Secret', name)}"
+    return Cause(beside(ingress, "Secret", name), "TLSSecretNotFound", message, hint=hint, causes=behind)

@@ -1,0 +1,131 @@
+"""One walk from a verdict to its causes: its reads, what it could not read, and its bounds."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from healthkit.diagnosis.events import Event, read_events
+from healthkit.diagnosis.wording import quote
+from healthkit.model.cause import Cause
+from healthkit.model.errors import UnreadableError
+from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.resource import Resource
+from healthkit.model.verdict import Status, Verdict
+from healthkit.model.view import View
+
+_DEEPEST = 8
+_MOST_FOLLOWED = 200
+_MOST_GAPS_SHOWN = 6
+
+T = TypeVar("T")
+Explainer = Callable[[Resource, Verdict, "Investigation"], Iterable[Cause]]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """An object that is there, surely `missing`, or neither when the view cannot tell."""
+
+    resource: Resource | None
+    missing: bool
+
+
+class Investigation:
+    """The `DiagnosisContext`, with reads that note a failure instead of raising.
+
+    A `quiet` read only adds to evidence already in hand, so its failure is not reported.
+    """
+
+    def __init__(self, view: View, now: datetime, judge: Callable[[Resource], Verdict], explain: Explainer) -> None:
+        self.view = view
+        self.now = now
+        self._judge = judge
+        self._explain = explain
+        self._path: tuple[ObjectKey, ...] = ()
+        # These two are shared with the copies that go deeper.
+        self._followed = itertools.count(1)
+        self._gaps: dict[str, None] = {}
+
+    def judge(self, resource: Resource) -> Verdict:
+        return self._judge(resource)
+
+    def follow(self, resource: Resource) -> Cause | None:
+        verdict = self.judge(resource)
+        if verdict.status is Status.HEALTHY:
+            return None
+        # What is final for a related object need not be for its owner, which may retry or replace it.
+        behind = not_terminal(self.causes_of(resource, verdict))
+        message = quote(verdict.message) or f"is {verdict.status}"
+        hint = "" if behind else "Its controller's log may say more."
+        return Cause(ObjectRef.of(resource), verdict.reason or verdict.status.value, message, hint=hint, causes=behind)
+
+    def causes_of(self, resource: Resource, verdict: Verdict) -> tuple[Cause, ...]:
+        key = ObjectRef.of(resource).key
+        if key in self._path:
+            return ()
+        if len(self._path) >= _DEEPEST or next(self._followed) > _MOST_FOLLOWED:
+            self.note_gap("there are too many related objects to follow them all")
+            return ()
+        deeper = copy.copy(self)
+        deeper._path = (*self._path, key)
+        return tuple(self._explain(resource, verdict, deeper))
+
+    def find(self, ref: ObjectRef, *, quiet: bool = False) -> Lookup:
+        def look_up() -> Lookup:
+            resource = self.view.get(ref)
+            return Lookup(resource, missing=resource is None)
+
+        return (self._read(look_up, quiet) if ref.name else None) or Lookup(None, missing=False)
+
+    def list(
+        self,
+        api_version: str,
+        kind: str,
+        namespace: str = "",
+        *,
+        labels: str = "",
+        fields: str = "",
+        quiet: bool = False,
+    ) -> builtins.list[Resource] | None:
+        """None when the view cannot tell."""
+        return self._read(lambda: self.view.list(api_version, kind, namespace, labels=labels, fields=fields), quiet)
+
+    def events(self, resource: Resource, *, quiet: bool = False) -> builtins.list[Event]:
+        return read_events(self._read(lambda: self.view.events(resource), quiet) or [])
+
+    def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
+        return self._read(lambda: self.view.log_tail(pod, container, previous=previous), quiet=False) or ""
+
+    def note_gap(self, what: str) -> None:
+        self._gaps[quote(what, 300)] = None
+
+    def gaps(self, ref: ObjectRef) -> tuple[Cause, ...]:
+        """One cause for all that could not be read."""
+        if not self._gaps:
+            return ()
+        shown, more = [*self._gaps][:_MOST_GAPS_SHOWN], len(self._gaps) - _MOST_GAPS_SHOWN
+        message = "there may be more to it: " + "; ".join(shown) + (f"; and {more} more" if more > 0 else "")
+        hint = "The verdict stands. To see further, allow those reads, or add those kinds to the snapshot."
+        return (Cause(ref, "Unreadable", message, hint=hint),)
+
+    def _read(self, read: Callable[[], T], quiet: bool) -> T | None:
+        try:
+            return read()
+        except UnreadableError as error:
+            if not quiet:
+                self.note_gap(str(error))
+            return None
+
+
+def not_terminal(causes: Iterable[Cause]) -> tuple[Cause, ...]:
+    return tuple(replace(cause, terminal=False, causes=not_terminal(cause.causes)) for cause in causes)
+
+
+def as_guesses(causes: Iterable[Cause]) -> tuple[Cause, ...]:
+    """For faults that are real but may belong to an older spec, so that no gate acts on them."""
+    return tuple(replace(cause, terminal=False, certain=False, causes=as_guesses(cause.causes)) for cause in causes)

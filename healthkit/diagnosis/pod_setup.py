@@ -1,0 +1,115 @@
+"""What holds a pod before any container starts: the scheduler, volumes and the network."""
+
+from collections.abc import Iterator
+
+from healthkit.diagnosis.events import Event, latest, tally
+from healthkit.diagnosis.investigation import Investigation
+from healthkit.diagnosis.ownership import beside, created, name_of
+from healthkit.diagnosis.references import absent_references, missing_key, missing_reference, named_as_missing
+from healthkit.diagnosis.wording import does_not_exist, kubectl, lasting, seconds_since, some_of, with_words
+from healthkit.model.cause import Cause
+from healthkit.model.conditions import find_condition, is_false, is_true
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, maps_at, text_at
+
+_USUAL_WAIT_SECONDS = 30
+_AFTER_SETUP = ("Pulling", "Pulled", "Created", "Started")
+_NETWORK_FAILURES = ("FailedCreatePodSandBox", "NetworkNotReady")
+_SCHEDULING_HINTS = (
+    ("persistentvolumeclaim", "It cannot be placed until its claims can be bound."),
+    ("insufficient", "Lower the pod's requests, or add nodes. An autoscaler may be adding one now."),
+)
+_ANY_SCHEDULING_HINT = "Compare the pod's node selector, affinity and tolerations with the nodes, or add a node."
+
+
+def claims_of(pod: Resource) -> list[str]:
+    return [
+        text_at(volume, "persistentVolumeClaim", "claimName") or f"{name_of(pod)}-{text_at(volume, 'name')}"
+        for volume in maps_at(pod, "spec", "volumes")
+        if volume.get("persistentVolumeClaim") or volume.get("ephemeral")
+    ]
+
+
+def scheduling_causes(pod: Resource, investigation: Investigation) -> Iterator[Cause]:
+    ref, scheduled = ObjectRef.of(pod), find_condition(pod, "PodScheduled")
+    if gates := [text_at(gate, "name") for gate in maps_at(pod, "spec", "schedulingGates")]:
+        hint = "The controller that added the gate must remove it."
+        yield Cause(ref, "SchedulingGated", f"is held back from scheduling by {some_of(gates)}", hint=hint)
+    elif is_false(scheduled):
+        words = text_at(scheduled, "message")
+        # The rest says that evicting other pods would not help, at three times the length.
+        message = with_words("cannot be scheduled", words.partition(" preemption:")[0])
+        message += tally(latest(investigation.events(pod, quiet=True), "FailedScheduling"))
+        hint = next((hint for sign, hint in _SCHEDULING_HINTS if sign in words.lower()), _ANY_SCHEDULING_HINT)
+        yield Cause(ref, "Unschedulable", message, hint=hint, causes=tuple(_claim_causes(pod, investigation)))
+    elif behind := tuple(_claim_causes(pod, investigation)):
+        # The scheduler sets no condition while it waits for a volume to be provisioned.
+        hint = "It is placed once its claims are bound."
+        yield Cause(ref, "WaitingForVolume", "is not scheduled yet", hint=hint, causes=behind)
+    elif _is_overdue(pod, investigation):
+        scheduler = text_at(pod, "spec", "schedulerName") or "default-scheduler"
+        message = f'scheduler "{scheduler}" has not looked at it{lasting(created(pod), investigation.now)}'
+        yield Cause(ref, "NotScheduled", message, hint="Check that this scheduler is running.", certain=False)
+    yield from absent_references(pod, investigation, mounting=False)
+
+
+def setup_causes(pod: Resource, investigation: Investigation) -> Iterator[Cause]:
+    ref, events = ObjectRef.of(pod), investigation.events(pod)
+    step = latest(events, *_AFTER_SETUP)
+    past_setup = step is not None or is_true(find_condition(pod, "PodReadyToStartContainers"))
+    causes = [] if past_setup else _setup_failures(pod, events, investigation)
+    if step and step.reason == "Pulling":
+        causes.append(Cause(ref, "PullingImage", str(step), hint="A large image takes minutes."))
+    if not any(cause.reason.endswith("NotFound") for cause in causes):
+        causes += absent_references(pod, investigation, mounting=not past_setup)
+    if not causes and _is_overdue(pod, investigation):
+        node = ObjectRef("v1", "Node", "", text_at(pod, "spec", "nodeName"))
+        message = f'has not started on node "{node.name}"{lasting(created(pod), investigation.now)}'
+        hint = f"Look at the node: {kubectl('describe', node)}."
+        behind = tuple(_claim_causes(pod, investigation))
+        causes.append(Cause(ref, "NotStarted", message, hint=hint, certain=False, causes=behind))
+    yield from causes
+
+
+def _setup_failures(pod: Resource, events: list[Event], investigation: Investigation) -> list[Cause]:
+    ref = ObjectRef.of(pod)
+    failure = latest(events, "FailedMount", "FailedAttachVolume", *_NETWORK_FAILURES)
+    # The network is set up after the volumes, so earlier trouble with those is over.
+    if failure and failure.reason in _NETWORK_FAILURES:
+        hint = "Check the network plugin and the container runtime on its node."
+        return [Cause(ref, "SandboxFailed", f"cannot start: {failure}", hint=hint)]
+    causes: dict[object, Cause] = {}
+    unexplained = []
+    for event in events:
+        if event.reason not in ("FailedMount", "FailedAttachVolume"):
+            continue
+        if needed := named_as_missing(pod, event.message):
+            if investigation.find(needed, quiet=True).resource is None:
+                causes[needed] = missing_reference(pod, needed, event.tally)
+        elif cause := missing_key(pod, event.message, event.tally):
+            causes[event.message] = cause
+        else:
+            unexplained.append(event)
+    if causes or not unexplained:
+        return list(causes.values())
+    # The kubelet's summary, "timed out waiting for the condition", says less than any other of these.
+    telling = [event for event in unexplained if "timed out waiting" not in event.message] or unexplained
+    hint = "Check the volume's driver, and that no pod on another node still holds the volume."
+    behind = tuple(_claim_causes(pod, investigation))
+    return [Cause(ref, "MountFailed", f"cannot start: {telling[-1]}", hint=hint, causes=behind)]
+
+
+def _claim_causes(pod: Resource, investigation: Investigation) -> Iterator[Cause]:
+    for name in claims_of(pod):
+        ref = beside(pod, "PersistentVolumeClaim", name)
+        found = investigation.find(ref)
+        if found.missing:
+            hint = "Create the claim, or correct claimName in the pod template."
+            yield Cause(ref, "ClaimNotFound", does_not_exist(ref.kind, name), hint=hint)
+        elif found.resource and (cause := investigation.follow(found.resource)):
+            # The claim may only point back at this pod.
+            yield from [behind for behind in cause.causes if behind.reason != "ConsumerNotScheduled"]
+
+
+def _is_overdue(pod: Resource, investigation: Investigation) -> bool:
+    return (seconds_since(created(pod), investigation.now) or 0) > _USUAL_WAIT_SECONDS

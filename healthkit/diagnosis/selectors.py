@@ -1,0 +1,43 @@
+"""Label and field selectors: spelled for the API server, and matched for a snapshot."""
+
+import re
+
+from healthkit.model.resource import Resource, map_at, maps_at, text_at, texts_at
+
+_TERM = re.compile(r"(?:[^,(]|\([^)]*\))+")
+_SET_TERM = re.compile(r"(\S+)\s+(in|notin)\s*\((.*)\)")
+_EQUALITY_TERM = re.compile(r"([^!=\s]+)\s*(!=|==|=)\s*(.*)")
+
+
+def selector_of(owner: Resource) -> str:
+    """The `spec.selector` of a workload, as kubectl's `-l` takes it."""
+    selector = map_at(owner, "spec", "selector")
+    # A ReplicationController's selector is a plain map of labels.
+    labels = map_at(selector, "matchLabels") or selector
+    terms = [f"{key}={value}" for key, value in labels.items() if isinstance(value, str)]
+    for expression in maps_at(selector, "matchExpressions"):
+        key, values = text_at(expression, "key"), ",".join(texts_at(expression, "values"))
+        forms = {"In": f"{key} in ({values})", "NotIn": f"{key} notin ({values})", "Exists": key}
+        terms.append(forms.get(text_at(expression, "operator"), f"!{key}"))
+    return ",".join(terms)
+
+
+def matches_labels(resource: Resource, selector: str) -> bool:
+    labels = map_at(resource, "metadata", "labels")
+    return all(_label_term_holds(term.strip(), labels) for term in _TERM.findall(selector))
+
+
+def matches_fields(resource: Resource, selector: str) -> bool:
+    return all(
+        (text_at(resource, *term[1].split(".")) == term[3]) != (term[2] == "!=")
+        for text in selector.split(",")
+        if (term := _EQUALITY_TERM.fullmatch(text.strip()))
+    )
+
+
+def _label_term_holds(text: str, labels: dict[str, object]) -> bool:
+    if term := _SET_TERM.fullmatch(text):
+        return (labels.get(term[1]) in [value.strip() for value in term[3].split(",")]) == (term[2] == "in")
+    if term := _EQUALITY_TERM.fullmatch(text):
+        return (labels.get(term[1]) == term[3]) != (term[2] == "!=")
+    return (text.removeprefix("!") in labels) != text.startswith("!")

@@ -1,0 +1,101 @@
+"""A view of the objects in a file."""
+
+from __future__ import annotations
+
+import builtins
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from healthkit.diagnosis.selectors import matches_fields, matches_labels
+from healthkit.model.errors import UnreadableError
+from healthkit.model.identity import ObjectKey, ObjectRef, group_of
+from healthkit.model.resource import Resource, map_at, text_at
+from healthkit.model.view import same_incarnation, secret_without_values, subject_of
+
+_EVENT_GROUPS = ("", "events.k8s.io")
+
+
+class _Shelf:
+    """The objects of one kind in one namespace, indexed so that a large dump is not scanned once per owner."""
+
+    def __init__(self) -> None:
+        self.objects: list[Resource] = []
+
+    @cached_property
+    def by_name(self) -> dict[str, Resource]:
+        return {text_at(resource, "metadata", "name"): resource for resource in self.objects}
+
+    @cached_property
+    def _by_label(self) -> dict[str, list[Resource]]:
+        index = defaultdict(list)
+        for resource in self.objects:
+            for key, value in map_at(resource, "metadata", "labels").items():
+                index[f"{key}={value}"].append(resource)
+        return index
+
+    def select(self, labels: str, fields: str) -> list[Resource]:
+        equalities = [term for term in labels.split(",") if term.count("=") == 1 and not {"!", " "} & set(term)]
+        candidates = min((self._by_label.get(term, []) for term in equalities), key=len, default=self.objects)
+        return [found for found in candidates if matches_labels(found, labels) and matches_fields(found, fields)]
+
+
+class SnapshotView:
+    """Takes a kind as dumped in full for each namespace in which the file has one, and knows nothing of the rest."""
+
+    def __init__(self, resources: Iterable[Resource]) -> None:
+        self._resources = list(resources)
+
+    def get(self, ref: ObjectRef) -> Resource | None:
+        shelves = self._shelves(ref.group, ref.kind, ref.namespace)
+        return next((shelf.by_name[ref.name] for shelf in shelves if ref.name in shelf.by_name), None)
+
+    def list(
+        self, api_version: str, kind: str, namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> builtins.list[Resource]:
+        shelves = self._shelves(group_of(api_version), kind, namespace)
+        return [found for shelf in shelves for found in shelf.select(labels, fields)]
+
+    def events(self, resource: Resource) -> builtins.list[Resource]:
+        if not self._events:
+            raise UnreadableError("the snapshot has no Event objects")
+        found = self._events.get(_event_key(resource.get("kind"), resource.get("metadata")), [])
+        return [event for event in found if same_incarnation(event, resource)]
+
+    def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
+        """No dump can hold logs, so their absence is not worth a word."""
+        return ""
+
+    def _shelves(self, group: str, kind: str, namespace: str) -> builtins.list[_Shelf]:
+        by_namespace = self._kinds.get((group, kind))
+        if not by_namespace:
+            raise UnreadableError(f"the snapshot has no {kind} objects")
+        if not namespace:
+            return list(by_namespace.values())
+        # The caller may not know that a custom kind is cluster-scoped.
+        if shelf := by_namespace.get(namespace) or by_namespace.get(""):
+            return [shelf]
+        raise UnreadableError(f"the snapshot has no {kind} objects in namespace {namespace}")
+
+    @cached_property
+    def _kinds(self) -> dict[tuple[str, str], dict[str, _Shelf]]:
+        kinds: dict[tuple[str, str], dict[str, _Shelf]] = defaultdict(lambda: defaultdict(_Shelf))
+        for resource in self._resources:
+            group, kind, namespace, _ = ObjectRef.of(resource).key
+            is_secret = (group, kind) == ("", "Secret")
+            kinds[group, kind][namespace].objects.append(secret_without_values(resource) if is_secret else resource)
+        return kinds
+
+    @cached_property
+    def _events(self) -> dict[ObjectKey, builtins.list[Resource]]:
+        index = defaultdict(list)
+        for group in _EVENT_GROUPS:
+            for shelf in self._kinds.get((group, "Event"), {}).values():
+                for event in shelf.objects:
+                    index[_event_key(subject_of(event).get("kind"), subject_of(event))].append(event)
+        return index
+
+
+def _event_key(kind: object, names: object) -> ObjectKey:
+    # Controllers often leave the API version out of an Event, so the group is no part of the key.
+    return ("", str(kind), text_at(names, "namespace"), text_at(names, "name"))

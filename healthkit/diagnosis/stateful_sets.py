@@ -1,0 +1,67 @@
+"""From a StatefulSet to its current pods, and to the old pod that holds up its roll."""
+
+from collections.abc import Iterator
+
+from healthkit.diagnosis.investigation import Investigation, as_guesses, not_terminal
+from healthkit.diagnosis.ownership import is_terminating, label, name_of, owned_by
+from healthkit.diagnosis.pod_creation import creation_causes
+from healthkit.diagnosis.pods import causes_among, is_active, is_ready, pod_causes
+from healthkit.diagnosis.wording import kubectl, some_of
+from healthkit.diagnosis.workloads import REVISION_HASH, selected_pods, wanted_replicas
+from healthkit.model.cause import STUCK_REASONS, Cause
+from healthkit.model.freshness import staleness
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, dig, int_at, text_at
+from healthkit.model.verdict import Verdict
+
+
+def explain_stateful_set(owner: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    # Until the controller has seen the spec, `updateRevision` names the template before it.
+    if staleness(owner):
+        return
+    pods = owned_by(owner, selected_pods(owner, investigation))
+    revision = text_at(owner, "status", "updateRevision")
+    # Pods beyond the replica count are on their way out.
+    active = [pod for pod in pods if is_active(pod) and _index(owner, pod) < wanted_replicas(owner)]
+    current = [pod for pod in active if not revision or label(pod, REVISION_HASH) == revision]
+    old = [pod for pod in active if revision and label(pod, REVISION_HASH) != revision]
+
+    causes = list(causes_among(current, investigation))
+    leaving = list(filter(is_terminating, pods))
+    rolling = bool(leaving) or not all(map(is_ready, current))
+    causes += _blocking_pod(owner, old, investigation, rolling=rolling)
+    if not causes and max(len(pods), int_at(owner, "status", "replicas") or 0) < wanted_replicas(owner):
+        causes += creation_causes(owner, pods, investigation)
+    yield from causes or causes_among(leaving, investigation)
+
+
+def _blocking_pod(
+    owner: Resource, old: list[Resource], investigation: Investigation, *, rolling: bool
+) -> Iterator[Cause]:
+    # A pod with no probe is Ready between two crashes, and the controller may use that moment to move on.
+    broken = sorted((pod for pod in old if not is_ready(pod)), key=lambda pod: _index(owner, pod))
+    if not broken:
+        return
+    pod, ref = broken[0], ObjectRef.of(broken[0])
+    partition = int_at(owner, "spec", "updateStrategy", "rollingUpdate", "partition") or 0
+    held_back = _index(owner, pod) < partition
+    on_delete = dig(owner, "spec", "updateStrategy", "type") == "OnDelete"
+    # With Parallel the controller replaces an unready pod when its turn comes.
+    never_replaced = dig(owner, "spec", "podManagementPolicy") != "Parallel" or on_delete or held_back
+    if rolling and not never_replaced:
+        return
+    behind = pod_causes(pod, investigation)
+    has_fault = any(cause.certain and cause.reason in STUCK_REASONS for cause in behind)
+    message = "runs the old template and is not ready, so the StatefulSet waits for it and does not replace it"
+    if len(broken) > 1:
+        message += f"; the same goes for {some_of(map(name_of, broken[1:]))}"
+    hint = f"{'Delete it' if has_fault else 'If it stays so, delete it'}: {kubectl('delete', ref)}."
+    if held_back:
+        hint = f"Lower the partition ({partition}) first, or it comes back with the old template. {hint}"
+    behind = not_terminal(behind) if never_replaced else as_guesses(behind)
+    yield Cause(ref, "OldPodBlocksRollout", message, hint=hint, certain=never_replaced, causes=behind)
+
+
+def _index(owner: Resource, pod: Resource) -> int:
+    ordinal = int_at({"ordinal": name_of(pod).rpartition("-")[2]}, "ordinal") or 0
+    return ordinal - (int_at(owner, "spec", "ordinals", "start") or 0)

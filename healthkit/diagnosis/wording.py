@@ -1,0 +1,51 @@
+"""Phrases that messages and hints share."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from healthkit.model.identity import ObjectRef
+from healthkit.model.times import format_duration, parse_time
+
+_LONGEST_QUOTE = 600
+_MOST_NAMES = 5
+
+
+def quote(text: str, limit: int = _LONGEST_QUOTE) -> str:
+    """A controller's words on one line. The middle is cut, since Go errors end with their root cause."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"{line[: limit // 2]} ... {line[-limit // 2 :]}"
+
+
+def with_words(summary: str, words: str) -> str:
+    return f"{summary}: {quote(words)}" if words.strip() else summary
+
+
+def some_of(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _MOST_NAMES
+    return ", ".join(distinct[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def seconds_since(timestamp: object, now: datetime) -> float | None:
+    moment = parse_time(timestamp)
+    return None if moment is None else (now - moment).total_seconds()
+
+
+def lasting(timestamp: object, now: datetime) -> str:
+    """` for 5m`, or nothing when the start is not known."""
+    seconds = seconds_since(timestamp, now)
+    return "" if seconds is None else f" for {format_duration(round(seconds))}"
+
+
+def does_not_exist(kind: str, name: str) -> str:
+    return f'{kind} "{name}" does not exist'
+
+
+def kubectl(verb: str, ref: ObjectRef, rest: str = "") -> str:
+    """A command to paste, in backticks."""
+    words = ("kubectl", verb, f"{ref.kind.lower()}/{ref.name}", ref.namespace and f"-n {ref.namespace}", rest)
+    return "`" + " ".join(word for word in words if word) + "`"
