@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -30,7 +31,7 @@ class Request:
 
     @property
     def target(self) -> str:
-        query = urlencode({key: value for key, value in self.query.items() if value}, errors="replace")
+        query = _query_string(tuple(self.query.items()))
         return f"{self.path}?{query}" if query else self.path
 
 
@@ -73,3 +74,8 @@ def decode(body: bytes, server: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise ClusterError(f"{server} did not answer with a JSON object: is it a Kubernetes API server?")
     return document
+
+
+@lru_cache(maxsize=64)
+def _query_string(parameters: tuple[tuple[str, str], ...]) -> str:
+    return urlencode([(key, value) for key, value in parameters if value], errors="replace")

@@ -9,6 +9,15 @@ from healthkit.cluster.messages import Request
 _INTERNAL_ERROR_ATTEMPTS = 6
 
 
+def patience(request: Request, attempt: int) -> float:
+    """The seconds of silence after which an attempt is given up. They double, in case the server is only slow."""
+    if not request.repeatable:
+        return 35.0  # The server allows a write and its webhooks 34 s.
+    # A webhook gets 10 s unless it asks for more.
+    first = 3.0 if request.method == "GET" and not request.large else 15.0
+    return first * 2.0 ** min(attempt - 1, 3)
+
+
 def backoff(failures: int) -> float:
     return min(0.1 * 2.0 ** min(failures - 1, 10), 2.0) * random.uniform(0.5, 1.0)
 

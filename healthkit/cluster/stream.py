@@ -58,7 +58,11 @@ class Stream:
     def _follow(self) -> None:
         scope = self._scope
         if not self._version:
+            listed = scope.sightings().keys()
             self._version, _ = scope.relist(self._cluster, self._name)
+            if self._name is None:
+                # For names added meanwhile, neither this list nor the watch covers the time before it.
+                scope.read(self._cluster, scope.sightings().keys() - listed)
         cluster = self._cluster.limited(self._limit.narrowed(cancelled=self._interrupted))
         seconds = round(WATCH_SECONDS * random.uniform(1, 1.3))
         fields = name_selector(self._name)

@@ -7,7 +7,6 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.client import HTTPException, HTTPResponse
 from importlib import metadata
 from itertools import count
 
@@ -17,16 +16,13 @@ from healthkit.cluster.dialing import Dialer, describe
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import Answer, Request
-from healthkit.cluster.retries import delay_before_retry, was_not_processed
+from healthkit.cluster.response import ProtocolError, Response
+from healthkit.cluster.retries import delay_before_retry, patience, was_not_processed
 from healthkit.cluster.wire import Wire
 
 _IDLE_CONNECTIONS = 32
 # Load balancers forget idle connections without a word.
 _IDLE_SECONDS = 45.0
-# Silence after which an attempt is given up. It doubles with each attempt, in case the server is only slow.
-_READ_SILENCE = 3.0
-_LIST_SILENCE = 15.0
-_WRITE_SILENCE = 35.0  # The server allows a write and its webhooks 34 s.
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
@@ -57,7 +53,7 @@ class Transport:
                 answer = self._attempt(request, credential, limit, attempt)
             except ClusterError as failure:
                 # A retry that the deadline cut short says less than the failure that called for it.
-                error = previous if previous and previous.transient and not limit.remaining else failure
+                error = previous if previous and request.repeatable and not limit.remaining else failure
             else:
                 if answer.status < 300:
                     return answer.body
@@ -80,7 +76,7 @@ class Transport:
         credential = self._credentials.current(limit)
         wire = self._take(credential, limit)
         with self._guarding(wire):
-            response = wire.exchange(self._serialize(request, credential), limit, _LIST_SILENCE)
+            response = wire.exchange(self._serialize(request, credential), limit, patience(request, 1))
             if response.status >= 300:
                 answer = self._read(response)
                 error = answer.error()
@@ -89,7 +85,7 @@ class Transport:
                 raise error
             wire.silence = silence
             pending = b""
-            while chunk := response.read1(65536):
+            for chunk in response.pieces():
                 *lines, pending = (pending + chunk).split(b"\n")
                 yield from filter(None, lines)
         self._give_back(wire, response)
@@ -108,10 +104,9 @@ class Transport:
         self._drop_idle()
 
     def _attempt(self, request: Request, credential: Credential, limit: Limit, attempt: int) -> Answer:
-        silence = _WRITE_SILENCE if request.method != "GET" else _LIST_SILENCE if request.large else _READ_SILENCE
         wire = self._take(credential, limit)
         with self._guarding(wire):
-            response = wire.exchange(self._serialize(request, credential), limit, silence * 2 ** min(attempt - 1, 3))
+            response = wire.exchange(self._serialize(request, credential), limit, patience(request, attempt))
             answer = self._read(response)
         self._give_back(wire, response)
         return answer
@@ -119,8 +114,8 @@ class Transport:
     def _serialize(self, request: Request, credential: Credential) -> bytes:
         head = f"{request.method} {self._prefix}{request.target} HTTP/1.1\r\n{self._headers}"
         head += f"Accept: {request.accept}\r\n"
-        # Like kubectl, keep credentials off a connection without TLS.
-        if credential.authorization and self._dialer.url.scheme == "https":
+        # Credentials never leave this machine without TLS.
+        if credential.authorization and (self._dialer.url.scheme == "https" or self._dialer.is_local):
             head += f"Authorization: {credential.authorization}\r\n"
         if request.large and self._compress:
             head += "Accept-Encoding: gzip\r\n"
@@ -128,25 +123,24 @@ class Transport:
             head += f"Content-Type: {request.content_type}\r\nContent-Length: {len(request.body)}\r\n"
         return f"{head}\r\n".encode() + request.body
 
-    def _read(self, response: HTTPResponse) -> Answer:
+    def _read(self, response: Response) -> Answer:
         answer = Answer(response.status, response.read())
-        for name, value in response.headers.raw_items():
-            match name.lower():
-                case "content-encoding" if value == "gzip":
-                    answer.body = zlib.decompress(answer.body, wbits=31)
-                case "retry-after" if value.isdecimal():
-                    answer.retry_after = float(value)
-                case "warning":
-                    with self._lock:
-                        for text in _WARNING.findall(value.encode("latin-1").decode(errors="replace")):
-                            self._warnings.setdefault(re.sub(r"\\(.)", r"\1", text), False)
+        headers = response.headers
+        if headers.get("content-encoding") == "gzip":
+            answer.body = zlib.decompress(answer.body, wbits=31)
+        if headers.get("retry-after", "").isdecimal():
+            answer.retry_after = float(headers["retry-after"])
+        if "warning" in headers:
+            with self._lock:
+                for text in _WARNING.findall(headers["warning"]):
+                    self._warnings.setdefault(re.sub(r"\\(.)", r"\1", text), False)
         return answer
 
     @contextmanager
     def _guarding(self, wire: Wire) -> Iterator[None]:
         try:
             yield
-        except (OSError, HTTPException, zlib.error, ValueError) as error:
+        except (OSError, ProtocolError, zlib.error) as error:
             wire.close()
             # Whatever broke this connection has probably broken the idle ones too.
             self._drop_idle()
@@ -173,10 +167,10 @@ class Transport:
             wire.close()
         return Wire(self._dialer.dial(credential.certificate, limit), credential.certificate, self.server)
 
-    def _give_back(self, wire: Wire, response: HTTPResponse) -> None:
+    def _give_back(self, wire: Wire, response: Response) -> None:
         wire.idle_since = time.monotonic()
         with self._lock:
-            if not (response.will_close or self._closed) and len(self._idle) < _IDLE_CONNECTIONS:
+            if response.keeps_alive and not self._closed and len(self._idle) < _IDLE_CONNECTIONS:
                 self._idle.append(wire)
                 return
         wire.close()

@@ -2,13 +2,15 @@
 
 import io
 import socket
+import ssl
 import time
-from http.client import HTTPResponse
-from typing import Any, cast
+from contextlib import suppress
+from typing import Any
 
 from urllib3.util import wait_for_read
 
 from healthkit.cluster.limit import Limit
+from healthkit.cluster.response import Response
 
 _BUFFER_BYTES = 65536
 
@@ -21,20 +23,17 @@ class Wire:
         self._socket = connected
         self._awaited = f"an answer from {server}"
         self._limit = Limit()
+        self._incoming = io.BufferedReader(_Reader(self), _BUFFER_BYTES)
 
-    def exchange(self, request: bytes, limit: Limit, silence: float) -> HTTPResponse:
+    def exchange(self, request: bytes, limit: Limit, silence: float) -> Response:
         """Sends the request and reads the head of the answer. TimeoutError after `silence` seconds without a byte."""
         self._limit, self.silence = limit, silence
         unsent = memoryview(request)
-        while unsent:
-            unsent = unsent[self._patiently(self._socket.send, unsent[:_BUFFER_BYTES]) :]
-        response = HTTPResponse(cast(socket.socket, self))
-        response.begin()
-        return response
-
-    def makefile(self, mode: str) -> io.BufferedReader:
-        """All that HTTPResponse asks of a socket."""
-        return io.BufferedReader(_Reader(self), _BUFFER_BYTES)
+        # A server that refuses a body as too large hangs up on it, but answers first.
+        with suppress(ConnectionError, ssl.SSLEOFError):
+            while unsent:
+                unsent = unsent[self._patiently(self._socket.send, unsent[:_BUFFER_BYTES]) :]
+        return Response(self._incoming)
 
     def receive_into(self, buffer: Any) -> int:
         return self._patiently(self._socket.recv_into, buffer)
@@ -44,6 +43,7 @@ class Wire:
         return wait_for_read(self._socket, timeout=0)
 
     def close(self) -> None:
+        self._incoming.close()
         self._socket.close()
 
     def _patiently(self, transfer: Any, buffer: Any) -> int:
