@@ -1,6 +1,5 @@
 """`healthkit check`."""
 
-import logging
 import time
 from collections.abc import Iterable, Iterator
 
@@ -16,8 +15,6 @@ from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource
 from healthkit.model.scope import with_default_namespace
 from healthkit.model.verdict import Status
-
-_log = logging.getLogger(__name__)
 
 
 @click.command("check")
@@ -77,10 +74,17 @@ def _check(resources: Iterable[Resource], evaluator: Evaluator, output: str) -> 
         reports.append(ResourceReport(ObjectRef.of(resource), verdict))
         if counts_towards_overall(resource):
             counted.append(verdict.status)
-    _log.info("read and judged %d objects in %.3f s", len(reports), time.monotonic() - started)
-    if _log.isEnabledFor(logging.DEBUG):
-        for report in reports:
-            _log.debug("%s is %s according to %s", report.object, report.verdict.status, report.verdict.source)
+    if click.get_current_context().meta.get("verbose"):
+        _log_verdicts(reports, time.monotonic() - started)
     overall = Status.worst(set(counted))
     print_results(overall, reports, output, left_out=len(reports) - len(counted))
     return exit_codes.for_status(overall)
+
+
+def _log_verdicts(reports: list[ResourceReport], seconds: float) -> None:
+    import logging  # only under -v: loading it takes a twentieth of a short run
+
+    log = logging.getLogger(__name__)
+    log.info("read and judged %d objects in %.3f s", len(reports), seconds)
+    for report in reports:
+        log.debug("%s is %s according to %s", report.object, report.verdict.status, report.verdict.source)

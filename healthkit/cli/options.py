@@ -1,6 +1,7 @@
 """Options that several commands share, and what they build."""
 
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -66,6 +67,8 @@ def build_evaluator(
 
 def manifests_from(files: Sequence[str]) -> Iterator[Manifest]:
     """The objects behind `-f`. Lists what it skips on stderr, and refuses an input without objects."""
+    if "-" in files and sys.stdin is not None and sys.stdin.isatty():
+        streams.note("reading manifests from the terminal; end them with Ctrl-D")
     manifests = iter_manifests(files, on_skip=lambda file, why: streams.note(f"skipped {file}: {why}"))
     first = next(manifests, None)
     if first is None:

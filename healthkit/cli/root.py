@@ -78,6 +78,7 @@ class Root(click.Group):
             from healthkit.cli.logs import show_logs
 
             self.verbosity += count
+            ctx.meta["verbose"] = True
             show_logs(self.verbosity)
 
 

@@ -68,8 +68,9 @@ def _why_skip(path: Path) -> str:
     if path.name.startswith(_LITTER_PREFIXES):
         return "left by an editor or an archiver"
     is_named_as_manifest = path.name.lower().endswith(_SUFFIXES)
-    if not is_named_as_manifest and "." in path.name and not path.is_dir():
+    if path.name.startswith(".") and not is_named_as_manifest and not path.is_dir():
         return "not a YAML or JSON file"
+    # Raises for a link to nothing, which may have been a folder of manifests.
     mode = path.stat().st_mode
     if stat.S_ISDIR(mode):
         if path.name.startswith("."):

@@ -42,7 +42,8 @@ def json_documents(text: str, file: str) -> Iterator[Document]:
         except RecursionError:
             raise InputError(limits.TOO_DEEP, file, line) from None
         except ValueError:
-            raise InputError("this document holds a number that is infinite, NaN or too long", file, line) from None
+            line = text.count("\n", 0, _bad_number_offset(text, start)) + 1
+            raise InputError("a number that is infinite, NaN or too long", file, line) from None
         if not isinstance(value, dict | list) and value is not None:
             raise _syntax_error(json.JSONDecodeError("Expecting an object or an array", text, start), file, start)
         if limits.is_too_deep(value):
@@ -62,6 +63,8 @@ def _syntax_error(error: json.JSONDecodeError, file: str, document_start: int) -
         line -= offset >= len(text) and text.endswith("\n")
     elif "{{" in text[max(offset - 1, 0) : offset + 2]:
         cause = templates.UNRENDERED
+    elif text.startswith(("//", "/*"), offset):
+        cause = "not valid JSON: a comment, which JSON does not allow"
     failure = NotJsonError(cause, file, line)
     failure.offset, failure.document_start = offset, document_start
     return failure
@@ -71,6 +74,11 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError
     return number
+
+
+def _bad_number_offset(text: str, start: int) -> int:
+    tokens = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)').finditer(text, start)
+    return next((token.start() for token in tokens if token[1] and not math.isfinite(float(token[1]))), start)
 
 
 _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)

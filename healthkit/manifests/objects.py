@@ -1,14 +1,20 @@
 """Finds the Kubernetes objects in a document, opening lists."""
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from healthkit.manifests import templates
 from healthkit.manifests.document import Document, KeyPath
 from healthkit.model.errors import InputError
+from healthkit.model.identity import group_of, is_built_in
 from healthkit.model.resource import Resource, maps_at, text_at
 
 KUSTOMIZE_GROUP = "kustomize.config.k8s.io/"
+
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
+_API_VERSION = re.compile(r"[!-.0-~]+(/[!-.0-~]+)?")
 
 
 class Manifest:
@@ -86,17 +92,25 @@ def _fault(value: object, document: Document) -> tuple[str, int | None] | None:
         return f"expected a Kubernetes object, found {_describe(value)}", None
     if document.braced_strings and (line := templates.template_line(value, document.braced_strings)):
         return templates.UNRENDERED, line
-    cause = _type_fault(value) or _metadata_fault(value.get("metadata"))
+    kind, api_version = value.get("kind"), value.get("apiVersion")
+    if not (kind and isinstance(kind, str)):
+        return _field_fault(value, "kind"), None
+    # The group chooses the check, so a verdict without it would be a guess.
+    if not (api_version and isinstance(api_version, str)):
+        return _field_fault(value, "apiVersion"), None
+    cause = _type_fault(api_version, kind) or _metadata_fault(value.get("metadata"))
     return (cause, None) if cause else None
 
 
-def _type_fault(resource: Resource) -> str:
-    kind, api_version = resource.get("kind"), resource.get("apiVersion")
-    if not (kind and isinstance(kind, str)):
-        return _field_fault(resource, "kind")
-    # The group chooses the check, so a verdict without it would be a guess.
-    if not (api_version and isinstance(api_version, str)):
-        return _field_fault(resource, "apiVersion")
+@lru_cache(maxsize=1024)
+def _type_fault(api_version: str, kind: str) -> str:
+    # A misspelt kind would reach the generic check, which finds nothing wrong with it.
+    if not _KIND.fullmatch(kind):
+        return f'"{kind[:80]}" is no kind: a kind has only letters, digits and hyphens'
+    if not _API_VERSION.fullmatch(api_version):
+        return f'"{api_version[:80]}" is no apiVersion: write GROUP/VERSION, or v1'
+    if is_built_in(group_of(api_version)) and len(kind) > 2 and (kind.islower() or kind.isupper()):
+        return f'{api_version} has no kind "{kind}"; kinds are case-sensitive, as in StatefulSet'
     if kind == "Status" and api_version == "v1":
         return "this is a reply from the API server (kind Status), not an object; did the request fail?"
     if api_version.startswith(KUSTOMIZE_GROUP):
@@ -110,7 +124,7 @@ def _field_fault(resource: Resource, field: str) -> str:
     name = text_at(resource, "metadata", "name")
     subject = f'the object "{name}"' if name else "the object"
     misspelt = [key for key in resource if key != field and key.strip().lower() == field.lower()]
-    return f"{subject} has no `{field}`" + (f" (it has `{misspelt[0]}`)" if misspelt else "")
+    return f"{subject} has no `{field}`" + (f" (it has {misspelt[0]!r})" if misspelt else "")
 
 
 def _metadata_fault(metadata: object) -> str:

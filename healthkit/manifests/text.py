@@ -3,6 +3,7 @@
 import codecs
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,6 +31,9 @@ def read_text(path: str | Path) -> str:
 def read_stdin() -> str:
     if sys.stdin is None:
         raise InputError("standard input is closed", STDIN)
+    # Some parents leave it non-blocking, where a pause in the writing would pass for the end.
+    with suppress(OSError, AttributeError):
+        os.set_blocking(sys.stdin.fileno(), True)
     try:
         return decode(_read_bounded(sys.stdin.buffer, STDIN), STDIN)
     except OSError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from healthkit.manifests import scalars, templates
+from healthkit.manifests import limits, scalars, templates
 from healthkit.manifests.document import Document
 from healthkit.manifests.yaml_builder import Builder, BuildError
 from healthkit.model.errors import InputError
@@ -17,6 +17,14 @@ _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _DOCUMENT_END = re.compile(r"^\.\.\.(?=\s|\Z)", re.MULTILINE)
 _UNPRINTABLE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+# What a line that does not parse may start with, and what the parser's own words would leave unsaid.
+_SLIPS = (
+    (r"<{7} |={7}$|>{7} ", "an unresolved merge conflict"),
+    (r"```", "a Markdown code fence; remove it"),
+    (r"\s*(//|/\*)", "a // or /* comment, which neither YAML nor JSON has"),
+    (r"[ -]*([\w./-]+:)?\xa0", "a no-break space (U+00A0) in place of a space"),
+    (r"(Warning|Error from server[^:]*|error): ", "a message from another program; keep its stderr out of the input"),
+)
 
 
 def load_documents(text: str, file: str) -> list[Any]:
@@ -86,14 +94,19 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
     last_line = text.count("\n") + (not text.endswith("\n"))
     line = min(error.problem_mark.line + 1, last_line) if error.problem_mark else last_line
     start = min(error.context_mark.line + 1, last_line) if error.context_mark else line
+    # A line without a key reads as the start of a long string, so the parser may stop only on the next one.
+    suspects = {number: _line_text(text, number) for number in sorted({start, line - 1, line}) if number}
     for suspect in (start, line):
-        if templates.holds_template(_line_text(text, suspect)):
+        if templates.holds_template(suspects[suspect]):
             return InputError(templates.UNRENDERED, file, suspect)
-    written = _line_text(text, line)
-    if re.match(r"[ -]*\t", written):
+    if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, so it may reach its own limit before ours
+        return InputError(limits.TOO_DEEP, file, line)
+    if re.match(r"[ -]*\t", suspects[line]):
         return InputError("not valid YAML: a tab in the indentation; use spaces", file, line)
-    if written.startswith(("<<<<<<< ", "=======", ">>>>>>> ")) or _line_text(text, start).startswith("<<<<<<< "):
-        return InputError("not valid YAML: an unresolved merge conflict", file, start)
+    for pattern, cause in _SLIPS:
+        for suspect, written in suspects.items():
+            if re.match(pattern, written):
+                return InputError(f"not valid YAML: {cause}", file, suspect)
     if error.context == "while scanning a simple key":
         return InputError("not valid YAML: expected `key: value`, with a space after the colon", file, start)
     where = f" {error.context} that starts on line {start}" if error.context and start != line else ""

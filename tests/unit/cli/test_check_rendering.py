@@ -1,0 +1,91 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from healthkit import Cause, ObjectRef, Status, Verdict
+from healthkit.cli.render.causes import report_lines
+from healthkit.cli.render.json import json_lines
+from healthkit.cli.render.style import Style
+from healthkit.cli.render.table import table_lines
+from healthkit.cli.render.text import cell_width, plain, wrap
+from healthkit.model.report import ResourceReport
+
+SECRET = Cause(ObjectRef("v1", "Secret", "vault", "db"), "Late", "made in a later wave", certain=False)
+POD = Cause(
+    ObjectRef("v1", "Pod", "shop", "m-1"), "SecretNotFound", "cannot start", hint="Create it.", causes=(SECRET,)
+)
+OTHER_POD = Cause(ObjectRef("v1", "Pod", "shop", "m-2"), "CrashLoop", "exit 1:\nno \x1b[1mdatabase")
+
+
+def job(message="0 of 1 completions", causes=(), name="migrate", **extra):
+    return ResourceReport(
+        ObjectRef("batch/v1", "Job", "shop", name), Verdict(Status.PROGRESSING, message), causes, **extra
+    )
+
+
+def test_causes_form_a_tree_that_marks_guesses():
+    assert list(report_lines(job(causes=(POD, OTHER_POD)), Style())) == [
+        "Job/migrate  Progressing  0 of 1 completions",
+        "├─ Pod/m-1  cannot start",
+        "│  hint: Create it.",
+        "│  └─ Secret/db in vault  (a guess) made in a later wave",
+        "└─ Pod/m-2  exit 1:",
+        r"   no \x1b[1mdatabase",
+    ]
+
+
+def test_a_tree_can_be_drawn_in_ascii():
+    assert "".join(report_lines(job(causes=(POD, OTHER_POD)), Style(unicode=False))).isascii()
+
+
+def test_a_message_wraps_in_its_column_where_there_is_room():
+    assert list(table_lines([job("word " * 11)], Style(width=80))) == [
+        "NAMESPACE  NAME         STATUS       MESSAGE",
+        "shop       Job/migrate  Progressing  word word word word word word word word",
+        "                                     word word word",
+    ]
+
+
+@given(st.text("ab 界\n", max_size=200), st.text("n", min_size=1, max_size=55))
+def test_a_terminal_gets_all_of_every_message_within_80_columns(message, name):
+    cause = Cause(ObjectRef("v1", "Pod", "shop", name), "X", message, hint=message)
+    lines = list(table_lines([job(message, (cause,), name)], Style(width=80)))
+    assert max(map(cell_width, lines)) <= 80
+    assert "".join(lines).count("界") == 3 * message.count("界")
+
+
+@given(st.text(), st.integers(2, 30))
+def test_wrapping_loses_only_spaces(text, width):
+    text = plain(text)
+    assert "".join("".join(wrap(text, width)).split()) == "".join(text.split())
+
+
+def test_only_what_could_steer_a_terminal_is_spelled_out():
+    assert plain("é界👩\u200d💻\r\x07\x9b\u2066\udc80") == "é界👩\u200d💻" + r"\r\x07\x9b\u2066\udc80"
+
+
+def test_a_sync_adds_its_result_to_the_table():
+    assert list(table_lines([job("", result="Applied", assumed=True)], Style())) == [
+        "NAMESPACE  NAME         STATUS       RESULT   MESSAGE",
+        "shop       Job/migrate  Progressing  Applied  (assumed)",
+    ]
+
+
+def test_json_carries_causes_and_only_the_keys_that_apply():
+    reports = [job(causes=(POD,)), job(result="Applied", assumed=True)]
+    document = json.loads("".join(json_lines(Status.DEGRADED, reports, {"phase": "Failed"})))
+    first, second = document["resources"]
+    assert document["phase"] == "Failed"
+    assert {key: second[key] for key in second.keys() - first.keys()} == {"result": "Applied", "assumed": True}
+    assert first["causes"][0]["causes"] == [
+        {"object": {"apiVersion": "v1", "kind": "Secret", "namespace": "vault", "name": "db"}, "reason": "Late"}
+        | {"message": "made in a later wave", "hint": "", "terminal": False, "certain": False, "causes": []}
+    ]
+
+
+@given(st.lists(st.text(), max_size=3))
+def test_json_keeps_any_text_as_it_was(messages):
+    text = "".join(json_lines(Status.HEALTHY, [job(message, name=message) for message in messages]))
+    assert text.isascii()
+    assert [entry["message"] for entry in json.loads(text)["resources"]] == messages
