@@ -2,13 +2,23 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from healthkit.checks.lua.layout import Shape, constructor, split
+from healthkit.checks.lua.transfer import UnfitError, flatten
+
+# prelude/runner.lua describes it.
+Outcome = tuple[Any, ...]
+
 MEMORY_BYTES = 32 * 2**20
+_SPRINT_BYTES = 2**16
 _GARBAGE_BYTES = 4 * 2**20
-_PRELUDE = ("guard", "values", "tables", "iteration", "matcher", "patterns", "format", "clock", "globals", "runner")
+_MOST_SHAPES = 1024
+_BATCH = 2048
+_FEED_SECONDS = 1.0
+_PRELUDE = "guard values tables iteration matcher patterns format clock globals input runner"
 
 _lock = threading.RLock()
 _shared: "Runtime | None" = None
@@ -17,8 +27,8 @@ _shared: "Runtime | None" = None
 class Runtime:
     """Compiles and runs scripts, one at a time.
 
-    lupa aborts the process when the memory cap refuses an allocation of its own. So every entry lifts the cap first,
-    and sets it only for the call into Lua.
+    lupa aborts the process when the memory cap refuses an allocation of its own. So the cap is set only while a
+    script runs, and large input goes in before that.
     """
 
     def __init__(self) -> None:
@@ -31,36 +41,65 @@ class Runtime:
         # A built-in function runs no signal handler, so Ctrl-C is raised after the script, where it cannot be caught.
         modules = lua.table(thread_time=time.thread_time)
         folder = Path(__file__).with_name("prelude")
-        for name in _PRELUDE:
+        for name in _PRELUDE.split():
             modules[name] = lua.execute((folder / f"{name}.lua").read_bytes(), modules, name="=sandbox")
         self._lua = lua
+        self._memory_used: Callable[[], int] = lua.get_memory_used
+        self._cap_memory: Callable[[int], None] = lua.set_max_memory
+        self._feed, self._take = modules["input"]["feed"], modules["input"]["take"]
         self._compile = modules["runner"]["compile"]
-        self._run = modules["runner"]["run"]
-        self._explain_failure: Callable[[], tuple[Any, ...]] = modules["runner"]["explain_failure"]
-        self._collect_above = lua.get_memory_used() + _GARBAGE_BYTES
+        self._run: Callable[..., Outcome | None] = modules["runner"]["run"]
+        self._explain_failure: Callable[[], Outcome] = modules["runner"]["explain_failure"]
+        self._constructors: dict[Shape, object] = {}
+        self._collect_above = self._memory_used() + _GARBAGE_BYTES
 
-    def compile(self, code: bytes) -> tuple[Any, str, int | None]:
+    def compile(self, code: bytes) -> tuple[object, str, int | None]:
         """The function; or None, the cause and the line."""
         with _lock:
-            self._lua.set_max_memory(0)
-            compiled: tuple[Any, str, int | None] = self._compile(code)
+            compiled: tuple[object, str, int | None] = self._compile(code)
             return compiled
 
-    def run(self, function: Any, obj: dict[Any, Any], now: float, seconds: float) -> tuple[Any, ...]:
-        """The outcome, as prelude/runner.lua describes it."""
-        lua = self._lua
+    def run(self, function: object, obj: dict[str, Any], now: float, seconds: float, sprint: bool) -> Outcome:
+        """A sprint allows so few steps in so little memory that nobody need watch the clock, which is costly."""
+        small = split(obj)
         with _lock:
-            lua.set_max_memory(0)
-            if lua.get_memory_used() > self._collect_above:
-                lua.gccollect()
-                self._collect_above = lua.get_memory_used() + _GARBAGE_BYTES
-            table = lua.table_from(obj, recursive=True)
-            lua.set_max_memory(lua.get_memory_used() + MEMORY_BYTES)
+            if self._memory_used() > self._collect_above:
+                self._collect()
+            if small and (build := self._constructors.get(small[0]) or self._new_constructor(small[0])):
+                scalars: Sequence[object] = small[1]
+            else:
+                self._feed_all(flatten(obj))
+                # Any step may be slow on a large object.
+                build, scalars, sprint = self._take, (), False
             try:
-                outcome: tuple[Any, ...] | None = self._run(function, table, now, seconds)
+                self._cap_memory(self._memory_used() + (_SPRINT_BYTES if sprint else MEMORY_BYTES))
+                outcome = self._run(function, now, not sprint and seconds, build, *scalars)
             finally:
-                lua.set_max_memory(0)
+                self._cap_memory(0)
             return outcome or self._explain_failure()
+
+    def _new_constructor(self, shape: Shape) -> object:
+        code = constructor(shape)
+        if code is None:
+            return None
+        if len(self._constructors) >= _MOST_SHAPES:
+            self._constructors.clear()
+        build = self._constructors[shape] = self._compile(code)[0]
+        return build
+
+    def _feed_all(self, items: list[Any]) -> None:
+        """In batches, under a time limit: strings made to collide in Lua's hash take quadratic time."""
+        deadline = time.thread_time() + _FEED_SECONDS if len(items) > _BATCH else None
+        self._feed(True, *items[:_BATCH])
+        for start in range(_BATCH, len(items), _BATCH):
+            if deadline and time.thread_time() > deadline:
+                self._take()
+                raise UnfitError(f"it takes more than {_FEED_SECONDS:g}s to copy")
+            self._feed(False, *items[start : start + _BATCH])
+
+    def _collect(self) -> None:
+        self._lua.gccollect()
+        self._collect_above = self._memory_used() + _GARBAGE_BYTES
 
 
 def shared_runtime() -> Runtime:

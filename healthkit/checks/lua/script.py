@@ -1,16 +1,14 @@
 """A Lua health script as a check."""
 
 import time
-from dataclasses import dataclass
-from typing import Any
 
 from healthkit.checks.check import Context
 from healthkit.checks.lua.allowance import FULL_SECONDS, Allowance
 from healthkit.checks.lua.dialect import translate
 from healthkit.checks.lua.runtime import MEMORY_BYTES, Runtime, shared_runtime
-from healthkit.checks.lua.selection import Selection, select
+from healthkit.checks.lua.selection import Selection, prune, select
 from healthkit.checks.lua.tokens import significant, tokenize
-from healthkit.checks.lua.transfer import Copier, UnfitError, from_lua
+from healthkit.checks.lua.transfer import UnfitError, from_lua
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
@@ -19,14 +17,19 @@ from healthkit.model.verdict import Status, Verdict
 LONGEST_SCRIPT = 2**20  # what a ConfigMap can hold
 LONGEST_MESSAGE = 16_384
 
+_RUNS_BETWEEN_FAILED_SPRINTS = 200
+_TERMINAL, _NOT_BLOCKING, _ALLOW_STALE, _DEFER = 1, 2, 4, 8  # as prelude/runner.lua adds them up
 _STATUSES = {status.value: status for status in Status}
 
 
-@dataclass(frozen=True, slots=True)
 class _Program:
-    runtime: Runtime
-    function: Any
-    selection: Selection
+    __slots__ = ("function", "rest", "runtime", "selection")
+
+    def __init__(self, runtime: Runtime, function: object, selection: Selection) -> None:
+        self.runtime = runtime
+        self.function = function
+        self.selection = selection
+        self.rest = 0  # runs before the next sprint
 
 
 class LuaScript:
@@ -51,8 +54,8 @@ class LuaScript:
 
     def run(self, resource: Resource, context: Context) -> tuple[Verdict | None, bool]:
         """The verdict, or None if the script defers to the next check; and whether it stands on a stale status."""
-        verdict, allow_stale, defer = self._judge(resource, context)
-        return None if defer else verdict, allow_stale
+        verdict, flags = self._judge(resource, context)
+        return None if flags & _DEFER else verdict, flags & _ALLOW_STALE != 0
 
     def _compile(self) -> _Program | InputError:
         if len(self.code) > LONGEST_SCRIPT:
@@ -66,34 +69,36 @@ class LuaScript:
             self._program = _Program(runtime, function, select(significant(tokens)))
         return self._program
 
-    def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, bool, bool]:
+    def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, int]:
         program = self._program or self._compile()
         if isinstance(program, InputError):
-            return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), False, False
+            return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), 0
         seconds = FULL_SECONDS
         try:
             if self._allowance.runaways:
                 seconds = self._allowance.seconds(ObjectRef.of(resource), time.monotonic())
-            obj = Copier().selected(resource, program.selection)
-            outcome = program.runtime.run(program.function, obj, context.now.timestamp(), seconds)
+            obj, now = prune(resource, program.selection), context.now.timestamp()
+            program.rest -= 1
+            outcome = program.runtime.run(program.function, obj, now, seconds, program.rest < 0)
+            if outcome[0] == "overrun":
+                # A script leaves no trace, so it can simply start again.
+                program.rest = _RUNS_BETWEEN_FAILED_SPRINTS
+                outcome = program.runtime.run(program.function, obj, now, seconds, False)
         except Exception as error:
             cause = str(error) if isinstance(error, UnfitError) else f"{type(error).__name__}: {error}"
-            return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), False, False
-        if outcome[0] != "verdict":
-            return self._without_verdict(resource, seconds, *outcome), False, False
-        _, name, message, reason, terminal, blocking, allow_stale, defer = outcome
+            return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), 0
+        if len(outcome) == 3:
+            return self._without_verdict(resource, seconds, *outcome), 0
+        flags, name, message, reason = outcome
         status = _STATUSES.get(name)
         if status is None:
-            return self._invalid_status(name), False, defer
-        verdict = Verdict(
-            status,
-            _text(message),
-            reason=_text(reason),
-            terminal=terminal and status is Status.DEGRADED,
-            blocking=blocking,
-            source=self.source,
-        )
-        return verdict, allow_stale, defer
+            return self._invalid_status(name), flags & _DEFER
+        if len(message) + len(reason) > LONGEST_MESSAGE or not (message.isascii() and reason.isascii()):
+            message, reason = _text(message), _text(reason)
+        if not flags:
+            return Verdict(status, message, reason=reason, source=self.source), 0
+        terminal, blocking = bool(flags & _TERMINAL) and status is Status.DEGRADED, not flags & _NOT_BLOCKING
+        return Verdict(status, message, reason=reason, terminal=terminal, blocking=blocking, source=self.source), flags
 
     def _without_verdict(self, resource: Resource, seconds: float, kind: str, detail: str, line: int | None) -> Verdict:
         if kind == "nothing":

@@ -1,6 +1,6 @@
 """Finds the parts of `obj` that a script can see, so that the rest need not be copied in."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 # The wanted keys of a map, each with what is wanted of its value. None is everything.
 Selection: TypeAlias = "dict[str, Selection] | None"
@@ -15,12 +15,36 @@ def select(words: list[str]) -> Selection:
     if "_G" in words or "_ENV" in words:
         return None
     words = ["", *words, "", "", ""]
+    has_real_type = _only_calls(words, "type")
     root: dict[str, Selection] = {"obj": {}}
     for index, word in enumerate(words):
         if word == "obj" and words[index - 1] != ".":
             path, end = _path(words, index + 1)
-            _add(root, ["obj", *path], whole=not _is_only_tested(words[index - 1], words[end]))
+            is_typed = has_real_type and words[index - 2 : index] == ["type", "("] and words[end] == ")"
+            is_typed = is_typed and words[index - 3] not in (".", ":")
+            _add(root, ["obj", *path], whole=not (is_typed or _is_only_tested(words[index - 1], words[end])))
     return root["obj"]
+
+
+def prune(source: dict[str, Any], selection: Selection) -> dict[str, Any]:
+    """The selected parts, which stay shared with the source."""
+    if selection is None:
+        return source
+    parts = {}
+    for key, wanted in selection.items():
+        if (value := source.get(key)) is not None:
+            parts[key] = prune(value, wanted) if wanted is not None and type(value) is dict else value
+    return parts
+
+
+def _only_calls(words: list[str], name: str) -> bool:
+    """Whether the script leaves a built-in function as it is: no variable or function of its own has that name."""
+    return all(
+        words[index - 1] in (".", "{")
+        or (words[index + 1] == "(" and words[index - 1] not in ("function", "local", ","))
+        for index, word in enumerate(words)
+        if word == name
+    )
 
 
 def _path(words: list[str], index: int) -> tuple[list[str], int]:

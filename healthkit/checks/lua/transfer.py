@@ -1,81 +1,73 @@
-"""Copies a resource into values that are safe to hand to Lua, and reads Lua's strings back.
+"""Turns a resource into plain values for Lua, and reads Lua's strings back.
 
 The runtime's encoding is Latin-1, which lets any bytes through. Text beyond ASCII crosses as UTF-8 bytes.
 """
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from typing import Any
 
-from healthkit.checks.lua.selection import Selection
-
 DEEPEST = 200
 LARGEST_BYTES = 32 * 2**20
-# Roughly what a table and an entry take on both sides together.
-_TABLE_BYTES = 400
-_ENTRY_BYTES = 64
+# Roughly what a table and an entry take, in Python and Lua together.
+_TABLE_BYTES = 200
+_ENTRY_BYTES = 100
 _EXACT = 2**53
+_TAKEN_AS_THEY_ARE = frozenset({dict, list, bool, float})
+_CLOSE = (None, None)
 
 
 class UnfitError(Exception):
     """The resource cannot be shown to a script."""
 
 
-class Copier:
-    """Makes one copy, of bounded depth and size: lupa would crash on the first and expose any object that it met."""
+def flatten(obj: dict[str, Any]) -> list[Any]:
+    """The items that prelude/input.lua builds `obj` from.
 
-    __slots__ = ("room",)
+    They come in pairs: `key, value` sets a field, `key, None` opens a table and `None, None` closes it. lupa's own
+    conversion has no bounds, crashes on deep input, and shows Lua any Python object that it meets.
+    """
+    items: list[Any] = []
+    _add_all(items, obj.items(), LARGEST_BYTES, 0)
+    return items
 
-    def __init__(self) -> None:
-        self.room = LARGEST_BYTES
 
-    def selected(self, source: Any, selection: Selection) -> Any:
-        if selection is None or type(source) is not dict:
-            return self._value(source, 0)
-        copy = {}
-        for key, wanted in selection.items():
-            if (value := source.get(key)) is not None:
-                copy[key] = self.selected(value, wanted)
-        return copy
-
-    def _value(self, value: Any, depth: int) -> Any:
-        kind = type(value)
-        if kind is str:
-            self._spend(len(value))
-            return value if value.isascii() else _utf8(value)
-        if kind is dict:
-            return self._map(value, depth + 1)
-        if kind is list:
-            self._spend(_TABLE_BYTES + _ENTRY_BYTES * len(value), depth)
-            return [self._value(item, depth + 1) for item in value if item is not None]
-        if kind is bool or kind is float or (kind is int and -_EXACT <= value <= _EXACT):
-            return value
-        return self._value(_as_json(value), depth)
-
-    def _map(self, source: dict[Any, Any], depth: int) -> dict[Any, Any]:
-        self._spend(_TABLE_BYTES + _ENTRY_BYTES * len(source), depth)
-        copy = {}
-        size = 0
-        for key, value in source.items():
+def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, depth: int, in_list: bool = False) -> int:
+    """Returns the room that is left."""
+    for key, value in fields:
+        if not in_list:
             if type(key) is not str or not key.isascii():
-                key = self._value(_key_text(key), depth)
-            size += len(key)
-            if type(value) is str and value.isascii():
-                size += len(value)
-                copy[key] = value
-            elif value is not None:
-                copy[key] = self._value(value, depth)
-        self._spend(size)
-        return copy
-
-    def _spend(self, size: int, depth: int = 0) -> None:
-        self.room -= size
-        if self.room < 0:
+                key = _utf8(_key_text(key))
+            room -= len(key)
+        kind = type(value)
+        if kind is not str and kind not in _TAKEN_AS_THEY_ARE and not (kind is int and -_EXACT < value < _EXACT):
+            if value is None:
+                room -= 1
+                continue
+            value = _as_json(value)
+            kind = type(value)
+        if kind is str:
+            room -= _ENTRY_BYTES + len(value)
+            items += key, value if value.isascii() else _utf8(value)
+        elif kind is dict or kind is list:
+            if depth >= DEEPEST:
+                raise UnfitError(f"it is nested more than {DEEPEST} deep, or contains itself")
+            items += key, None
+            if kind is dict:
+                room = _add_all(items, value.items(), room - _TABLE_BYTES, depth + 1)
+            else:
+                # Nulls are dropped, and the list closes up.
+                present = [item for item in value if item is not None] if None in value else value
+                room = _add_all(items, enumerate(present, 1), room - _TABLE_BYTES - len(value), depth + 1, True)
+            items += _CLOSE
+        else:
+            room -= _ENTRY_BYTES
+            items += key, value
+        if room < 0:
             raise UnfitError(f"it would take more than {LARGEST_BYTES >> 20} MiB")
-        if depth > DEEPEST:
-            raise UnfitError(f"it is nested more than {DEEPEST} deep, or contains itself")
+    return room
 
 
 def _as_json(value: object) -> object:

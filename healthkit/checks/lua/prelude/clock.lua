@@ -2,9 +2,9 @@
 local values = (...).values
 local whole, text, reject = values.whole, values.text, values.reject
 local type, error, tonumber, floor, date = type, error, tonumber, math.floor, os.date
-local gsub, sub, find = string.gsub, string.sub, string.find
+local gsub, sub, find, byte = string.gsub, string.sub, string.find, string.byte
 
-local FURTHEST_SECONDS = 2 ^ 45
+local FURTHEST_SECONDS, UTC_MARK = 2 ^ 45, byte("!")
 local UNCOMMON_FLAG = "%%[^aAbBdHIjmMpSUwWyY]"
 -- Lua 5.2 lacks these, or takes them from the host's locale and time zone.
 local SPELLED_OUT = {
@@ -14,6 +14,7 @@ local SPELLED_OUT = {
 
 local clock = { library = {} }
 local os = clock.library
+local safe_layout -- the last one that C could be given as it is
 
 local function field(fields, name, default)
   local number = tonumber(fields[name])
@@ -29,7 +30,7 @@ local function days_since_1970(year, month, day)
 end
 
 function os.time(fields)
-  if fields == nil then return floor(clock.now) end
+  if fields == nil then return clock.now - clock.now % 1 end
   if type(fields) ~= "table" then reject(fields, 1, "time", "table") end
   local days = days_since_1970(field(fields, "year", -1), field(fields, "month", -1), field(fields, "day", -1))
   return days * 86400 + field(fields, "hour", 12) * 3600 + field(fields, "min", 0) * 60 + field(fields, "sec", 0)
@@ -37,11 +38,15 @@ end
 
 function os.date(layout, seconds)
   layout = layout == nil and "%c" or text(layout, 1, "date")
-  seconds = whole(seconds, 2, "date", floor(clock.now))
-  if seconds > FURTHEST_SECONDS or seconds < -FURTHEST_SECONDS then error("time out of range for date", 0) end
+  if type(seconds) ~= "number" then seconds = whole(seconds, 2, "date", clock.now) end
+  if not (seconds < FURTHEST_SECONDS and seconds > -FURTHEST_SECONDS) then error("time out of range for date", 0) end
+  if layout == safe_layout or (byte(layout) == UTC_MARK and #layout < 100 and not find(layout .. " ", UNCOMMON_FLAG)) then
+    safe_layout = layout
+    return date(layout, seconds - seconds % 1)
+  end
+  seconds = floor(seconds)
   if sub(layout, 1, 1) == "!" then layout = sub(layout, 2) end
   if sub(layout, 1, 2) == "*t" then return date("!*t", seconds) end
-  if #layout < 100 and not find(layout .. " ", UNCOMMON_FLAG) then return date("!" .. layout, seconds) end
   return (gsub(layout, "%%(.)", function(flag)
     if SPELLED_OUT[flag] then return date("!" .. SPELLED_OUT[flag], seconds) end
     if not find("%" .. flag, UNCOMMON_FLAG) then return date("!%" .. flag, seconds) end

@@ -19,8 +19,9 @@ function strings.rep(piece, count)
   piece, count = text(piece, 1, "rep"), whole(count, 2, "rep")
   if piece == "" or count < 1 then return "" end
   if #piece * count >= 2 ^ 31 then error("not enough memory", 0) end
-  guard.check()
-  return rep(piece, count)
+  local repeated = rep(piece, count)
+  if #repeated > 1e4 then guard.check() end
+  return repeated
 end
 
 local maths = copy(math, "abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp huge ldexp log max min modf")
@@ -138,27 +139,26 @@ local function fill(environment)
   for name in next, LIBRARIES do
     if environment[name] == nil then environment[name] = open(name) end
   end
+  environment._G = environment
   return environment
 end
 
 local Environment = {
   __index = function(environment, name)
-    local value = base[name] or (LIBRARIES[name] and open(name)) or (name == "_G" and fill(environment)) or nil
-    if value then environment[name] = value end
-    return value
+    if name == "_G" then return fill(environment) end
+    return base[name] or (LIBRARIES[name] and open(name))
   end,
 }
 
 local globals = {}
 
 function globals.new(obj)
-  return set_shadow({ obj = obj, ipairs = ipairs, type = type }, Environment)
+  return set_shadow({ obj = obj, ipairs = ipairs, type = type, require = base.require }, Environment)
 end
 
-function globals.reset()
-  opened, seed, string_metatable.__index = nil, 20240102, strings
-  iteration.reset()
+function globals.drop()
+  opened, seed, string_metatable.__index, iteration.successors = nil, 20240102, strings, nil
 end
 
-globals.reset()
+globals.drop()
 return globals

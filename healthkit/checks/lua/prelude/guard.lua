@@ -6,6 +6,7 @@ local error, pcall, type, find, running = error, pcall, type, string.find, corou
 -- Instructions between two looks at the clock, the hook's own included. One instruction on a string of many
 -- megabytes can take a tenth of a second, so a large heap is watched more closely.
 local PERIOD, CLOSE_PERIOD, LARGE_HEAP_KB = 100, 24, 6 * 1024
+local SPRINT = 2000
 local UNTIMED_SECONDS = 0.0005
 
 local guard = { SCRIPT = "=<string>" }
@@ -43,6 +44,7 @@ local function look(now)
 end
 
 local function tick()
+  if not allowed then stop("overrun") end
   local now = clock()
   if not next_look or now >= next_look then look(now) end
   if not close and collectgarbage("count") > LARGE_HEAP_KB then
@@ -52,16 +54,19 @@ local function tick()
 end
 guard.check = tick
 
+-- Without `seconds` it is a sprint, which the first tick ends.
 function guard.watch(thread, seconds)
   allowed, next_look, started, close, stopped, stopped_line = seconds, nil, nil, false, nil, nil
-  sethook(thread, tick, "", PERIOD)
+  sethook(thread, tick, "", seconds and PERIOD or SPRINT)
 end
 
 -- Which limit, if any, is behind an error; and the line, if the error has been raised again since.
 function guard.exceeded(problem)
   if stopped then return stopped, stopped_line end
-  if problem == "not enough memory" then return "memory" end
-  if type(problem) == "string" and #problem < 80 and find(problem, "stack overflow$") then return "stack" end
+  if problem == "not enough memory" then return allowed and "memory" or "overrun" end
+  if type(problem) == "string" and #problem < 80 and find(problem, "stack overflow$") then
+    return allowed and "stack" or "overrun"
+  end
 end
 
 local function settle(ok, ...)

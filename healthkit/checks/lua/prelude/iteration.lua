@@ -4,8 +4,8 @@ local type, next, rawget, sort = type, next, rawget, table.sort
 
 local RANK = { number = 1, string = 2, boolean = 3, table = 4, ["function"] = 5 }
 
+-- `iteration.successors` has, for each table that `next` is walking in this run, the key after each key.
 local iteration = {}
-local successors -- for each table that `next` is walking: key -> the key after it
 
 local function before(left, right)
   local kind, other = type(left), type(right)
@@ -27,6 +27,7 @@ end
 
 function iteration.next(map, key)
   if type(map) ~= "table" then reject(map, 1, "next", "table") end
+  local successors = iteration.successors
   if key == nil then
     if successors then successors[map] = nil end
     for candidate in next, map do
@@ -34,6 +35,7 @@ function iteration.next(map, key)
     end
   else
     successors = successors or {}
+    iteration.successors = successors
     local after = successors[map]
     if not after or after[key] == nil then
       after = {}
@@ -63,10 +65,6 @@ function iteration.pairs(map)
       if value ~= nil then return key, value end
     end
   end, map, nil
-end
-
-function iteration.reset()
-  successors = nil
 end
 
 return iteration

@@ -1,12 +1,15 @@
 -- Compiles a script, runs it under the guard and reads its result. Only strings, numbers and booleans go to Python.
 local modules = ...
-local guard, globals, clock, tostring = modules.guard, modules.globals, modules.clock, modules.values.tostring
+local guard, clock, tostring = modules.guard, modules.clock, modules.values.tostring
+local watch, new_globals, drop_globals = guard.watch, modules.globals.new, modules.globals.drop
 local type, next, select, load, tonumber, rawget = type, next, select, load, tonumber, rawget
-local create, resume, setupvalue = coroutine.create, coroutine.resume, debug.setupvalue
+local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yield
+local setupvalue, get_metatable = debug.setupvalue, debug.getmetatable
 local sub, lower, match = string.sub, string.lower, string.match
 
 -- More than Python keeps of a message, even in characters of four bytes.
 local LONGEST_TEXT = 70000
+local STATUSES = { Healthy = true, Suspended = true, Progressing = true, Missing = true, Degraded = true }
 local FIELDS = { status = true, message = true, reason = true, terminal = true, blocking = true, defer = true }
 
 local runner = {}
@@ -41,29 +44,31 @@ local function fold_keys(result)
       if key > (spellings[name] or "") then fields[name], spellings[name] = value, key end
     end
   end
-  return fields, fields.allowstale
+  return fields
 end
 
 local function read(...)
-  local count = select("#", ...)
-  local result = nil
-  if count > 0 then result = select(count, ...) end
+  local result = select(-1, nil, ...)
   if result == nil then return "nothing", "", nil end
   if type(result) ~= "table" then return "invalid", type(result), nil end
-  if next(result) == nil then return "nothing", "", nil end
-  local fields, allow_stale = result, rawget(result, "allowStale")
+  local fields, empty = result, true
   for key in next, result do
-    if not FIELDS[key] and key ~= "allowStale" then fields = nil end
+    empty = false
+    if not FIELDS[key] then fields = nil end
   end
-  if not fields or debug.getmetatable(result) then fields, allow_stale = fold_keys(result) end
-  local status = fields.status
-  if status ~= nil then status = type(status) == "string" and clipped(status) or "<" .. type(status) .. ">" end
-  return "verdict", status, clipped(fields.message or ""), clipped(fields.reason or ""), fields.terminal == true,
-    fields.blocking ~= false, allow_stale == true, fields.defer == true
+  if empty then return "nothing", "", nil end
+  if not fields or get_metatable(result) then fields = fold_keys(result) end
+  local status, message, reason = fields.status, fields.message or "", fields.reason or ""
+  if not STATUSES[status] and status ~= nil then status = type(status) == "string" and clipped(status) or type(status) end
+  if type(message) ~= "string" or #message > LONGEST_TEXT then message = clipped(message) end
+  if type(reason) ~= "string" or #reason > LONGEST_TEXT then reason = clipped(reason) end
+  local flags = (fields.terminal == true and 1 or 0) + (fields.blocking == false and 2 or 0)
+    + (fields.allowstale == true and 4 or 0) + (fields.defer == true and 8 or 0)
+  return flags, status, message, reason
 end
 
-local function judge(script)
-  return read(script())
+local function serve(script)
+  while true do script = yield(read(script())) end
 end
 
 local function describe(problem)
@@ -72,13 +77,14 @@ local function describe(problem)
   return cause ~= "" and cause or "raised an error without a message", line
 end
 
-local failed_thread, failure
+-- Scripts run in a thread of their own, so that the hook watches them alone and the stack outlives an error.
+local worker, failure, failed_worker
 
--- Returns one of "error", "time", "memory" and "stack", a detail and the line. It is a call of its own because it
+-- Returns one of "error", "overrun", "time", "memory" and "stack", a detail and the line. It is a call of its own because it
 -- needs memory, which the script may have used up.
 function runner.explain_failure()
-  local thread, problem = failed_thread, failure
-  failed_thread, failure = nil, nil
+  local thread, problem = failed_worker, failure
+  failed_worker, failure = nil, nil
   local limit, line = guard.exceeded(problem)
   if limit then return limit, "", line or guard.line(thread) end
   local cause
@@ -86,23 +92,22 @@ function runner.explain_failure()
   return "error", cause, line or guard.line(thread)
 end
 
-local function finish(script, thread, ok, ...)
+local function finish(script, ok, ...)
   setupvalue(script, 1, nil)
-  globals.reset()
+  drop_globals()
   if ok then return ... end
-  failed_thread, failure = thread, ...
+  failed_worker, worker, failure = worker, nil, ...
   return nil
 end
 
--- Returns "verdict", status, message, reason, terminal, blocking, allowStale, defer;
--- or "nothing" or "invalid", a detail and no line; or nil if the script failed.
-function runner.run(script, obj, now, seconds)
-  -- In a thread of its own the hook watches the script alone, and the stack outlives an error.
-  local thread = create(judge)
+-- `build(...)` gives `obj`, and `seconds` is false for a sprint.
+-- Returns flags, status, message and reason; or "nothing" or "invalid", a detail and no line; or nil on a failure.
+function runner.run(script, now, seconds, build, ...)
+  worker = worker or create(serve)
   clock.now = now
-  setupvalue(script, 1, globals.new(obj))
-  guard.watch(thread, seconds)
-  return finish(script, thread, resume(thread, script))
+  setupvalue(script, 1, new_globals(build(...)))
+  watch(worker, seconds)
+  return finish(script, resume(worker, script))
 end
 
 return runner

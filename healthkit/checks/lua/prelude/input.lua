@@ -1,0 +1,34 @@
+-- Builds `obj` from items that come in pairs: `key, value` sets a field, `key, nil` opens a table, `nil, nil` closes it.
+local select = select
+
+local input = {}
+local open, depth -- the tables that are being filled, outermost first
+
+-- A large object comes in several calls.
+function input.feed(first, ...)
+  if first then open, depth = { {} }, 1 end
+  local items, tables, level = { ... }, open, depth
+  local current = tables[level]
+  for index = 1, select("#", ...), 2 do
+    local key, value = items[index], items[index + 1]
+    if value ~= nil then
+      current[key] = value
+    elseif key then
+      value, level = {}, level + 1
+      current[key], tables[level] = value, value
+      current = value
+    else
+      level = level - 1
+      current = tables[level]
+    end
+  end
+  depth = level
+end
+
+function input.take()
+  local obj = open[1]
+  open = nil
+  return obj
+end
+
+return input
