@@ -1,5 +1,8 @@
 -- Reads CertificateStatus of cert-manager.io/v1: the Ready and Issuing conditions, notAfter and the failed attempts.
 
+-- Argo CD has no global os unless useOpenLibs is set.
+local os = require("os")
+
 local function text(value)
   return type(value) == "string" and value ~= "" and value or nil
 end
