@@ -1,18 +1,12 @@
 """Judges a kind that has no check of its own, by the conventions that controllers share."""
 
 from healthkit.checks.check import Context
-from healthkit.checks.generic_conditions import condition_evidence
-from healthkit.checks.generic_evidence import Evidence, Weight
-from healthkit.checks.generic_fields import buried_trouble, field_evidence
-from healthkit.checks.generic_words import runs_to_completion
 from healthkit.model.freshness import suspended_in_spec
-from healthkit.model.resource import Resource, int_at, text_at
+from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
 
 _NO_STATUS = Verdict(Status.HEALTHY, reason="NoStatus")
 _SUSPENDED = Verdict(Status.SUSPENDED, "suspended in its spec", reason="Suspended")
-# A pause explains why something is not ready, so here it outranks Progressing.
-_MOST_TELLING_FIRST = (Status.DEGRADED, Status.SUSPENDED, Status.UNKNOWN, Status.PROGRESSING, Status.HEALTHY)
 
 
 def generic(resource: Resource, context: Context) -> Verdict:
@@ -24,25 +18,7 @@ def generic(resource: Resource, context: Context) -> Verdict:
         status = {"status": status}
     if not status or not isinstance(status, dict):
         return _NO_STATUS
-    one_off = runs_to_completion(text_at(resource, "kind"))
-    evidence = [
-        *condition_evidence(status, int_at(resource, "metadata", "generation"), one_off=one_off),
-        *field_evidence(resource, status, one_off=one_off),
-    ] or list(buried_trouble(status, one_off=one_off))
-    return _weigh(evidence) if evidence else _NO_STATUS
+    # Most objects that come here, such as ConfigMaps, have no status: they should not pay for the vocabulary.
+    from healthkit.checks.generic_status import judge_status
 
-
-def _weigh(evidence: list[Evidence]) -> Verdict:
-    """The weightiest evidence decides, and Healthy needs all of it to agree."""
-    top = max(each.weight for each in evidence)
-    verdict = min((each.verdict for each in evidence if each.weight == top), key=_rank)
-    if top is Weight.HINT and verdict.status is Status.HEALTHY:
-        return _NO_STATUS  # Failed=False does not say that it works
-    if top is Weight.SUMMARY and verdict.status is Status.PROGRESSING:
-        # The summary says that it is not ready; a detail may say that this is because something failed.
-        return next((each.verdict for each in evidence if each.verdict.status is Status.DEGRADED), verdict)
-    return verdict
-
-
-def _rank(verdict: Verdict) -> int:
-    return _MOST_TELLING_FIRST.index(verdict.status)
+    return judge_status(resource, status) or _NO_STATUS

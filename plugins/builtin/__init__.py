@@ -1,42 +1,44 @@
 """Checks for the kinds that ship with Kubernetes."""
 
-from healthkit import Check, hookimpl
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 
-from .api_service import api_service
-from .autoscaler import autoscaler
-from .claim import claim
-from .cron_job import cron_job
-from .custom_resource_definition import custom_resource_definition
-from .daemon_set import daemon_set
-from .deployment import deployment
-from .disruption_budget import disruption_budget
-from .namespace import namespace
-from .node import node
-from .pod import pod
-from .replica_set import replica_set
-from .service import service
-from .stateful_set import stateful_set
-from .volume import volume
+from healthkit import Check, Context, Verdict, hookimpl
+from healthkit.model.resource import Resource
+
+Judge = Callable[[Resource, Context], Verdict]
 
 
 @hookimpl
 def healthkit_checks() -> list[Check]:
     return [
-        Check("Namespace", namespace),
-        Check("Node", node),
-        Check("PersistentVolume", volume),
-        Check("PersistentVolumeClaim", claim),
-        Check("Pod", pod),
-        Check("ReplicationController", replica_set),
-        Check("Service", service),
-        Check("apiextensions.k8s.io/CustomResourceDefinition", custom_resource_definition),
-        Check("apiregistration.k8s.io/APIService", api_service),
-        Check("apps/DaemonSet", daemon_set),
-        Check("apps/Deployment", deployment),
-        Check("apps/ReplicaSet", replica_set),
-        Check("apps/StatefulSet", stateful_set),
-        Check("autoscaling/HorizontalPodAutoscaler", autoscaler),
-        Check("batch/CronJob", cron_job),
+        Check("Namespace", _lazily("namespace")),
+        Check("Node", _lazily("node")),
+        Check("PersistentVolume", _lazily("volume")),
+        Check("PersistentVolumeClaim", _lazily("claim")),
+        Check("Pod", _lazily("pod")),
+        Check("ReplicationController", _lazily("replica_set")),
+        Check("Service", _lazily("service")),
+        Check("apiextensions.k8s.io/CustomResourceDefinition", _lazily("custom_resource_definition")),
+        Check("apiregistration.k8s.io/APIService", _lazily("api_service")),
+        Check("apps/DaemonSet", _lazily("daemon_set")),
+        Check("apps/Deployment", _lazily("deployment")),
+        Check("apps/ReplicaSet", _lazily("replica_set")),
+        Check("apps/StatefulSet", _lazily("stateful_set")),
+        Check("autoscaling/HorizontalPodAutoscaler", _lazily("autoscaler")),
+        Check("batch/CronJob", _lazily("cron_job")),
         # A controller that cannot count the pods says so without advancing observedGeneration.
-        Check("policy/PodDisruptionBudget", disruption_budget, allow_stale=True),
+        Check("policy/PodDisruptionBudget", _lazily("disruption_budget"), allow_stale=True),
     ]
+
+
+def _lazily(name: str) -> Judge:
+    """The function of that name in the module of that name, imported when its kind is first met."""
+
+    @cache
+    def load() -> Judge:
+        judge: Judge = getattr(import_module(f".{name}", __name__), name)
+        return judge
+
+    return lambda resource, context: load()(resource, context)

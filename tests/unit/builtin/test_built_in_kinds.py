@@ -7,7 +7,7 @@ from healthkit.builtin import healthkit_checks
 
 from healthkit import Evaluator, Status
 from healthkit.model.identity import group_kind
-from healthkit.testing import load_cases
+from healthkit.testing import assert_case, load_cases
 
 ROOT = Path(__file__).parents[3]
 PYTHON_CASES = load_cases(ROOT / "plugins/builtin/cases")
@@ -33,6 +33,11 @@ def damaged(value):
             else:
                 changed[key] = replacement
             yield changed
+
+
+@pytest.mark.parametrize("case", PYTHON_CASES, ids=lambda case: f"{case.file.parent.name}: {case.name}")
+def test_a_built_in_check_gives_the_verdict_of_its_case(evaluator, case):
+    assert_case(case, evaluator)
 
 
 def test_every_built_in_check_has_cases():
