@@ -1,0 +1,69 @@
+-- Reads the conditions of Upbound's Crossplane providers: Synced, Ready, and those of Upjet's asynchronous operations.
+
+local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
+local conditions, observed = {}, nil
+for _, condition in ipairs(status.conditions or {}) do
+  conditions[condition.type or ""] = condition
+  if (condition.observedGeneration or 0) > (observed or 0) then
+    observed = condition.observedGeneration
+  end
+end
+
+local function is(name, value)
+  return conditions[name] ~= nil and conditions[name].status == value
+end
+
+-- Providers do not stamp Ready anew with each generation, so staleness is judged here, by the newest condition.
+local function verdict(health, reason, message, condition)
+  local words = condition and (condition.message ~= "" and condition.message or condition.reason)
+  message = words and message .. ": " .. words or message
+  return { status = health, reason = reason, message = message, allowStale = true }
+end
+
+if (metadata.annotations or {})["crossplane.io/paused"] == "true" then
+  return verdict("Suspended", "Paused", "paused by the annotation crossplane.io/paused")
+end
+if (conditions.Synced or {}).reason == "ReconcilePaused" then
+  if spec.managementPolicies and not spec.managementPolicies[1] then
+    local paused = verdict("Suspended", "Paused", "paused by its empty managementPolicies")
+    paused.blocking = false
+    return paused
+  end
+  return verdict("Progressing", "Resuming", "waiting for its controller to resume")
+end
+if observed and metadata.generation and observed < metadata.generation then
+  local message = "waiting for its controller to observe generation " .. metadata.generation
+  return verdict("Progressing", "StaleStatus", message)
+end
+
+-- Ready stays True when an update fails.
+local vital = { "Synced", "LastAsyncOperation", "Healthy" }
+for _, name in ipairs(vital) do
+  if is(name, "False") then
+    return verdict("Degraded", conditions[name].reason or "Not" .. name, name .. " is False", conditions[name])
+  end
+end
+if is("AsyncOperation", "False") then
+  return verdict("Progressing", "Applying", "the provider is applying a change", conditions.AsyncOperation)
+end
+
+if is("Ready", "True") then
+  return verdict("Healthy", "Ready", "Ready")
+end
+if conditions.Ready then
+  return verdict("Progressing", "NotReady", "waiting to be Ready", conditions.Ready)
+end
+local kind = obj.kind or ""
+if not spec.forProvider and (kind:find("Config$") or kind:find("ConfigUsage$")) then
+  return verdict("Healthy", "Static", "has nothing to wait for")
+end
+-- Packages are Healthy instead of Ready, and the kinds of Upbound's own products follow no one convention.
+if is("Healthy", "True") and not conditions.Synced and not is("Installed", "False") then
+  return verdict("Healthy", "Healthy", "Healthy")
+end
+local group = (obj.apiVersion or ""):match("^[^/]*")
+local product = group:find("spaces%.upbound%.io$") or group == "iam.upbound.io"
+if product and kind ~= "ControlPlane" then
+  return { status = "Healthy", defer = true }
+end
+return verdict("Progressing", "Pending", "waiting to be Ready")

@@ -1,0 +1,125 @@
+tests:
+  - input: {apiVersion: argoproj.io/v1alpha1, kind: Application}
+    healthStatus: {status: Progressing, reason: Pending, message: waiting for Argo CD to compare it with its source}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status: {sync: {status: Synced}, health: {status: Healthy}}
+    healthStatus: {status: Healthy, reason: Synced, message: synced and healthy}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status:
+        sync: {status: OutOfSync}
+        health: {status: Healthy}
+        resources: [{kind: Service, name: web, status: OutOfSync}]
+    healthStatus:
+      status: Progressing
+      reason: NotSynced
+      message: 'its sync status is OutOfSync, and automated sync is off: Service/web'
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status:
+        sync: {status: Synced}
+        health: {status: Healthy}
+        operationState: {phase: Running, message: waiting for a hook}
+    healthStatus: {status: Progressing, reason: Syncing, message: 'a sync is under way: waiting for a hook'}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      operation: {sync: {}}
+      status: {sync: {status: Synced}, health: {status: Healthy}}
+    healthStatus: {status: Progressing, reason: Syncing, message: a sync is under way}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      metadata: {annotations: {argocd.argoproj.io/refresh: hard}}
+      status: {sync: {status: Synced}, health: {status: Healthy}}
+    healthStatus: {status: Progressing, reason: Refreshing, message: waiting for Argo CD to refresh it}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      spec: {source: {targetRevision: v2}}
+      status: {sync: {status: Synced, comparedTo: {source: {targetRevision: v1}}}, health: {status: Healthy}}
+    healthStatus:
+      status: Progressing
+      reason: StaleStatus
+      message: waiting for Argo CD to compare the changed source or destination
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      spec: {sources: [{helm: {valuesObject: {tls: false}}}]}
+      status: {sync: {status: Synced, comparedTo: {sources: [{helm: {}}]}}, health: {status: Healthy}}
+    healthStatus:
+      status: Progressing
+      reason: StaleStatus
+      message: waiting for Argo CD to compare the changed source or destination
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      spec: {destination: {namespace: new}}
+      status: {sync: {status: Synced, comparedTo: {destination: {namespace: old}}}, health: {status: Healthy}}
+    healthStatus:
+      status: Progressing
+      reason: StaleStatus
+      message: waiting for Argo CD to compare the changed source or destination
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      spec: {source: {path: web, directory: {recurse: false}}}
+      status: {sync: {status: Synced, comparedTo: {source: {path: web}}}, health: {status: Healthy}}
+    healthStatus: {status: Healthy, reason: Synced, message: synced and healthy}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status: {conditions: [{type: ComparisonError, message: no such path}]}
+    healthStatus: {status: Degraded, reason: ComparisonError, message: 'Argo CD reports an error: no such path'}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status: {sync: {status: Synced}, health: {status: Healthy}, conditions: [{type: OrphanedResourceWarning}]}
+    healthStatus: {status: Healthy, reason: Synced, message: synced and healthy}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status: {sync: {status: OutOfSync}, conditions: [{type: SyncError, message: would prune all}]}
+    healthStatus: {status: Degraded, reason: SyncError, message: 'automated sync has stopped: would prune all'}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status:
+        sync: {status: Synced, revision: a}
+        health: {status: Healthy}
+        operationState: {phase: Failed, message: a hook failed, syncResult: {revision: a}}
+    healthStatus: {status: Degraded, reason: SyncFailed, message: 'its last sync failed: a hook failed'}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status:
+        sync: {status: Synced, revision: b}
+        health: {status: Healthy}
+        operationState: {phase: Failed, syncResult: {revision: a}}
+    healthStatus: {status: Healthy, reason: Synced, message: synced and healthy}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status: {sync: {status: Synced}, health: {status: Missing}}
+    healthStatus: {status: Progressing, reason: ResourcesProgressing, message: 'synced, but its health is Missing'}
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status: {sync: {status: Synced}, health: {status: Suspended}}
+    healthStatus:
+      status: Suspended
+      reason: ResourcesSuspended
+      message: 'synced, but its health is Suspended'
+      blocking: true
+  - input:
+      apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      status:
+        sync: {status: Synced}
+        health: {status: Degraded}
+        resources: [{kind: Job, name: seed, health: {status: Degraded}}]
+    healthStatus: {status: Degraded, reason: ResourcesDegraded, message: 'synced, but its health is Degraded: Job/seed'}
