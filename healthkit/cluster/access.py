@@ -1,6 +1,7 @@
 """Turns a kubeconfig context, or the pod's service account, into an address and credentials."""
 
 import base64
+import json
 import os
 import tempfile
 import time
@@ -80,6 +81,8 @@ def in_cluster() -> Access:
 
 def _stored_credential(origin: str, user: dict[str, Any], limit: Limit) -> Credential:
     user = {key: value for key, value in user.items() if key != "exec"}
+    if "auth-provider" in user:
+        user["token"] = _provider_token(origin, user.pop("auth-provider"))
     if "tokenFile" in user:
         # The package would keep the file's final line break, and prefer a stale `token` to the file.
         try:
@@ -89,11 +92,21 @@ def _stored_credential(origin: str, user: dict[str, Any], limit: Limit) -> Crede
     if "token" in user:
         user["token"] = str(user["token"]).strip()
     loaded = _load(origin, {"server": "https://"}, user)
-    authorization = loaded.api_key.get("BearerToken", "")
-    if "auth-provider" in user and not authorization:
-        name = text_at(user, "auth-provider", "name")
-        raise ClusterError(f'{origin}: the auth-provider "{name}" gave no token; use its exec plugin instead')
-    return Credential(authorization, loaded.certificate, time.time() + _REREAD_SECONDS)
+    return Credential(loaded.api_key.get("BearerToken", ""), loaded.certificate, time.time() + _REREAD_SECONDS)
+
+
+def _provider_token(origin: str, provider: object) -> str:
+    # The package would refresh it with no time limit, and spend a refresh token that kubectl still needs.
+    name, token = text_at(provider, "name"), text_at(provider, "config", "id-token")
+    if name != "oidc":
+        raise ClusterError(f'{origin}: the auth-provider "{name}" is retired; use its exec plugin instead')
+    try:
+        expired = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"] <= time.time()
+    except (ValueError, LookupError, TypeError):
+        expired = not token
+    if expired:
+        raise ClusterError(f"{origin}: the oidc id-token has expired; any kubectl command renews it")
+    return token
 
 
 def _load(origin: str, cluster: dict[str, Any], user: dict[str, Any]) -> SimpleNamespace:

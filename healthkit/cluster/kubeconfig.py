@@ -5,6 +5,7 @@ would act on another cluster than the one that the user sees.
 """
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from healthkit.model.resource import map_at, text_at
 
 _SECTIONS = {"clusters": "cluster", "contexts": "context", "users": "user"}
 _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_SECRET = re.compile(r"(?:token|password|secret|key-data)\W*:\W*([\w.+/=-]{4,})")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -78,9 +80,14 @@ def _read(file: Path) -> dict[str, Any]:
     from healthkit.manifests.text import read_text
     from healthkit.manifests.yaml import load_documents
 
+    text = ""
     try:
-        documents = load_documents(read_text(file), str(file))
+        text = read_text(file)
+        documents = load_documents(text, str(file))
     except InputError as error:
+        # A syntax error may quote the value, as for a password that starts with * or !.
+        for secret in _SECRET.findall(text):
+            error.cause = error.cause.replace(secret, "***")
         raise ClusterError(f"kubeconfig {error}") from None
     document = documents[0] if documents else {}
     if not isinstance(document, dict) or document.get("kind") not in (None, "", "Config"):

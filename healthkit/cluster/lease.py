@@ -32,12 +32,15 @@ class Lease:
         # Tells our record from that of another run with the same holder name.
         self._acquire_time = ""
         self._held_until = float("-inf")
+        self._held_until_by_wall = float("-inf")
         self._stopped = threading.Event()
         self._observed: tuple[object, float] = (None, 0.0)
 
     @property
     def held(self) -> bool:
-        return not self._stopped.is_set() and time.monotonic() < self._held_until
+        # The monotonic clock stands still while a laptop sleeps.
+        in_time = time.monotonic() < self._held_until and time.time() < self._held_until_by_wall
+        return in_time and not self._stopped.is_set()
 
     def try_acquire(self) -> str | None:
         """None when we hold it, or else who does. Call it repeatedly: a record expires by staying unchanged."""
@@ -134,6 +137,7 @@ class Lease:
     def _extend(self, began: float) -> None:
         # Counted from before the write, and short of the duration, so we stop before anyone else may start.
         self._held_until = began + self._duration * 2 / 3
+        self._held_until_by_wall = time.time() + self._held_until - time.monotonic()
 
     def _is_ours(self, record: Resource) -> bool:
         acquired = text_at(record, "spec", "acquireTime")

@@ -1,0 +1,76 @@
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+from healthkit.cluster import ApiError, ClusterError, ResourceType, connect, credentials, exec_plugin
+
+PODS = ResourceType("v1", "Pod", "pods", True)
+
+
+@pytest.fixture
+def plugin(tmp_path, kubeconfig):
+    """Writes a shell script as the plugin, and returns the kubeconfig. Each run adds a line to `runs`."""
+
+    def write(script, **settings):
+        (tmp_path / "login").write_text(f"#!/bin/sh\ncd {tmp_path}\necho >> runs\n{script}\n")
+        (tmp_path / "login").chmod(0o700)
+        return kubeconfig({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "./login", **settings}})
+
+    return write
+
+
+def counting(extra=""):
+    return f"""printf '{{"status": {{"token": "t%d"{extra}}}}}' $(wc -l < runs)"""
+
+
+def tokens(server):
+    return [headers["Authorization"].removeprefix("Bearer ") for _, headers in server.requests]
+
+
+def test_the_plugin_gets_its_arguments_environment_and_cluster(plugin, server, tmp_path):
+    script = 'echo "$1 $TEAM" > seen; echo "$KUBERNETES_EXEC_INFO" > info\n' + counting()
+    file = plugin(script, args=["get token"], env=[{"name": "TEAM", "value": "shop"}], provideClusterInfo=True)
+    connect(kubeconfig=file).close()
+    assert (tmp_path / "seen").read_text() == "get token shop\n"
+    assert json.loads((tmp_path / "info").read_text())["spec"]["cluster"] == {"server": server.url}
+
+
+def test_an_expired_token_is_renewed_by_one_run_for_all_threads(plugin, server, monkeypatch):
+    server.answer("/api/v1/pods", {"items": []})
+    with connect(kubeconfig=plugin(counting(', "expirationTimestamp": "2999-01-01T00:00:00Z"'))) as cluster:
+        cluster.list(PODS)
+        plugin("sleep 0.2\n" + counting())
+        monkeypatch.setattr(credentials, "time", SimpleNamespace(time=lambda: 1e12, monotonic=time.monotonic))
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda _: cluster.list(PODS), range(8)))
+    assert tokens(server) == ["t1"] * 2 + ["t2"] * 8
+
+
+def test_a_refused_token_is_renewed_once(plugin, server):
+    server.answer("/api/v1/pods", b"", 401)
+    with connect(kubeconfig=plugin(counting())) as cluster, pytest.raises(ApiError, match="401"):
+        cluster.list(PODS)
+    assert tokens(server) == ["t1", "t1", "t2"]
+
+
+@pytest.mark.parametrize(
+    ("script", "settings", "cause"),
+    [
+        ("echo s3cret; echo 'SSO session expired' >&2; exit 3", {}, "exit code 3: SSO session expired"),
+        ("echo s3cret", {}, "printed no valid ExecCredential"),
+        ("""echo '{"status": {"clientKeyData": "s3cret"}}'""", {}, "neither a token nor a certificate"),
+        ("echo 'open the browser' >&2; exec sleep 30", {}, "did not finish in 0.5s: open the browser"),
+        ("", {"command": "./absent", "installHint": "Install it\nfirst"}, "cannot run .*absent.*Install it first"),
+        ("", {"interactiveMode": "Always"}, "needs a terminal"),
+    ],
+)
+def test_a_failing_plugin_is_reported_with_its_own_words(plugin, server, monkeypatch, script, settings, cause):
+    if "sleep" in script:
+        monkeypatch.setattr(exec_plugin, "UNATTENDED_SECONDS", 0.5)
+    with pytest.raises(ClusterError, match=cause) as caught:
+        connect(kubeconfig=plugin(script, **settings))
+    assert "s3cret" not in str(caught.value)
+    assert server.requests == []

@@ -1,0 +1,149 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from urllib3.util import parse_url
+
+from healthkit.cluster import ClusterError, connect
+from healthkit.cluster.dialing import proxy_from_environment
+from healthkit.cluster.kubeconfig import select
+
+CONFIG = """\
+apiVersion: v1
+kind: Config
+current-context: {name}
+clusters:
+- name: shared
+  cluster: {{server: "https://{name}.example.com", certificate-authority: pki/ca.crt}}
+users:
+- name: {name}
+  user: {{token: s3cret}}
+contexts:
+- name: {name}
+  context: {{cluster: shared, user: {name}, namespace: shop}}
+"""
+
+
+def write(folder, name, text=None, encoding="utf-8"):
+    (folder / name).mkdir()
+    file = folder / name / "config"
+    file.write_bytes((text or CONFIG.format(name=name)).encode(encoding))
+    return str(file)
+
+
+def test_the_first_file_of_a_list_wins_and_paths_are_relative_to_their_own_file(tmp_path, monkeypatch):
+    files = [str(tmp_path / "absent"), write(tmp_path, "dev"), "", write(tmp_path, "prod")]
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join(files))
+    assert select(None, None).origin.endswith('context "dev"')
+    assert select(None, "prod").cluster == {
+        "server": "https://dev.example.com",
+        "certificate-authority": str(tmp_path / "dev/pki/ca.crt"),
+    }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
+    chosen = select(write(tmp_path, "dev", CONFIG.format(name="dev").replace("\n", "\r\n"), encoding), None)
+    assert (chosen.namespace, chosen.user) == ("shop", {"token": "s3cret"})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("current-context: dev", "current-context: gone", r'no context "gone" \(contexts: dev\)'),
+        ("current-context: dev", "", r"no current-context: pass --context \(contexts: dev\)"),
+        ("cluster: shared,", "cluster: other,", r'no cluster "other" \(clusters: shared\)'),
+        ("user: dev,", "user: other,", r'no user "other" \(users: dev\)'),
+        ("kind: Config", "kind: Deployment", "expected a Config"),
+        ("- name: shared", "- title: shared", "`clusters` must be a list"),
+        ("users:", "users:\n- name: dev", 'two users are named "dev"'),
+        ("{token: s3cret}", "{token: s3cret", r"config:\d+: "),
+        ("{token: s3cret}", "{token: *s3cret}", r"config:9: "),
+        ("{token: s3cret}", "{token: !s3cret }", r"config:9: "),
+    ],
+)
+def test_a_broken_file_is_named_with_the_cause(tmp_path, old, new, cause):
+    file = write(tmp_path, "dev", CONFIG.format(name="dev").replace(old, new))
+    with pytest.raises(ClusterError, match=cause) as caught:
+        select(file, None)
+    assert file in str(caught.value)
+    assert "s3cret" not in str(caught.value)
+
+
+def test_without_a_kubeconfig_nothing_is_assumed():
+    with pytest.raises(ClusterError, match="no cluster is configured"):
+        connect()
+
+
+@pytest.mark.parametrize(("options", "cause"), [({"kubeconfig": "absent"}, "no such file"), ({"context": "x"}, '"x"')])
+def test_what_was_asked_for_is_never_replaced_by_the_pods_own_cluster(options, cause):
+    with pytest.raises(ClusterError, match=cause):
+        select(options.get("kubeconfig"), options.get("context"))
+
+
+@pytest.mark.parametrize(
+    ("user", "cluster", "cause"),
+    [
+        ({}, {"server": ""}, "has no server"),
+        ({}, {"server": "ftp://127.0.0.1"}, "must be an http"),
+        ({"tokenFile": "absent"}, {}, "tokenFile .*absent: no such file"),
+        ({"token": "s3cret\nX-Other: 1"}, {}, "line break"),
+        ({"client-key": "absent"}, {}, "does not exist: .*absent"),
+        ({"client-key-data": "s3cret"}, {}, "invalid base64"),
+        ({"auth-provider": {"name": "azure"}}, {}, 'auth-provider "azure"'),
+        ({"auth-provider": {"name": "oidc", "config": {"id-token": "a.eyJleHAiOjF9.s3cret"}}}, {}, "has expired"),
+    ],
+)
+def test_unusable_settings_are_named_without_their_secrets(kubeconfig, user, cluster, cause):
+    file = kubeconfig(user, **cluster)
+    with pytest.raises(ClusterError, match=cause) as caught:
+        connect(kubeconfig=file)
+    assert file in str(caught.value)
+    assert "s3cret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("user", "sent"),
+    [
+        ({"username": "me", "password": "pw"}, "Basic bWU6cHc="),
+        ({"auth-provider": {"name": "oidc", "config": {"id-token": "a.e30.b"}}}, "Bearer a.e30.b"),
+        ({"token": "stored", "exec": {"command": "false"}}, "Bearer stored"),
+    ],
+)
+def test_stored_credentials_are_sent(server, kubeconfig, user, sent):
+    connect(kubeconfig=kubeconfig(user)).close()
+    assert server.requests[0][1]["Authorization"] == sent
+
+
+def test_a_rotated_token_file_is_read_again_when_the_old_token_is_refused(tmp_path, server, kubeconfig):
+    (tmp_path / "token").write_text("old\n")
+    with connect(kubeconfig=kubeconfig({"tokenFile": "token"})) as cluster:
+        (tmp_path / "token").write_text("new\n")
+        server.answer("/api/v1", b"", 401)
+        server.answer("/api/v1", {"resources": [{"name": "pods", "kind": "Pod"}]})
+        cluster.type_of("v1", "Pod")
+    assert [headers["Authorization"] for _, headers in server.requests] == ["Bearer old", "Bearer old", "Bearer new"]
+
+
+@pytest.mark.parametrize(
+    ("host", "exempt", "proxied"),
+    [
+        ("api.example.com", "", True),
+        ("api.example.com", "other.test, .example.com", False),
+        ("api.example.com", "ample.com", True),
+        ("api.example.com", "api.example.com:6443", False),
+        ("192.0.2.7", "192.0.2.0/24", False),
+        ("192.0.2.7", "198.51.100.0/24", True),
+        ("192.0.2.7", "*", False),
+    ],
+)
+def test_no_proxy_covers_domains_and_address_ranges(monkeypatch, host, exempt, proxied):
+    monkeypatch.setenv("https_proxy", "http://proxy.example.com")
+    monkeypatch.setenv("no_proxy", exempt)
+    assert bool(proxy_from_environment(parse_url(f"https://{host}:6443"))) is proxied
+
+
+def test_importing_the_adapter_loads_no_network_library():
+    code = "import sys, healthkit.cluster.watch; print({'kubernetes', 'urllib3'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
