@@ -7,6 +7,7 @@ import socket
 import ssl
 import tempfile
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPException
@@ -20,8 +21,11 @@ from urllib3.util import Url, parse_url
 
 from healthkit.cluster.errors import ClusterError, NotSentError
 from healthkit.cluster.limit import Limit
+from healthkit.cluster.socks import open_tunnel
 
 _CONNECT_SECONDS = 10.0
+_PORTS = {"https": 443, "http": 80, "socks5": 1080, "socks5h": 1080}
+_SOCKS = ("socks5", "socks5h")
 _KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 _SOCKET_OPTIONS: list[tuple[int, int, int | bytes]] = [
     (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
@@ -47,56 +51,69 @@ class Endpoint:
 class Dialer:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self.url = _parse(endpoint.url, "server")
+        self.url = _parse(endpoint.url, "server", ("https", "http"))
         self.server = self.url._replace(auth=None).url
         self._host = (self.url.host or "").strip("[]")
         self.is_local = _is_loopback(self._host)
         proxy = endpoint.proxy or ("" if self.is_local else proxy_from_environment(self.url))
-        self._proxy = _parse(proxy if "://" in proxy else f"http://{proxy}", "proxy") if proxy else None
+        self._proxy = _parse(proxy if "://" in proxy else f"http://{proxy}", "proxy", _PORTS) if proxy else None
         self._tls: tuple[str, ssl.SSLContext] | None = None
 
     def dial(self, certificate: str, limit: Limit) -> socket.socket:
-        connection = self._connection(certificate)
-        outcome: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+        tls = self._context(certificate) if self.url.scheme == "https" else None
+        outcome: queue.SimpleQueue[socket.socket | Exception] = queue.SimpleQueue()
 
         def connect() -> None:
             try:
-                connection.connect()
-                outcome.put(None)
+                outcome.put(self._open(tls))
             except (OSError, HTTPError, HTTPException, ValueError) as error:
-                connection.close()
                 outcome.put(error)
 
         # No socket timeout bounds a name look-up, so it runs where we can walk away from it.
         threading.Thread(target=connect, name="healthkit-dial", daemon=True).start()
         while True:
             with suppress(queue.Empty):
-                if error := outcome.get(timeout=limit.next_wait(f"a connection to {self.server}")):
-                    raise self._explain(error)
-                opened: socket.socket = connection.sock
+                opened = outcome.get(timeout=limit.next_wait(f"a connection to {self.server}"))
+                if isinstance(opened, Exception):
+                    raise self._explain(opened)
                 return opened
 
-    def _connection(self, certificate: str) -> HTTPConnection:
+    def _open(self, tls: ssl.SSLContext | None) -> socket.socket:
+        socks = self._proxy if self._proxy and self._proxy.scheme in _SOCKS else None
+        connection = self._connection(None, None) if socks else self._connection(tls, self._proxy)
+        try:
+            connection.connect()
+            opened: socket.socket = connection.sock
+            if socks:
+                open_tunnel(opened, self._host, _port(self.url), socks.auth or "")
+                if tls:
+                    return tls.wrap_socket(opened, server_hostname=self._endpoint.server_name or self._host)
+            return opened
+        except BaseException:
+            connection.close()
+            raise
+
+    def _connection(self, tls: ssl.SSLContext | None, http_proxy: Url | None) -> HTTPConnection:
         first_hop = self._proxy or self.url
         host, port = (first_hop.host or "").strip("[]"), _port(first_hop)
         connection: HTTPConnection
-        if self.url.scheme == "https":
+        if tls:
             connection = HTTPSConnection(
                 host,
                 port,
                 timeout=_CONNECT_SECONDS,
                 socket_options=_SOCKET_OPTIONS,
-                ssl_context=self._context(certificate),
+                ssl_context=tls,
                 server_hostname=self._endpoint.server_name or None,
-                proxy=self._proxy,
-                proxy_config=ProxyConfig(None, False, None, None) if self._proxy else None,
+                proxy=http_proxy,
+                proxy_config=ProxyConfig(None, False, None, None) if http_proxy else None,
             )
         else:
             connection = HTTPConnection(host, port, timeout=_CONNECT_SECONDS, socket_options=_SOCKET_OPTIONS)
-        if self._proxy:
-            login = base64.b64encode(unquote(self._proxy.auth or "").encode()).decode()
+        if http_proxy:
+            login = base64.b64encode(unquote(http_proxy.auth or "").encode()).decode()
             headers = {"Proxy-Authorization": f"Basic {login}"} if login else {}
-            connection.set_tunnel(self.url.host or "", _port(self.url), headers, self._proxy.scheme or "http")
+            connection.set_tunnel(self.url.host or "", _port(self.url), headers, http_proxy.scheme or "http")
         return connection
 
     def _context(self, certificate: str) -> ssl.SSLContext:
@@ -166,19 +183,19 @@ def _load_client_certificate(context: ssl.SSLContext, certificate: str) -> None:
         raise ClusterError(f"the client certificate and key cannot be used: {describe(error)}") from None
 
 
-def _parse(text: str, what: str) -> Url:
+def _parse(text: str, what: str, schemes: Collection[str]) -> Url:
     try:
         url = parse_url(text)
     except LocationParseError:
         url = Url()
-    if url.scheme not in ("http", "https") or not url.host:
+    if url.scheme not in schemes or not url.host:
         # The text is not quoted, since it may hold a password.
-        raise ClusterError(f"the {what} address must be an http:// or https:// URL")
+        raise ClusterError(f"the {what} address must be a URL of one of these schemes: {', '.join(schemes)}")
     return url
 
 
 def _port(url: Url) -> int:
-    return url.port or (443 if url.scheme == "https" else 80)
+    return url.port or _PORTS[url.scheme or "http"]
 
 
 def _is_loopback(host: str) -> bool:

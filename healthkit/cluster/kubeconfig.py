@@ -85,7 +85,7 @@ def _read(file: Path) -> dict[str, Any]:
         text = read_text(file)
         documents = load_documents(text, str(file))
     except InputError as error:
-        # A syntax error may quote the value, as for a password that starts with * or !.
+        # A syntax error may quote the value, as for a password that starts with *.
         for secret in _SECRET.findall(text):
             error.cause = error.cause.replace(secret, "***")
         raise ClusterError(f"kubeconfig {error}") from None

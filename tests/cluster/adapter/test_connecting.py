@@ -98,6 +98,21 @@ def test_proxy_url_tunnels_with_its_login(control_plane, kubeconfig, serve):
     assert base64.b64encode(b"me:p@ss").decode() in heads[0]
 
 
+@pytest.mark.parametrize("login", ["", "me:p%40ss@"])
+def test_proxy_url_tunnels_through_socks5(control_plane, kubeconfig, serve, login):
+    heard = []
+
+    def tunnel(connection):
+        for answer in [*([b"\5\2", b"\1\0"] if login else [b"\5\0"]), b"\5\0\0\1" + bytes(6)]:
+            heard.append(connection.recv(1024))
+            connection.sendall(answer)
+        relay(connection, control_plane.url)
+
+    connect(kubeconfig=kubeconfig({"proxy-url": f"socks5://{login}127.0.0.1:{serve(tunnel)}"})).close()
+    target = b"\5\1\0\3\t127.0.0.1" + int(control_plane.url.rpartition(":")[2]).to_bytes(2)
+    assert heard == ([b"\5\2\0\2", b"\1\2me\4p@ss", target] if login else [b"\5\1\0", target])
+
+
 @pytest.mark.parametrize("source", ["file", "plugin"])
 def test_a_client_certificate_is_presented(control_plane, kubeconfig, serve, source):
     # The test cluster takes tokens alone, so a TLS server that demands a certificate stands in.

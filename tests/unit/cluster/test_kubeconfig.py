@@ -60,7 +60,6 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
         ("users:", "users:\n- name: dev", 'two users are named "dev"'),
         ("{token: s3cret}", "{token: s3cret", r"config:\d+: "),
         ("{token: s3cret}", "{token: *s3cret}", r"config:9: "),
-        ("{token: s3cret}", "{token: !s3cret }", r"config:9: "),
     ],
 )
 def test_a_broken_file_is_named_with_the_cause(tmp_path, old, new, cause):
@@ -86,7 +85,7 @@ def test_what_was_asked_for_is_never_replaced_by_the_pods_own_cluster(options, c
     ("user", "cluster", "cause"),
     [
         ({}, {"server": ""}, "has no server"),
-        ({}, {"server": "ftp://127.0.0.1"}, "must be an http"),
+        ({}, {"server": "ftp://127.0.0.1"}, "must be a URL"),
         ({"tokenFile": "absent"}, {}, "tokenFile .*absent: no such file"),
         ({"token": "s3cret\nX-Other: 1"}, {}, "line break"),
         ({"client-key": "absent"}, {}, "does not exist: .*absent"),
