@@ -144,7 +144,7 @@ def _legacy_entries(text: object, place: _Place) -> Iterator[tuple[str, dict[str
     if not isinstance(text, str):
         raise InputError(f"{LEGACY_KEY} is not text; start it with `|`", place.file)
     try:
-        kinds = next(iter(load_documents(text, place.file)), {})
+        kinds: object = next(iter(load_documents(text, place.file)), {})
     except InputError as error:
         raise InputError(error.cause, place.file, place.line + (error.line or 1) - 1) from error
     if not isinstance(kinds, dict):

@@ -43,7 +43,7 @@ def _read_argocd_cm(path: Path, warnings: list[str]) -> list[Entry]:
     entries = (read_mounted if path.is_dir() else read_file)(path, warnings)
     broken = _broken(entries)
     if broken and len(broken) == len(entries):
-        raise broken[0][1]
+        raise min((error for _, error in broken), key=lambda error: error.line or 0)
     warnings += map(_only_its_kind, broken)
     return entries
 

@@ -29,7 +29,7 @@ def export(entries: list[Entry], wanted: Sequence[str] = ()) -> Export:
     legacy: dict[str, dict[str, Any]] = {}
     left_out: dict[str, list[str]] = {"rules": [], "python": []}
     deferring = []
-    for kind in sorted({entry.kind for entry in entries if is_wanted(entry, wanted)}):
+    for kind in _kinds_to_export(entries, wanted):
         chain = _chain_for(kind, entries)
         if (first := next(entry for entry in chain if _covers(entry, kind))).form != "lua":
             left_out[first.form].append(kind)
@@ -54,6 +54,14 @@ def export(entries: list[Entry], wanted: Sequence[str] = ()) -> Export:
         raise HealthkitError(f"the scripts take {size >> 10} KiB and a ConfigMap holds 1024; name the kinds you need")
     metadata = {"name": "argocd-cm", "labels": {"app.kubernetes.io/part-of": "argocd"}}
     return Export({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}, notes)
+
+
+def _kinds_to_export(entries: list[Entry], wanted: Sequence[str]) -> list[str]:
+    """A wildcard brings along the exact kinds under it, or Argo CD would judge them by the wildcard."""
+    kinds = {entry.kind for entry in entries if is_wanted(entry, wanted)}
+    wildcards = list(filter(is_wildcard, kinds))
+    exact = (entry.kind for entry in entries if not is_wildcard(entry.kind))
+    return sorted(kinds.union(kind for kind in exact if any(overlap(kind, wildcard) for wildcard in wildcards)))
 
 
 def _chain_for(kind: str, entries: list[Entry]) -> list[Entry]:

@@ -1,0 +1,122 @@
+import copy
+
+import pytest
+
+from healthkit import InputError, Status, Verdict
+from healthkit.checks.rules_file import read_rules
+
+OBJECT = {
+    "metadata": {"labels": {"example.com/tier": "gold"}},
+    "spec": {"replicas": 3, "version": "2"},
+    "status": {
+        "phase": "Running",
+        "ready": 2,
+        "version": 2,
+        "done": False,
+        "nothing": None,
+        "zones": ["a", "b"],
+        "conditions": [{"type": "Ready", "status": "True"}, None, {"type": "Synced", "status": "False"}],
+    },
+}
+
+
+def judge(rules):
+    return read_rules(f"version: 1\nrules:\n{rules}", "health.yaml").judge(OBJECT)
+
+
+@pytest.mark.parametrize(
+    ("path", "comparison", "holds"),
+    [
+        (".status.phase", "equals: Running", True),
+        ("{.status.phase}", "equals: running", False),
+        ("$.status.phase", "in: [Failed, Running]", True),
+        ("status.phase", "notIn: [Failed, Running]", False),
+        (".status.missing", "notEquals: Running", True),
+        (".status.nothing", "exists: false", True),
+        (".status.done", "exists: true", True),
+        (".status.done", "equals: 0", False),
+        (".status.phase", "contains: unn", True),
+        (".status.zones", "contains: b", True),
+        (".status.zones[-1]", "equals: b", True),
+        (".status.zones[7]", "exists: true", False),
+        (".status.ready[0]", "exists: true", False),
+        (".status.phase[0]", "exists: true", False),
+        (".status.version", "equals: '{.spec.version}'", True),
+        (".status.ready", "lessThan: '{.spec.replicas}'", True),
+        (".status.ready", "atLeast: 2, atMost: 2", True),
+        (".status.ready", "atLeast: 2, greaterThan: 2", False),
+        (".status.missing", "lessThan: 1", False),
+        (".status.missing", "default: 0, lessThan: 1", True),
+        (".status.phase", "lessThan: 1", False),
+        ('.status.conditions[?(@.type=="Ready")].status', "equals: True", True),
+        ('.status.conditions[?(@.type=="Synced")].status', "equals: 'True'", False),
+        (".status.conditions[*].status", "equals: 'False'", True),
+        (".status.conditions[*].status", "notEquals: 'False'", False),
+        ('.status[?(@.type=="Ready")]', "exists: true", False),
+        ('.metadata.labels["example.com/tier"]', "equals: gold", True),
+        (r".metadata.labels.example\.com/tier", "equals: gold", True),
+    ],
+)
+def test_a_test_holds_as_documented_and_leaves_the_object_alone(path, comparison, holds):
+    before = copy.deepcopy(OBJECT)
+    assert (judge(f"- when: {{path: '{path}', {comparison}}}\n  status: Healthy") is not None) is holds
+    assert before == OBJECT
+
+
+def test_the_first_rule_whose_tests_all_hold_gives_the_whole_verdict():
+    verdict = judge("""
+    - when: [{path: .status.ready, equals: 2}, {path: .status.phase, equals: Failed}]
+      status: Healthy
+    - when: [{path: .status.ready, equals: 2}, {path: .status.phase, equals: Running}]
+      status: Degraded
+      message: "{.status.ready} of { .spec.replicas } in {.status.zones[*]} {as written} {.status.missing}"
+      reason: "Still{.status.phase}"
+      terminal: true
+      blocking: false
+    - status: Unknown
+    """)
+    message = "2 of 3 in a, b {as written}"
+    assert verdict == Verdict(
+        Status.DEGRADED, message, reason="StillRunning", terminal=True, blocking=False, source="health.yaml"
+    )
+
+
+@pytest.mark.parametrize(
+    ("rule", "line", "cause"),
+    [
+        ("status: Healthy\n  mesage: x", 4, "unknown key 'mesage'; did you mean message?"),
+        ("message: x\n  status: healthy", 4, "did you mean Healthy?"),
+        ("message: x", 3, "has no status"),
+        ("status: Healthy\n  terminal: true", 4, "only a Degraded rule"),
+        ("status: Healthy\n  blocking: maybe", 4, "must be true or false"),
+        ("status: Healthy\n  message: {.status.x}", 4, "put it in quotes"),
+        ("status: Healthy\n  message: a {.status.x", 4, "lacks its closing brace"),
+        ("status: Healthy\n- status: Degraded", 4, "can never be reached"),
+        ("status: Healthy\n  when: []", 4, "is empty"),
+        ("status: Healthy\n  when:\n  - path: .a\n    equal: 1", 6, "did you mean equals?"),
+        ("status: Healthy\n  when: {path: .a}", 4, "compares nothing"),
+        ("status: Healthy\n  when: {equals: 1}", 4, "has no path"),
+        ("status: Healthy\n  when: {path: '.a[', equals: 1}", 4, "is not a JSONPath"),
+        ("status: Healthy\n  when: {path: '', equals: 1}", 4, "is not a JSONPath"),
+        ("status: Healthy\n  when: {path: '.status.phase == Ready', exists: true}", 4, "is not a JSONPath"),
+        ("status: Healthy\n  when: {path: '.a[?(@.b=~\"(a+)+\")]', exists: true}", 4, "regular expression"),
+        ("status: Healthy\n  when: {path: .a, equals: [1, 2]}", 4, "write `in`"),
+        ("status: Healthy\n  when: {path: .a, equals: null}", 4, "exists: false"),
+        ("status: Healthy\n  when: {path: .a, in: Failed}", 4, "must be a list"),
+        ("status: Healthy\n  when: {path: .a, atLeast: .spec.replicas}", 4, "takes a number"),
+    ],
+)
+def test_a_typo_is_refused_at_load_with_its_line(rule, line, cause):
+    with pytest.raises(InputError) as raised:
+        judge(f"- {rule}")
+    assert (raised.value.file, raised.value.line) == ("health.yaml", line)
+    assert cause in raised.value.cause
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "0 YAML documents"), ("[]", "must be a map"), ("rules: []", "version: 1"), ("version: 2\nx: 1", "version 2")],
+)
+def test_a_file_of_another_shape_or_version_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_rules(text, "health.yaml")
