@@ -71,7 +71,7 @@ def _check(resources: Iterable[Resource], evaluator: Evaluator, output: str) -> 
     counted: list[Status] = []
     for resource in resources:
         verdict = evaluator.evaluate(resource)
-        reports.append(ResourceReport(ObjectRef.of(resource), verdict))
+        reports.append(ResourceReport(_ref(resource), verdict))
         if counts_towards_overall(resource):
             counted.append(verdict.status)
     if click.get_current_context().meta.get("verbose"):
@@ -79,6 +79,14 @@ def _check(resources: Iterable[Resource], evaluator: Evaluator, output: str) -> 
     overall = Status.worst(set(counted))
     print_results(overall, reports, output, left_out=len(reports) - len(counted))
     return exit_codes.for_status(overall)
+
+
+def _ref(resource: Resource) -> ObjectRef:
+    """`ObjectRef.of` without its guards, which add up over a large dump. The reader has checked the types."""
+    metadata = resource.get("metadata") or {}
+    return ObjectRef(
+        resource["apiVersion"], resource["kind"], metadata.get("namespace") or "", metadata.get("name") or ""
+    )
 
 
 def _log_verdicts(reports: list[ResourceReport], seconds: float) -> None:

@@ -63,13 +63,28 @@ def _items(holder: Any, document: Document, path: KeyPath, file: str) -> Iterato
             item["kind"] = item.get("kind") or item_kind
             item["apiVersion"] = item.get("apiVersion") or holder.get("apiVersion")
         item_path = (*path, index)
-        if _is_list(item):
+        if _is_ordinary(item) and not document.braced_strings:
+            yield Manifest(item, file, (document, item_path))
+        elif _is_list(item):
             yield from _items(item, document, item_path, file)
         elif fault := _fault(item, document):
             # The line alone does not find an item in JSON that is all on one line.
             raise InputError(f"item {index + 1}: {fault[0]}", file, fault[1] or _line_at(document, item_path))
         else:
             yield Manifest(item, file, (document, item_path))
+
+
+def _is_ordinary(item: Any) -> bool:
+    """Passes nearly every item of a dump, at a third of the cost of the full checks."""
+    try:
+        kind, metadata = item["kind"], item["metadata"]
+        return (
+            type(metadata["name"]) is type(metadata.get("namespace", "")) is str
+            and kind[-4:] != "List"
+            and not _type_fault(item["apiVersion"], kind)
+        )
+    except (KeyError, TypeError):
+        return False
 
 
 def _is_list(value: object) -> bool:

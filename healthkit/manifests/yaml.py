@@ -95,7 +95,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
     line = min(error.problem_mark.line + 1, last_line) if error.problem_mark else last_line
     start = min(error.context_mark.line + 1, last_line) if error.context_mark else line
     # A line without a key reads as the start of a long string, so the parser may stop only on the next one.
-    suspects = {number: _line_text(text, number) for number in sorted({start, line - 1, line}) if number}
+    suspects = {number: _line_text(text, number) for number in sorted({1, start, line - 1, line}) if number}
     for suspect in (start, line):
         if templates.holds_template(suspects[suspect]):
             return InputError(templates.UNRENDERED, file, suspect)

@@ -19,7 +19,7 @@ _NARROWEST_MESSAGE = 36
 def table_lines(reports: Sequence[ResourceReport], style: Style) -> Iterator[str]:
     """A header and a row for each report, with its causes beneath. In a pipe a row is one line, however long."""
     columns = _columns(reports)
-    widths = [min(max(map(cell_width, {title, *cells})), _WIDEST_CELL) for title, cells in columns.items()]
+    widths = [min(_widest([title, *cells]), _WIDEST_CELL) for title, cells in columns.items()]
     name_column, status_column = (list(columns).index(title) for title in ("NAME", "STATUS"))
     message_start = sum(widths) + len(_GAP) * len(widths)
     if style.width is None:
@@ -46,12 +46,20 @@ def _columns(reports: Sequence[ResourceReport]) -> dict[str, list[str]]:
     """An empty cell is a dash, so that awk counts the same fields on every line."""
     columns = {}
     if any(report.object.namespace for report in reports):
-        columns["NAMESPACE"] = [plain(report.object.namespace) or "-" for report in reports]
-    columns["NAME"] = [plain(str(report.object)) for report in reports]
+        columns["NAMESPACE"] = _plain_cells([report.object.namespace or "-" for report in reports])
+    columns["NAME"] = _plain_cells([str(report.object) for report in reports])
     columns["STATUS"] = [report.verdict.status for report in reports]
     if any(report.result for report in reports):
-        columns["RESULT"] = [plain(report.result) or "-" for report in reports]
+        columns["RESULT"] = _plain_cells([report.result or "-" for report in reports])
     return columns
+
+
+def _plain_cells(cells: list[str]) -> list[str]:
+    return cells if all(map(str.isprintable, cells)) else list(map(plain, cells))
+
+
+def _widest(cells: list[str]) -> int:
+    return max(map(len if all(map(str.isascii, cells)) else cell_width, cells))
 
 
 def _piped(
@@ -59,7 +67,7 @@ def _piped(
 ) -> Iterator[str]:
     row = ("".join(f"%-{width}s{_GAP}" for width in widths) + "%s").__mod__
     yield row((*columns, "MESSAGE"))
-    messages = map(plain, map(message_of, reports))
+    messages = _plain_cells(list(map(message_of, reports)))
     for report, line in zip(reports, map(row, zip(*columns.values(), messages, strict=True)), strict=True):
         yield line.rstrip()
         if report.causes:

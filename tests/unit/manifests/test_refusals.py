@@ -43,6 +43,7 @@ POD = '{"apiVersion": "v1", "kind": "Pod"}'
         ("```yaml\n" + HEAD, 1, "Markdown"),
         ("apiVersion:\xa0v1\nkind: Pod", 1, "no-break space"),
         (f"// note\n{POD}", 1, "comment"),
+        ('// note\n{\n  "kind": "Pod"\n}', 1, "comment"),
         (HEAD + "a: é\nb: \0", 4, "U+0000"),
         (HEAD + "a: \x1b[31m", 3, "U+001B"),
         ((HEAD + "a: café").encode("latin-1"), 3, "not valid UTF-8"),
@@ -153,3 +154,11 @@ def test_a_large_dump_that_was_cut_short_says_so(refusal):
 def test_a_path_that_names_nothing_is_refused(path, cause):
     with pytest.raises(InputError, match=cause):
         read_manifests([path])
+
+
+@pytest.mark.parametrize("wrong", [1, True, [], {}, ["x"]], ids=repr)
+@pytest.mark.parametrize("field", ["apiVersion", "kind", "name", "namespace"])
+def test_an_item_of_a_list_is_checked_like_a_document(refusal, field, wrong):
+    item = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop"}}
+    (item if field in item else item["metadata"])[field] = wrong
+    assert refusal(json.dumps([item])).cause == f"item 1: {refusal(json.dumps(item)).cause}"
