@@ -1,68 +1,102 @@
-"""The fast way into Lua for a small object: its values go to a constructor compiled for its shape.
+"""The fast way into Lua, for small objects of a shape that a script keeps meeting.
 
-Objects of one kind come in few shapes, and Lua builds a table from a constructor several times faster than key by key.
+Objects of one kind come in few shapes. For each we generate a Python function that checks the shape and picks out the
+scalars, and a Lua constructor that puts them together again. That is several times faster than walking the object.
 """
 
+from collections.abc import Callable
 from typing import Any
 
-# For each value, breadth first: a map's keys, a list's length, None for a null, or _SCALAR.
-Shape = tuple[Any, ...]
+from healthkit.checks.lua.selection import Selection
+from healthkit.checks.lua.transfer import EXACT_INTEGER
+from healthkit.model.resource import Resource
 
-_SCALAR = "scalar"
+# Gives the scalars, or None for a resource of another shape.
+Reader = Callable[[Resource], tuple[Any, ...] | None]
+
 _MOST_VALUES = 100  # each can take two of a Lua function's 250 registers
 _MOST_TEXT = 16_384
 _LONGEST_KEY = 320
-_EXACT = 2**53
 
 
-def split(obj: dict[str, Any]) -> tuple[Shape, list[Any]] | None:
-    """The shape and the scalars; None for an object that is large, or holds anything but JSON in ASCII."""
-    shape: list[Any] = []
-    scalars = []
-    values: list[Any] = [obj]
-    room = _MOST_TEXT
-    for value in values:
-        kind = type(value)
-        if kind is str and value.isascii():
-            room -= len(value)
-            shape.append(_SCALAR)
-            scalars.append(value)
-        elif kind is dict or kind is list:
-            if len(values) + len(value) > _MOST_VALUES:
-                return None
-            shape.append(tuple(value) if kind is dict else len(value))
-            values += value.values() if kind is dict else value
-        elif (kind is int and -_EXACT < value < _EXACT) or kind is bool or kind is float:
-            shape.append(_SCALAR)
-            scalars.append(value)
-        elif value is None:
-            shape.append(None)
+class _UnsuitedError(Exception):
+    """The object is large, or holds something other than JSON with plain keys."""
+
+
+def layout_of(resource: Resource, selection: Selection) -> tuple[Reader, bytes] | None:
+    """The reader for this resource's shape, and a Lua chunk that builds `obj` from what the reader gives."""
+    writer = _Writer()
+    try:
+        table = writer.value(resource, selection, "resource")
+    except _UnsuitedError:
+        return None
+    writer.require(f"{' + '.join(f'len({name})' for name in writer.texts) or 0} <= {_MOST_TEXT}")
+    scalars = "".join(f"{name}, " for name in writer.scalars)
+    # Nothing of the resource is in this source but its keys, which are plain text in quotes.
+    scope: dict[str, Reader] = {}
+    exec("\n ".join(["def read(resource):", *writer.lines, f"return ({scalars})"]), scope)
+    if scope["read"](resource) is None:
+        return None
+    return scope["read"], f"local {scalars}_ = ... return {table}".encode()
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.scalars: list[str] = []
+        self.texts: list[str] = []
+        self._count = 0
+
+    def require(self, condition: str) -> None:
+        self.lines.append(f"if not ({condition}): return None")
+
+    def value(self, value: Any, selection: Selection, python: str) -> str:
+        """Writes the checks on what the expression `python` gives, and returns it in Lua; empty for a null."""
+        self._count += 1
+        if self._count > _MOST_VALUES:
+            raise _UnsuitedError
+        if value is None:
+            self.require(f"{python} is None")
+            return ""
+        name, kind = f"v{self._count}", type(value)
+        self.lines.append(f"{name} = {python}")
+        if kind is dict:
+            return self._map(value, selection, name)
+        if kind is list:
+            self.require(f"type({name}) is list and len({name}) == {len(value)}")
+            return _table([self.value(item, None, f"{name}[{index}]") for index, item in enumerate(value)])
+        if kind is str:
+            self.require(f"type({name}) is str and {name}.isascii()")
+            self.texts.append(name)
+        elif kind is int:
+            self.require(f"type({name}) is int and {-EXACT_INTEGER} < {name} < {EXACT_INTEGER}")
+        elif kind is bool or kind is float:
+            self.require(f"type({name}) is {kind.__name__}")
         else:
-            return None
-    return (tuple(shape), scalars) if room >= 0 else None
+            raise _UnsuitedError
+        self.scalars.append(name)
+        return name
+
+    def _map(self, source: dict[Any, Any], selection: Selection, name: str) -> str:
+        self.require(f"type({name}) is dict" + (f" and len({name}) == {len(source)}" if selection is None else ""))
+        fields = []
+        for key in source if selection is None else selection:
+            quoted = _quoted(key)
+            # In a map that is copied whole, a key that is missing means that some other key is there.
+            python = f"{name}.get({quoted}, ...)" if selection is None else f"{name}.get({quoted})"
+            if lua := self.value(source.get(key), None if selection is None else selection[key], python):
+                fields.append(f"[{quoted}] = {lua}")
+        return _table(fields)
 
 
-def constructor(shape: Shape) -> bytes | None:
-    """A Lua chunk that takes the scalars and returns the object; None if a key is no plain text."""
-    names = [f"v{index}" for index, part in enumerate(shape) if part is _SCALAR]
-    unused = list(names)
-    # Read backwards, a table's children are the oldest expressions still waiting for a parent.
-    waiting: list[str | None] = []
-    for part in reversed(shape):
-        if part is None or part is _SCALAR:
-            waiting.append(part and unused.pop())
-            continue
-        count = part if isinstance(part, int) else len(part)
-        fields, waiting = waiting[:count][::-1], waiting[count:]
-        if isinstance(part, tuple):
-            if not all(map(_is_plain, part)):
-                return None
-            fields = [field and f'["{key}"]={field}' for key, field in zip(part, fields, strict=True)]
-        waiting.append("{" + ",".join(filter(None, fields)) + "}")
-    return f"local {','.join(names) or '_'} = ... return {waiting[0]}".encode()
+def _table(fields: list[str]) -> str:
+    return "{" + ", ".join(filter(None, fields)) + "}"
 
 
-def _is_plain(key: object) -> bool:
-    if type(key) is not str or len(key) > _LONGEST_KEY:
-        return False
-    return key.isascii() and key.isprintable() and '"' not in key and "\\" not in key
+def _quoted(key: object) -> str:
+    """A literal that means the same in Python and in Lua."""
+    if type(key) is not str or len(key) > _LONGEST_KEY or '"' in key or "\\" in key:
+        raise _UnsuitedError
+    if not (key.isascii() and key.isprintable()):
+        raise _UnsuitedError
+    return f'"{key}"'

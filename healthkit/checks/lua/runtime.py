@@ -2,12 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from healthkit.checks.lua.layout import Shape, constructor, split
-from healthkit.checks.lua.transfer import UnfitError, flatten
+from healthkit.checks.lua.transfer import UnfitError
 
 # prelude/runner.lua describes it.
 Outcome = tuple[Any, ...]
@@ -15,7 +14,6 @@ Outcome = tuple[Any, ...]
 MEMORY_BYTES = 32 * 2**20
 _SPRINT_BYTES = 2**16
 _GARBAGE_BYTES = 4 * 2**20
-_MOST_SHAPES = 1024
 _BATCH = 2048
 _FEED_SECONDS = 1.0
 _PRELUDE = "guard values tables iteration matcher patterns format clock globals input runner"
@@ -50,7 +48,6 @@ class Runtime:
         self._compile = modules["runner"]["compile"]
         self._run: Callable[..., Outcome | None] = modules["runner"]["run"]
         self._explain_failure: Callable[[], Outcome] = modules["runner"]["explain_failure"]
-        self._constructors: dict[Shape, object] = {}
         self._collect_above = self._memory_used() + _GARBAGE_BYTES
 
     def compile(self, code: bytes) -> tuple[object, str, int | None]:
@@ -59,47 +56,47 @@ class Runtime:
             compiled: tuple[object, str, int | None] = self._compile(code)
             return compiled
 
-    def run(self, function: object, obj: dict[str, Any], now: float, seconds: float, sprint: bool) -> Outcome:
-        """A sprint allows so few steps in so little memory that nobody need watch the clock, which is costly."""
-        small = split(obj)
+    def run(
+        self, function: object, build: object, scalars: tuple[Any, ...], now: float, seconds: float | None
+    ) -> Outcome:
+        """Runs a script on the small object that the Lua function `build` makes of `scalars`.
+
+        Without `seconds` it is a sprint: so few steps in so little memory that nobody need watch the clock.
+        """
         with _lock:
-            if self._memory_used() > self._collect_above:
-                self._collect()
-            if small and (build := self._constructors.get(small[0]) or self._new_constructor(small[0])):
-                scalars: Sequence[object] = small[1]
-            else:
-                self._feed_all(flatten(obj))
-                # Any step may be slow on a large object.
-                build, scalars, sprint = self._take, (), False
+            used = self._memory_used()
+            if used > self._collect_above:
+                used = self._collect()
+            deadline = seconds and time.thread_time() + seconds
             try:
-                self._cap_memory(self._memory_used() + (_SPRINT_BYTES if sprint else MEMORY_BYTES))
-                outcome = self._run(function, now, not sprint and seconds, build, *scalars)
+                self._cap_memory(used + (MEMORY_BYTES if seconds else _SPRINT_BYTES))
+                outcome = self._run(function, now, seconds, deadline, build, *scalars)
             finally:
                 self._cap_memory(0)
             return outcome or self._explain_failure()
 
-    def _new_constructor(self, shape: Shape) -> object:
-        code = constructor(shape)
-        if code is None:
-            return None
-        if len(self._constructors) >= _MOST_SHAPES:
-            self._constructors.clear()
-        build = self._constructors[shape] = self._compile(code)[0]
-        return build
+    def run_on_items(self, function: object, items: list[Any], now: float, seconds: float) -> Outcome:
+        """Runs a script on a flattened object of any size."""
+        with _lock:
+            self._feed(True, *items[:_BATCH])
+            if len(items) > _BATCH:
+                self._feed_the_rest(items)
+            return self.run(function, self._take, (), now, seconds)
 
-    def _feed_all(self, items: list[Any]) -> None:
+    def _feed_the_rest(self, items: list[Any]) -> None:
         """In batches, under a time limit: strings made to collide in Lua's hash take quadratic time."""
-        deadline = time.thread_time() + _FEED_SECONDS if len(items) > _BATCH else None
-        self._feed(True, *items[:_BATCH])
+        deadline = time.thread_time() + _FEED_SECONDS
         for start in range(_BATCH, len(items), _BATCH):
-            if deadline and time.thread_time() > deadline:
-                self._take()
+            if time.thread_time() > deadline:
+                self._feed(True)
                 raise UnfitError(f"it takes more than {_FEED_SECONDS:g}s to copy")
             self._feed(False, *items[start : start + _BATCH])
 
-    def _collect(self) -> None:
+    def _collect(self) -> int:
         self._lua.gccollect()
-        self._collect_above = self._memory_used() + _GARBAGE_BYTES
+        used = self._memory_used()
+        self._collect_above = used + _GARBAGE_BYTES
+        return used
 
 
 def shared_runtime() -> Runtime:

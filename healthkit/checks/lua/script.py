@@ -1,12 +1,14 @@
 """A Lua health script as a check."""
 
+import re
 import time
 
 from healthkit.checks.check import Context
 from healthkit.checks.lua.allowance import FULL_SECONDS, Allowance
 from healthkit.checks.lua.dialect import translate
-from healthkit.checks.lua.runtime import MEMORY_BYTES, Runtime, shared_runtime
-from healthkit.checks.lua.selection import Selection, prune, select
+from healthkit.checks.lua.program import Program
+from healthkit.checks.lua.runtime import MEMORY_BYTES, shared_runtime
+from healthkit.checks.lua.selection import select
 from healthkit.checks.lua.tokens import significant, tokenize
 from healthkit.checks.lua.transfer import UnfitError, from_lua
 from healthkit.model.errors import InputError
@@ -17,19 +19,8 @@ from healthkit.model.verdict import Status, Verdict
 LONGEST_SCRIPT = 2**20  # what a ConfigMap can hold
 LONGEST_MESSAGE = 16_384
 
-_RUNS_BETWEEN_FAILED_SPRINTS = 200
 _TERMINAL, _NOT_BLOCKING, _ALLOW_STALE, _DEFER = 1, 2, 4, 8  # as prelude/runner.lua adds them up
 _STATUSES = {status.value: status for status in Status}
-
-
-class _Program:
-    __slots__ = ("function", "rest", "runtime", "selection")
-
-    def __init__(self, runtime: Runtime, function: object, selection: Selection) -> None:
-        self.runtime = runtime
-        self.function = function
-        self.selection = selection
-        self.rest = 0  # runs before the next sprint
 
 
 class LuaScript:
@@ -39,7 +30,7 @@ class LuaScript:
         self.code = code
         self.source = source
         self.first_line = first_line
-        self._program: _Program | InputError | None = None
+        self._program: Program | InputError | None = None
         self._allowance = Allowance()
 
     def validate(self) -> None:
@@ -57,16 +48,17 @@ class LuaScript:
         verdict, flags = self._judge(resource, context)
         return None if flags & _DEFER else verdict, flags & _ALLOW_STALE != 0
 
-    def _compile(self) -> _Program | InputError:
+    def _compile(self) -> Program | InputError:
         if len(self.code) > LONGEST_SCRIPT:
             self._program = InputError(f"the script is longer than {LONGEST_SCRIPT >> 20} MiB", self.source)
             return self._program
         runtime, tokens = shared_runtime(), tokenize(self.code)
         function, cause, line = runtime.compile(translate(tokens))
         if function is None:
+            cause = re.sub(r"(?<=(?:at|on) line )\d{1,9}", lambda found: str(self._file_line(int(found[0]))), cause)
             self._program = InputError(f"Lua syntax error: {_text(cause)}", self.source, self._file_line(line))
         else:
-            self._program = _Program(runtime, function, select(significant(tokens)))
+            self._program = Program(runtime, function, select(significant(tokens)))
         return self._program
 
     def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, int]:
@@ -77,13 +69,7 @@ class LuaScript:
         try:
             if self._allowance.runaways:
                 seconds = self._allowance.seconds(ObjectRef.of(resource), time.monotonic())
-            obj, now = prune(resource, program.selection), context.now.timestamp()
-            program.rest -= 1
-            outcome = program.runtime.run(program.function, obj, now, seconds, program.rest < 0)
-            if outcome[0] == "overrun":
-                # A script leaves no trace, so it can simply start again.
-                program.rest = _RUNS_BETWEEN_FAILED_SPRINTS
-                outcome = program.runtime.run(program.function, obj, now, seconds, False)
+            outcome = program.run(resource, context.now.timestamp(), seconds)
         except Exception as error:
             cause = str(error) if isinstance(error, UnfitError) else f"{type(error).__name__}: {error}"
             return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), 0

@@ -14,7 +14,7 @@ LARGEST_BYTES = 32 * 2**20
 # Roughly what a table and an entry take, in Python and Lua together.
 _TABLE_BYTES = 200
 _ENTRY_BYTES = 100
-_EXACT = 2**53
+EXACT_INTEGER = 2**53
 _TAKEN_AS_THEY_ARE = frozenset({dict, list, bool, float})
 _CLOSE = (None, None)
 
@@ -42,7 +42,11 @@ def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, dep
                 key = _utf8(_key_text(key))
             room -= len(key)
         kind = type(value)
-        if kind is not str and kind not in _TAKEN_AS_THEY_ARE and not (kind is int and -_EXACT < value < _EXACT):
+        if (
+            kind is not str
+            and kind not in _TAKEN_AS_THEY_ARE
+            and not (kind is int and -EXACT_INTEGER < value < EXACT_INTEGER)
+        ):
             if value is None:
                 room -= 1
                 continue

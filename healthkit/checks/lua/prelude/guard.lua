@@ -4,13 +4,12 @@ local clock, collectgarbage, sethook, getinfo = os.clock, collectgarbage, debug.
 local error, pcall, type, find, running = error, pcall, type, string.find, coroutine.running
 
 -- Instructions between two looks at the clock, the hook's own included. One instruction on a string of many
--- megabytes can take a tenth of a second, so a large heap is watched more closely.
-local PERIOD, CLOSE_PERIOD, LARGE_HEAP_KB = 100, 24, 6 * 1024
-local SPRINT = 2000
-local UNTIMED_SECONDS = 0.0005
+-- megabytes can take a tenth of a second, so a large heap or a slow period is watched more closely.
+local PERIOD, CLOSE_PERIOD, LARGE_HEAP_KB, SLOW_SECONDS = 120, 24, 3 * 1024, 0.05
+local SPRINT = 2000 -- instructions
 
 local guard = { SCRIPT = "=<string>" }
-local allowed, next_look, started, close, stopped, stopped_line
+local deadline, next_look, last_tick, close, stopped, stopped_line
 
 -- The line that the script has reached in `thread`.
 function guard.line(thread)
@@ -29,43 +28,40 @@ local function stop(why)
   error(stopped, 0)
 end
 
--- Only this thread's time counts, but asking for it takes Python's lock. The process's time, which never runs
--- slower, says when to ask.
-local function look(now)
-  if not next_look then
-    next_look = now + UNTIMED_SECONDS
-    return
-  end
-  local used = thread_time()
-  started = started or used
-  local left = allowed - (used - started)
-  if left <= 0 then stop("time") end
-  next_look = now + left
-end
-
 local function tick()
-  if not allowed then stop("overrun") end
+  if not deadline then stop("overrun") end
   local now = clock()
-  if not next_look or now >= next_look then look(now) end
-  if not close and collectgarbage("count") > LARGE_HEAP_KB then
+  -- Only this thread's time counts, but asking for it takes Python's lock. The process's time, which never runs
+  -- slower, says when to ask.
+  if now >= next_look then
+    local left = deadline - thread_time()
+    if left <= 0 then stop("time") end
+    next_look = now + left
+  end
+  if not close and (now - last_tick > SLOW_SECONDS or collectgarbage("count") > LARGE_HEAP_KB) then
     close = true
     sethook(tick, "", CLOSE_PERIOD)
   end
+  last_tick = now
 end
 guard.check = tick
 
--- Without `seconds` it is a sprint, which the first tick ends.
-function guard.watch(thread, seconds)
-  allowed, next_look, started, close, stopped, stopped_line = seconds, nil, nil, false, nil, nil
+-- `thread_deadline` is `seconds` from now, in thread time. Without them it is a sprint, which the first tick ends.
+function guard.watch(thread, seconds, thread_deadline)
+  deadline, stopped, stopped_line = thread_deadline, nil, nil
+  if seconds then
+    last_tick, close = clock(), false
+    next_look = last_tick + seconds
+  end
   sethook(thread, tick, "", seconds and PERIOD or SPRINT)
 end
 
 -- Which limit, if any, is behind an error; and the line, if the error has been raised again since.
 function guard.exceeded(problem)
   if stopped then return stopped, stopped_line end
-  if problem == "not enough memory" then return allowed and "memory" or "overrun" end
+  if problem == "not enough memory" then return deadline and "memory" or "overrun" end
   if type(problem) == "string" and #problem < 80 and find(problem, "stack overflow$") then
-    return allowed and "stack" or "overrun"
+    return deadline and "stack" or "overrun"
   end
 end
 

@@ -32,7 +32,8 @@ function runner.compile(code)
   local script, problem = load(code, guard.SCRIPT, "t", nil)
   if script then return script, "", nil end
   local cause, line = located(problem)
-  return nil, cause, line or tonumber(match(cause, "at line (%d+)") or match(cause, "on line (%d+)"))
+  -- A stray `goto` or `break` is noticed only where its function ends.
+  return nil, cause, tonumber(match(cause, "> at line (%d+)")) or line
 end
 
 -- Keys match in any case. Among several spellings the one that sorts last wins, as in Argo CD.
@@ -100,13 +101,13 @@ local function finish(script, ok, ...)
   return nil
 end
 
--- `build(...)` gives `obj`, and `seconds` is false for a sprint.
+-- `build(...)` gives `obj`, and `seconds` is nil for a sprint.
 -- Returns flags, status, message and reason; or "nothing" or "invalid", a detail and no line; or nil on a failure.
-function runner.run(script, now, seconds, build, ...)
+function runner.run(script, now, seconds, deadline, build, ...)
   worker = worker or create(serve)
   clock.now = now
   setupvalue(script, 1, new_globals(build(...)))
-  watch(worker, seconds)
+  watch(worker, seconds, deadline)
   return finish(script, resume(worker, script))
 end
 

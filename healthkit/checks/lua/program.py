@@ -1,0 +1,55 @@
+"""A compiled script, which picks the cheapest safe way to run on each object."""
+
+from typing import TYPE_CHECKING
+
+from healthkit.checks.lua.runtime import Outcome, Runtime
+from healthkit.checks.lua.selection import Selection, prune
+from healthkit.checks.lua.transfer import flatten
+from healthkit.model.resource import Resource
+
+if TYPE_CHECKING:
+    from healthkit.checks.lua.layout import Reader
+
+_MOST_LAYOUTS = 8
+# A layout costs about as much to make as it saves in twenty runs.
+_FIRST_PATIENCE, _MOST_PATIENCE = 4, 256
+_RUNS_AFTER_AN_OVERRUN = 200
+
+
+class Program:
+    """Its counters only steer the speed, so threads may race on them."""
+
+    def __init__(self, runtime: Runtime, function: object, selection: Selection) -> None:
+        self._runtime = runtime
+        self._function = function
+        self._selection = selection
+        self._layouts: list[tuple[Reader, object]] = []
+        self._misses = 0
+        self._patience = _FIRST_PATIENCE
+        self._runs_before_sprinting = 0
+
+    def run(self, resource: Resource, now: float, seconds: float) -> Outcome:
+        for read, build in self._layouts:
+            if (scalars := read(resource)) is None:
+                continue
+            if self._runs_before_sprinting <= 0:
+                outcome = self._runtime.run(self._function, build, scalars, now, None)
+                if outcome[0] != "overrun":
+                    return outcome
+                # A script leaves no trace, so it can simply start again.
+                self._runs_before_sprinting = _RUNS_AFTER_AN_OVERRUN
+            self._runs_before_sprinting -= 1
+            return self._runtime.run(self._function, build, scalars, now, seconds)
+        self._misses += 1
+        if self._misses >= self._patience:
+            self._learn(resource)
+        return self._runtime.run_on_items(self._function, flatten(prune(resource, self._selection)), now, seconds)
+
+    def _learn(self, resource: Resource) -> None:
+        from healthkit.checks.lua.layout import layout_of
+
+        self._misses, self._patience = 0, min(self._patience * 2, _MOST_PATIENCE)
+        if layout := layout_of(resource, self._selection):
+            read, code = layout
+            if build := self._runtime.compile(code)[0]:
+                self._layouts = [*self._layouts[1 - _MOST_LAYOUTS :], (read, build)]
