@@ -116,10 +116,8 @@ class ClusterView:
                 try:
                     self._answers[key] = read()
                 except ClusterError as error:
-                    forbidden = isinstance(error, ApiError) and error.status == 403
-                    self._failures[key] = (
-                        f"not allowed to {access} (RBAC)" if forbidden else f"cannot {access}: {error}"
-                    )
+                    why = "RBAC forbids it" if isinstance(error, ApiError) and error.status == 403 else error
+                    self._failures[key] = f"cannot {access}: {why}"
                     # With no answer from the server, every further read would wait just as long.
                     if proves_outage and not isinstance(error, ApiError):
                         self._outage = self._failures[key]

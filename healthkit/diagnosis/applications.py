@@ -15,9 +15,7 @@ from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
 from healthkit.model.verdict import Verdict
 
 _MOST_READ = 100
-_WAITING = re.compile(
-    r"waiting for (completion of hook|deletion of hook|deletion of|healthy state of) (\S*)/(\S+)/(\S+)"
-)
+_WAITING = re.compile(r"waiting for (completion|deletion|healthy) (?:state )?of (?:hook )?(\S*)/(\S+)/(\S+)")
 _STATELESS = frozenset(
     {"ConfigMap", "Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"}
     | {"NetworkPolicy", "LimitRange", "ResourceQuota", "StorageClass", "IngressClass", "PriorityClass"}
@@ -107,8 +105,8 @@ def _awaited(destination: Destination, results: list[Resource], words: str) -> I
     # A deletion that it waits for shows only in the message.
     if named := _WAITING.search(words):
         ref = _named_ref(destination.application, results, named[2], named[3], named[4])
-        if named[1].startswith("deletion") or ref.key not in waits:
-            waits = {ref.key: (ref, named[1].split()[0], {})} | {key: waits[key] for key in waits if key != ref.key}
+        if named[1] == "deletion" or ref.key not in waits:
+            waits = {ref.key: (ref, named[1], {})} | {key: waits[key] for key in waits if key != ref.key}
     for ref, what, result in list(waits.values())[:_MOST_READ]:
         if what == "completion":
             cause: Cause | None = destination.running_hook_cause(ref, text_at(result, "hookType"))

@@ -91,7 +91,8 @@ def _state(pod: Resource, spec: Resource, status: Resource, is_init: bool, now: 
     if reason in _PULL_FAILURES:
         return State.CANNOT_PULL
     if reason in _NOT_STARTED:
-        return State.NOT_STARTED
+        restarting = reason == "ContainerCreating" and _last_run_in_loop(status) is not None
+        return State.CRASHING if restarting else State.NOT_STARTED
     # A command that cannot be run alternates between RunContainerError and CrashLoopBackOff.
     if reason == "CrashLoopBackOff" or (reason == "RunContainerError" and map_at(status, "lastState", "terminated")):
         return State.CRASHING
@@ -100,16 +101,21 @@ def _state(pod: Resource, spec: Resource, status: Resource, is_init: bool, now: 
 
 def _between_crashes(status: Resource, now: datetime) -> bool:
     """A restarted container is still in its loop until it has clearly outlived its last run."""
-    last, restarts = map_at(status, "lastState", "terminated"), int_at(status, "restartCount") or 0
-    if not last or not restarts:
-        return False
-    ended = parse_time(last.get("finishedAt"))
-    last_run = (ended and seconds_since(last.get("startedAt"), ended)) or 0
-    if last.get("reason") == "StartError":  # Such a run is dated 1970.
-        last_run = 0
-    if last_run > (_STABLE_SECONDS if restarts > 1 else _SHORT_RUN_SECONDS):
+    last_run = _last_run_in_loop(status)
+    if last_run is None:
         return False
     this_run = seconds_since(dig(status, "state", "running", "startedAt"), now)
     if this_run is None:
         return status.get("ready") is not True
     return this_run < 1.5 * last_run + _SHORT_RUN_SECONDS
+
+
+def _last_run_in_loop(status: Resource) -> float | None:
+    """How many seconds the previous run lasted; None if there was none, or it was too long to be part of a loop."""
+    last, restarts = map_at(status, "lastState", "terminated"), int_at(status, "restartCount") or 0
+    if not last or not restarts:
+        return None
+    ended = parse_time(last.get("finishedAt"))
+    # A run that could not start is dated 1970.
+    seconds = seconds_since(last.get("startedAt"), ended) if ended and last.get("reason") != "StartError" else None
+    return None if (seconds or 0) > (_STABLE_SECONDS if restarts > 1 else _SHORT_RUN_SECONDS) else seconds or 0

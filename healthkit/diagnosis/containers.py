@@ -93,7 +93,7 @@ def _crashed(pod: Resource, container: Container, events: list[Event], investiga
         reason, message = "OOMKilled", f"{message}, out of memory " + (f"(limit {limit})" if limit else "(no limit)")
         hint = "Raise its memory limit, or make it use less." if limit else "Its node ran out: set a memory request."
     elif probe := _fatal_probe(container, events):
-        message += f" after a failed probe: {probe}"
+        message += f", killed by its probe: {probe}"
         hint = "Check the probe's port and path. If it only starts slowly, give it a longer startupProbe."
     elif code == 0:
         hint = "Its command ends, and restartPolicy starts it again. Keep it in the foreground, or run it as a Job."

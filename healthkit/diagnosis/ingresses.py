@@ -34,9 +34,12 @@ def explain_ingress(ingress: Resource, verdict: Verdict, investigation: Investig
             yield _no_tls_secret(ingress, name, investigation)
 
 
+def _class_of(ingress: Resource) -> str:
+    return text_at(ingress, "spec", "ingressClassName") or annotation(ingress, "kubernetes.io/ingress.class")
+
+
 def _no_address(ingress: Resource, investigation: Investigation) -> Cause:
-    ref, named = ObjectRef.of(ingress), text_at(ingress, "spec", "ingressClassName")
-    wanted = named or annotation(ingress, "kubernetes.io/ingress.class")
+    ref, wanted, named = ObjectRef.of(ingress), _class_of(ingress), text_at(ingress, "spec", "ingressClassName")
     classes = investigation.list("networking.k8s.io/v1", "IngressClass")
     if classes is None:
         return _not_published(ingress, {}, investigation)
@@ -46,7 +49,7 @@ def _no_address(ingress: Resource, investigation: Investigation) -> Cause:
         if name_of(candidate) == wanted or (is_default and not wanted):
             return _not_published(ingress, candidate, investigation)
     # GKE's controller, for one, needs no IngressClass. Its Events show that it has taken the Ingress up.
-    if not named and any(event.reason != "CreateCertificate" for event in investigation.events(ingress, quiet=True)):
+    if not named and any("Certificate" not in event.reason for event in investigation.events(ingress, quiet=True)):
         return _not_published(ingress, {}, investigation)
     hint = f"Set spec.ingressClassName to an IngressClass. {existing}"
     if wanted:
@@ -63,11 +66,14 @@ def _not_published(ingress: Resource, ingress_class: Resource, investigation: In
         return Cause(ref, "IngressWarning", str(warning), hint=hint, certain=False)
     who = f'controller "{controller}"' if controller else "its controller"
     remedy = next((hint for sign, hint in _PUBLISHING_HINTS.items() if sign in controller), _ANY_PUBLISHING_HINT)
+    hint = f"Check that it runs and may update ingresses/status. {remedy} {IF_NO_ADDRESS_IS_EXPECTED}"
+    if ingress_class and not _class_of(ingress):
+        hint = f"Set spec.ingressClassName: the default class is given only to Ingresses created after it. {hint}"
     return Cause(
         ref,
         "AddressNotPublished",
         f"{who} has published no address{lasting(created(ingress), investigation.now)}",
-        hint=f"Check that it runs and may update ingresses/status. {remedy} {IF_NO_ADDRESS_IS_EXPECTED}",
+        hint=hint,
         certain=False,
         causes=tuple(_controller_service(ingress_class, remedy, investigation)),
     )

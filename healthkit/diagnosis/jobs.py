@@ -7,7 +7,7 @@ from healthkit.diagnosis.events import latest
 from healthkit.diagnosis.investigation import Investigation, as_guesses
 from healthkit.diagnosis.ownership import is_terminating, namespace_of, newest, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
-from healthkit.diagnosis.pods import causes_among, is_active, phase_of, pod_causes
+from healthkit.diagnosis.pods import causes_among, explain_pod, is_active, phase_of
 from healthkit.diagnosis.wording import with_words
 from healthkit.diagnosis.workloads import selected_pods
 from healthkit.model.cause import Cause
@@ -26,17 +26,17 @@ def explain_job(job: Resource, verdict: Verdict, investigation: Investigation) -
     pods = owned_by(job, selected)
     last_failed = newest(pod for pod in pods if phase_of(pod) == "Failed")
     if failure:
-        if last_failed:
-            yield from pod_causes(last_failed, investigation)
-        elif selected is not None:
-            yield from _failed_without_pods(job, failure, pods, investigation)
+        # The controller deletes pods that had not ended, and they bear witness until they are gone.
+        witness = last_failed or newest(pod for pod in pods if phase_of(pod) != "Succeeded")
+        causes = list(explain_pod(witness, verdict, investigation)) if witness else []
+        yield from causes or ([] if selected is None else _failed_without_pods(job, failure, pods, investigation))
         return
 
     active = list(filter(is_active, pods))
     yield from causes_among(active, investigation)
     if last_failed:
         # The Job's own backoffLimit decides how often it may fail, so this is never a reason to give up early.
-        for cause in pod_causes(last_failed, investigation):
+        for cause in explain_pod(last_failed, verdict, investigation):
             yield replace(cause, reason="AttemptFailed", message=f"an earlier attempt failed: {cause.message}")
     if not active and not int_at(job, "status", "active"):
         yield from creation_causes(job, pods, investigation)

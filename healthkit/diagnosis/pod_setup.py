@@ -53,16 +53,16 @@ def scheduling_causes(pod: Resource, investigation: Investigation) -> Iterator[C
     yield from absent_references(pod, investigation, mounting=False)
 
 
-def setup_causes(pod: Resource, investigation: Investigation) -> Iterator[Cause]:
+def setup_causes(pod: Resource, investigation: Investigation, *, any_started: bool) -> Iterator[Cause]:
     ref, events = ObjectRef.of(pod), investigation.events(pod)
     step = latest(events, *_AFTER_SETUP)
-    past_setup = step is not None or is_true(find_condition(pod, "PodReadyToStartContainers"))
+    past_setup = any_started or step is not None or is_true(find_condition(pod, "PodReadyToStartContainers"))
     causes = [] if past_setup else _setup_failures(pod, events, investigation)
     if step and step.reason == "Pulling":
         causes.append(Cause(ref, "PullingImage", str(step), hint="A large image takes minutes."))
     if not any(cause.reason.endswith("NotFound") for cause in causes):
         causes += absent_references(pod, investigation, mounting=not past_setup)
-    if not causes and _is_overdue(pod, investigation):
+    if not causes and not any_started and _is_overdue(pod, investigation):
         node = ObjectRef("v1", "Node", "", text_at(pod, "spec", "nodeName"))
         message = f'has not started on node "{node.name}"{lasting(created(pod), investigation.now)}'
         hint = f"Look at the node: {kubectl('describe', node)}."

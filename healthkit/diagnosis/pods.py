@@ -32,11 +32,12 @@ def explain_pod(pod: Resource, verdict: Verdict, investigation: Investigation) -
         yield from container_causes(pod, container, investigation)
     if phase_of(pod) == "Failed":
         return
+    states = {container.state for container in containers}
     if not containers and not text_at(pod, "spec", "nodeName"):
         yield from scheduling_causes(pod, investigation)
-    elif phase_of(pod) != "Running" and all(container.state is State.NOT_STARTED for container in containers):
-        yield from setup_causes(pod, investigation)
-    elif all(container.state is State.FINE for container in containers) and not is_ready(pod):
+    elif phase_of(pod) != "Running" and states <= {State.NOT_STARTED, State.FINE}:
+        yield from setup_causes(pod, investigation, any_started=State.FINE in states)
+    elif states <= {State.FINE} and not is_ready(pod):
         yield from _unready_as_a_whole(pod)
 
 

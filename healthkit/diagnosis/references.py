@@ -64,17 +64,25 @@ def _required(pod: Resource, sources: Iterator[tuple[str, Resource]]) -> Iterato
 
 
 def _volume_sources(pod: Resource) -> Iterator[tuple[str, Resource]]:
+    mounted = {text_at(mount, "name") for container in _containers(pod) for mount in maps_at(container, "volumeMounts")}
     for volume in maps_at(pod, "spec", "volumes"):
+        # The kubelet never sets up a volume that no container mounts.
+        if text_at(volume, "name") not in mounted:
+            continue
         for source in (volume, *maps_at(volume, "projected", "sources")):
             yield "Secret", map_at(source, "secret")
             yield "ConfigMap", map_at(source, "configMap")
 
 
 def _environment_sources(pod: Resource) -> Iterator[tuple[str, Resource]]:
-    for container in maps_at(pod, "spec", "initContainers") + maps_at(pod, "spec", "containers"):
+    for container in _containers(pod):
         for source in maps_at(container, "envFrom"):
             yield "Secret", map_at(source, "secretRef")
             yield "ConfigMap", map_at(source, "configMapRef")
         for variable in maps_at(container, "env"):
             yield "Secret", map_at(variable, "valueFrom", "secretKeyRef")
             yield "ConfigMap", map_at(variable, "valueFrom", "configMapKeyRef")
+
+
+def _containers(pod: Resource) -> list[Resource]:
+    return maps_at(pod, "spec", "initContainers") + maps_at(pod, "spec", "containers")

@@ -35,6 +35,8 @@ class _Shelf:
         return index
 
     def select(self, labels: str, fields: str) -> list[Resource]:
+        if not labels and not fields:
+            return self.objects
         equalities = [term for term in labels.split(",") if term.count("=") == 1 and not {"!", " "} & set(term)]
         candidates = min((self._by_label.get(term, []) for term in equalities), key=len, default=self.objects)
         return [found for found in candidates if matches_labels(found, labels) and matches_fields(found, fields)]

@@ -23,8 +23,8 @@ def explain_stateful_set(owner: Resource, verdict: Verdict, investigation: Inves
     revision = text_at(owner, "status", "updateRevision")
     # Pods beyond the replica count are on their way out.
     active = [pod for pod in pods if is_active(pod) and _index(owner, pod) < wanted_replicas(owner)]
-    current = [pod for pod in active if not revision or label(pod, REVISION_HASH) == revision]
-    old = [pod for pod in active if revision and label(pod, REVISION_HASH) != revision]
+    current = [pod for pod in active if label(pod, REVISION_HASH) in ("", revision)]
+    old = [pod for pod in active if revision and label(pod, REVISION_HASH) not in ("", revision)]
 
     causes = list(causes_among(current, investigation))
     leaving = list(filter(is_terminating, pods))

@@ -28,7 +28,7 @@ def explain_deployment(deployment: Resource, verdict: Verdict, investigation: In
     causes = list(replica_causes(current, investigation)) if current else []
     yield from causes
     if not causes and replica_sets:
-        pods = selected_pods(deployment, investigation) if len(replica_sets) > 1 or not current else None
+        pods = selected_pods(deployment, investigation)
         ours = [pod for replica_set in replica_sets for pod in owned_by(replica_set, pods)]
         yield from causes_among(filter(is_terminating, ours), investigation)
 

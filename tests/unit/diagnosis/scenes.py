@@ -1,0 +1,120 @@
+"""Objects as controllers leave them, and a diagnosis of the first among them."""
+
+from datetime import UTC, datetime, timedelta
+
+from healthkit import Evaluator, ObjectRef
+from healthkit.diagnosis import SnapshotView, diagnose
+from healthkit.model.cause import STUCK_REASONS, walk_causes
+from healthkit.model.times import format_time
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+EVALUATOR = Evaluator(clock=lambda: NOW)
+IMAGE = "example.com/shop/web:1.0"
+
+
+def ago(seconds):
+    return format_time(NOW - timedelta(seconds=seconds))
+
+
+def thing(api_version, kind, name, *, owner=None, metadata=None, **fields):
+    metadata = {"name": name, "namespace": "shop", "uid": f"{kind}-{name}", **(metadata or {})}
+    if owner:
+        named = {key: owner["metadata"][key] for key in ("name", "uid")}
+        metadata["ownerReferences"] = [{"kind": owner["kind"], **named}]
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"creationTimestamp": ago(5), **metadata}, **fields}
+
+
+def waiting(reason, message=""):
+    return {"waiting": {"reason": reason, "message": message}}
+
+
+def running(since):
+    return {"running": {"startedAt": ago(since)}}
+
+
+def exited(code=1, lasted=2, reason="Error", **more):
+    times = {"startedAt": ago(1000 + lasted), "finishedAt": ago(1000)}
+    return {"terminated": {"exitCode": code, "reason": reason, **times, **more}}
+
+
+def pod(state, name="web-0", *, owner=None, labels=None, phase=None, spec=None, **status):
+    container = {"name": "app", "image": IMAGE, "state": state, "ready": False, "restartCount": 0, **status}
+    phase = phase or ("Pending" if "waiting" in state and "lastState" not in status else "Running")
+    return thing(
+        "v1",
+        "Pod",
+        name,
+        owner=owner,
+        metadata={"labels": {"app": "web", **(labels or {})}},
+        spec={"nodeName": "one", "containers": [{"name": "app", "image": IMAGE}], **(spec or {})},
+        status={
+            "phase": phase,
+            "containerStatuses": [container],
+            "conditions": [{"type": "Ready", "status": str(container["ready"])}],
+        },
+    )
+
+
+def crashing(name="web-0", **options):
+    return pod(waiting("CrashLoopBackOff"), name, restartCount=3, lastState=exited(), **options)
+
+
+def workload(kind, name="web", *, image=IMAGE, owner=None, metadata=None, spec=None, **status):
+    template = {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app", "image": image}]}}
+    return thing(
+        "batch/v1" if kind == "Job" else "apps/v1",
+        kind,
+        name,
+        owner=owner,
+        metadata={"generation": 2, "labels": {"app": "web"}, **(metadata or {})},
+        spec={"replicas": 1, "selector": {"matchLabels": {"app": "web"}}, "template": template, **(spec or {})},
+        status={"observedGeneration": 2, "replicas": 1, **status},
+    )
+
+
+def event(about, reason, message, *, age=1, type="Warning", uid=None, **fields):
+    subject = {"kind": about["kind"], **{key: about["metadata"][key] for key in ("name", "namespace", "uid")}}
+    fields = {"reason": reason, "message": message, "type": type, "lastTimestamp": ago(age), **fields}
+    return thing("v1", "Event", f"{reason}.{age}", involvedObject=subject | ({"uid": uid} if uid else {}), **fields)
+
+
+def causes(resource, *others, view=None, evaluator=EVALUATOR):
+    view = view or SnapshotView([resource, *others])
+    return diagnose(resource, evaluator.evaluate(resource), view=view, evaluator=evaluator, now=NOW)
+
+
+def found(*resources):
+    """Each cause as `Kind/name Reason`, with `?` for a guess. What the snapshot lacks is left out."""
+    return [
+        f"{cause.object} {cause.reason}{'' if cause.certain else '?'}"
+        for cause in walk_causes(causes(*resources))
+        if cause.reason != "Unreadable"
+    ]
+
+
+def is_stuck(*resources):
+    return any(cause.certain and cause.reason in STUCK_REASONS for cause in walk_causes(causes(*resources)))
+
+
+class CountingView(SnapshotView):
+    """A snapshot with logs, which keeps count of its reads."""
+
+    def __init__(self, resources, log=""):
+        super().__init__(resources)
+        self.reads, self.log = [], log
+
+    def get(self, ref):
+        self.reads.append(ref)
+        return super().get(ref)
+
+    def list(self, api_version, kind, namespace="", **selectors):
+        self.reads.append(kind)
+        return super().list(api_version, kind, namespace, **selectors)
+
+    def events(self, resource):
+        self.reads.append(("events", ObjectRef.of(resource)))
+        return super().events(resource)
+
+    def log_tail(self, pod, container, *, previous):
+        self.reads.append(("log", previous))
+        return self.log

@@ -1,0 +1,70 @@
+from tests.unit.diagnosis.scenes import CountingView, ago, causes, found, is_stuck, pod, thing, waiting, workload
+
+WEB = {"group": "apps", "version": "v1", "kind": "ReplicaSet", "namespace": "shop", "name": "web"}
+
+
+def application(health="Progressing", name="shop", **status):
+    spec = {"destination": {"name": "in-cluster", "namespace": "shop"}}
+    status |= {"health": {"status": health}, "sync": {"status": "Synced"}}
+    return thing("argoproj.io/v1alpha1", "Application", name, spec=spec, status=status)
+
+
+def broken_web():
+    owner = workload("ReplicaSet")
+    return owner, pod(waiting("InvalidImageName"), owner=owner)
+
+
+def waiting_for_web():
+    result = {"resources": [WEB | {"hookPhase": "Running"}]}
+    return {"phase": "Running", "message": "waiting for healthy state of apps/ReplicaSet/web", "syncResult": result}
+
+
+def test_an_awaited_resource_is_followed_once_and_is_never_terminal_for_the_application():
+    shop = application(resources=[WEB], operationState=waiting_for_web())
+    (operation,) = causes(shop, *broken_web())
+    (fault,) = operation.causes[0].causes
+    assert (fault.reason, fault.certain, fault.terminal) == ("ImagePullFailed", True, False)
+
+
+def test_a_fault_that_a_running_sync_may_yet_replace_is_no_reason_to_give_up():
+    assert is_stuck(application(resources=[WEB]), *broken_web())
+    assert not is_stuck(application(resources=[WEB], operationState={"phase": "Running"}), *broken_web())
+
+
+def test_a_sync_that_waits_for_what_is_healthy_has_not_been_refreshed():
+    shop = application(operationState=waiting_for_web(), reconciledAt=ago(7200))
+    (operation,) = causes(shop, workload("ReplicaSet", availableReplicas=1, readyReplicas=1))
+    assert operation.causes[0].reason == "HealthNotRefreshed"
+    assert operation.causes[0].message.endswith("has not reconciled the application for 2h")
+
+
+def test_a_hook_that_the_snapshot_lacks_is_not_called_gone():
+    shop = application(operationState={"phase": "Running", "message": "waiting for completion of hook batch/Job/x"})
+    assert found(shop) == ["Application/shop OperationRunning", "Job/x HookRunning"]
+    assert found(shop, workload("Job", "other")) == ["Application/shop OperationRunning", "Job/x HookGone"]
+
+
+def test_errors_and_a_failed_sync_are_quoted():
+    results = [WEB | {"status": "SyncFailed", "message": "field is immutable"}]
+    shop = application(
+        "Degraded",
+        conditions=[{"type": "ComparisonError", "message": "no such branch"}, {"type": "OrphanedResourceWarning"}],
+        operationState={"phase": "Failed", "syncResult": {"resources": results}},
+    )
+    expected = ["Application/shop ComparisonError", "Application/shop OperationFailed", "ReplicaSet/web ApplyFailed"]
+    assert found(shop) == expected
+
+
+def test_a_resource_that_argo_cd_is_told_to_ignore_is_left_out():
+    owner, broken = broken_web()
+    owner["metadata"]["annotations"] = {"argocd.argoproj.io/ignore-healthcheck": "true"}
+    assert not is_stuck(application(resources=[WEB]), owner, broken)
+
+
+def test_applications_that_all_list_each_other_end_within_bounds():
+    names = [f"app-{number}" for number in range(12)]
+    entries = [WEB | {"group": "argoproj.io", "kind": "Application", "name": name} for name in names]
+    apps = [application(name=name, resources=entries) for name in names]
+    view = CountingView(apps)
+    assert "too many related objects" in causes(apps[0], view=view)[-1].message
+    assert len(view.reads) < 6000
