@@ -1,5 +1,6 @@
 """Resource in, verdict out."""
 
+import time
 import warnings
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -20,6 +21,8 @@ from healthkit.model.verdict import Status, Verdict
 STALE_STATUS = "StaleStatus"
 _SETTLED = frozenset({Status.HEALTHY, Status.SUSPENDED, Status.DEGRADED})
 _MOST_CACHED_KINDS = 10_000
+
+_shared_context = 0.0, Context(utc_now())
 
 
 class CheckWarning(UserWarning):
@@ -47,7 +50,7 @@ class Evaluator:
         if isinstance(disable_plugins, str):
             disable_plugins = [disable_plugins]
         self._registry = Registry(customizations, disable_plugins)
-        self._clock = clock
+        self._context = _recent_context if clock is utc_now else lambda: Context(clock())
         self._chains: dict[tuple[str, str], list[Entry]] = {}
         for warning in self._registry.warnings:
             warnings.warn(warning, CheckWarning, stacklevel=2)
@@ -65,7 +68,7 @@ class Evaluator:
             if fault := _unidentifiable(resource):
                 return Verdict(Status.UNKNOWN, fault, reason="InvalidResource", source="generic")
             chain = self._find_chain(resource)
-        return ask(chain, resource, Context(self._clock()))
+        return ask(chain, resource, self._context())
 
     def _find_chain(self, resource: Resource) -> list[Entry]:
         if len(self._chains) > _MOST_CACHED_KINDS:
@@ -73,6 +76,16 @@ class Evaluator:
         chain = self._registry.chain(group_kind(resource))
         self._chains[text_at(resource, "apiVersion"), resource["kind"]] = chain
         return chain
+
+
+def _recent_context() -> Context:
+    """Objects that are judged within a millisecond share a context, which costs more to make than a simple check."""
+    global _shared_context
+    made, context = _shared_context
+    if not 0 <= (moment := time.time()) - made < 0.001:
+        context = Context(utc_now())
+        _shared_context = moment, context
+    return context
 
 
 def registry_of(evaluator: Evaluator) -> Registry:
@@ -87,9 +100,19 @@ def ask(chain: Iterable[Entry], resource: Resource, context: Context) -> Verdict
             continue
         if allow_stale or entry.taken_at_its_word or verdict.status not in _SETTLED:
             return verdict
-        lag = staleness(resource)
-        return _outdated(verdict, resource, lag) if lag else verdict
+        if _plainly_fresh(resource) or not (lag := staleness(resource)):
+            return verdict
+        return _outdated(verdict, resource, lag)
     raise AssertionError("the generic check always answers")
+
+
+def _plainly_fresh(resource: Resource) -> bool:
+    """Settles most objects in a tenth of the time that `staleness` takes."""
+    metadata, status = resource.get("metadata"), resource.get("status")
+    if type(metadata) is not dict or type(status) is not dict:
+        return status is None
+    generation = metadata.get("generation")
+    return generation is None or (type(observed := status.get("observedGeneration")) is int and observed == generation)
 
 
 def _outdated(verdict: Verdict, resource: Resource, lag: str) -> Verdict:

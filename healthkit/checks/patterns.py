@@ -6,6 +6,7 @@ from functools import lru_cache
 
 _WILDCARD = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}")
 _INNERMOST_CHOICE = re.compile(r"\{([^{}]*)}")
+_STARS_ONLY = re.compile(r"[^?[{]*")
 _MOST_ALTERNATIVES = 1000
 
 
@@ -16,6 +17,9 @@ def is_wildcard(pattern: str) -> bool:
 def matches(pattern: str, group_kind: str) -> bool:
     if not is_wildcard(pattern):
         return pattern == group_kind
+    # Compiling a pattern takes 0.2 ms, and the catalogue's would all be compiled at start-up only to be ruled out.
+    if _STARS_ONLY.fullmatch(pattern) and not all(part in group_kind for part in pattern.split("*")):
+        return False
     return any(fnmatchcase(group_kind, alternative) for alternative in alternatives(pattern))
 
 

@@ -23,6 +23,7 @@ class PythonEntry(Entry):
         super().__init__(check.kind, level, source, plugin)
         self._judge = check.judge
         self._allow_stale = check.allow_stale
+        self._last: tuple[Verdict | None, Answer] = None, (None, False)
 
     def run(self, resource: Resource, context: Context) -> Answer:
         try:
@@ -31,6 +32,9 @@ class PythonEntry(Entry):
             return self._raised(error)
         if verdict is None:
             return None, False
+        last_verdict, last_answer = self._last
+        if verdict is last_verdict:  # the commonest verdicts are constants
+            return last_answer
         # dataclasses.replace would cost more than most checks do.
         signed = object.__new__(Verdict)
         fields = signed.__dict__
@@ -38,7 +42,9 @@ class PythonEntry(Entry):
         fields["source"] = self.source
         if verdict.terminal:
             fields["terminal"] = verdict.status is Status.DEGRADED
-        return signed, self._allow_stale
+        answer = signed, self._allow_stale
+        self._last = verdict, answer
+        return answer
 
     def _raised(self, error: BaseException) -> Answer:
         from traceback import walk_tb

@@ -80,7 +80,10 @@ class TimeLimit:
         try:
             worker = _idle.pop()
         except IndexError:
-            worker = _Worker()
+            try:
+                worker = _Worker()
+            except RuntimeError as error:  # the process has no thread to spare
+                return Outcome(error=error)
         seconds = self._seconds
         worker.calls.put(function)
         try:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from healthkit.checks.patterns import is_wildcard
@@ -19,6 +19,7 @@ CORE_KINDS = frozenset(
 
 # Argo CD keeps fixtures and the scripts of resource actions beside a check.
 _NO_CHECKS_INSIDE = ("testdata", "actions", "__pycache__")
+_LOWER_CASE_KINDS = ("postgresql",)  # of Zalando's operator
 _DOMAIN = re.compile(r"([a-z0-9_][a-z0-9_-]*\.)+[a-z_][a-z0-9_-]+")
 _KIND = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _LOOKS_LIKE_A_CHECK = re.compile(r"(?i).*\.lua(\.txt)?|health(\.ya?ml(\.txt)?)?")
@@ -31,16 +32,16 @@ def find_checks(path: Path, warnings: list[str]) -> list[tuple[str, Path]]:
     if path.is_file():
         if path.name not in CHECK_FILES:
             raise InputError(f"its place must say which kind it judges: save it as {LAYOUT}", str(path))
-        return [(_kind_of(path, depth=0, whole_tree=False), path)]
-    files = [file for folder, names in walk(path) for file in _check_in(folder, names, warnings)]
+        return [(_kind_of(path, 0, False, warnings), path)]
+    files = [file for folder, names in walk(path, _NO_CHECKS_INSIDE) for file in _check_in(folder, names, warnings)]
     if not files:
         raise InputError(f"no checks here: expected {LAYOUT}, or the path of an argocd-cm file", str(path))
     depths = [len(file.relative_to(path).parts) - 1 for file in files]
     whole_tree = max(depths) > 1
-    return [(_kind_of(file, depth, whole_tree), file) for file, depth in zip(files, depths, strict=True)]
+    return [(_kind_of(file, depth, whole_tree, warnings), file) for file, depth in zip(files, depths, strict=True)]
 
 
-def walk(root: Path, above: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[str]]]:
+def walk(root: Path, skip: Collection[str], above: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[str]]]:
     """Each folder with its files' names, in order. Follows links, which a mounted ConfigMap is made of."""
     if (real := root.resolve()) in above:
         return
@@ -51,8 +52,8 @@ def walk(root: Path, above: frozenset[Path] = frozenset()) -> Iterator[tuple[Pat
         raise InputError(f"cannot be read: {error.strerror}", str(root)) from error
     yield root, sorted(name for name in is_folder if not is_folder[name])
     for name in sorted(is_folder):
-        if is_folder[name] and name not in _NO_CHECKS_INSIDE:
-            yield from walk(root / name, above | {real})
+        if is_folder[name] and name not in skip:
+            yield from walk(root / name, skip, above | {real})
 
 
 def pattern_of(*folders: str) -> str:
@@ -74,7 +75,7 @@ def _check_in(folder: Path, names: list[str], warnings: list[str]) -> list[Path]
     return checks
 
 
-def _kind_of(file: Path, depth: int, whole_tree: bool) -> str:
+def _kind_of(file: Path, depth: int, whole_tree: bool, warnings: list[str]) -> str:
     # Links are not resolved: a file's name for its kind is the one that the operator gave.
     folder = Path(os.path.abspath(file)).parent  # noqa: PTH100
     group, kind = folder.parent.name, folder.name
@@ -82,11 +83,13 @@ def _kind_of(file: Path, depth: int, whole_tree: bool) -> str:
         raise InputError(f"lies too deep for {LAYOUT}; did you mean the folder {file.parents[2]}?", str(file))
     # Above the path that was given, a folder counts as a group only if it is named like one.
     grouped = depth == 2 or (not whole_tree and is_group(group))
-    if not _KIND.fullmatch(kind) or kind[0].islower() or (depth == 0 and whole_tree):
+    if not _KIND.fullmatch(kind) or (kind[0].islower() and not grouped) or (depth == 0 and whole_tree):
         raise InputError(f"its folder {kind!r} is not named for a kind, such as Certificate: use {LAYOUT}", str(file))
     if grouped and not is_group(group):
         raise InputError(f"{group!r} is not an API group, such as apps or cert-manager.io: use {LAYOUT}", str(file))
     if grouped:
+        if kind[0].islower() and kind not in _LOWER_CASE_KINDS:
+            warnings.append(f"{file} judges only objects with `kind: {kind}`; most kinds start with a capital")
         return pattern_of(group, kind)
     if kind not in CORE_KINDS and not is_wildcard(pattern_of(kind)):
         raise InputError(f"{kind} is not in the core group: move this to <group>/{kind}/{file.name}", str(file))

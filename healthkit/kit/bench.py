@@ -9,9 +9,10 @@ from healthkit.checks.check import Check, Context
 from healthkit.checks.deletion import being_deleted
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.evaluator import ask
+from healthkit.checks.patterns import matches
 from healthkit.checks.python import PythonEntry
 from healthkit.checks.registry import Registry, in_precedence
-from healthkit.checks.tree import CHECK_FILES, is_group
+from healthkit.checks.tree import CHECK_FILES, CORE_KINDS, is_group, pattern_of
 from healthkit.kit.cases import Case
 from healthkit.kit.pitfalls import pitfalls
 from healthkit.model.errors import InputError
@@ -69,14 +70,14 @@ class Bench:
     def _checks_around(self, test_file: Path, kind: str) -> list[Entry]:
         """A case's check goes by its object's kind, so it may lie in another folder of the same tree."""
         folder = Path(os.path.abspath(test_file)).parent  # noqa: PTH100
-        if not (folder.name[:1].isupper() or folder.name.startswith("_")):
-            return []
         steps_up = 2 if _is_group_folder(folder.parent) else 1
+        if steps_up == 1 and not any(matches(pattern_of(folder.name), core) for core in CORE_KINDS):
+            return []  # these cases lie in no tree
         root = folder.parents[steps_up - 1]
-        if root not in self._trees:
-            label = os.path.normpath(test_file.parent.joinpath(*[".."] * steps_up))
-            self._trees[root] = Catalogue(root, self._level_of(root), label)
         try:
+            if root not in self._trees:
+                label = os.path.normpath(test_file.parent.joinpath(*[".."] * steps_up))
+                self._trees[root] = Catalogue(root, self._level_of(root), label)
             return in_precedence(self._trees[root].entries_for(kind))
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", str(error.filename)) from error

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from healthkit.checks.rules_file import read_status
-from healthkit.checks.tree import walk
+from healthkit.checks.tree import CHECK_FILES, walk
 from healthkit.checks.yaml_node import Node
 from healthkit.manifests.text import read_text
 from healthkit.manifests.yaml import yaml_documents
@@ -47,13 +47,23 @@ def find_cases(path: Path, warnings: list[str]) -> list[Case]:
     if not path.exists():
         raise InputError("no such file or folder", str(path))
     if path.is_dir():
-        files = [folder / name for folder, names in walk(path) for name in names if _is_test_file(name)]
+        files = _test_files_under(path, warnings)
     else:
         files = [path.with_name(TEST_FILE) if path.stem == "health" else path]
     cases = [case for file in files for case in _read_cases(file, warnings)]
     if not cases:
         raise InputError(f"no cases found: they belong in a {TEST_FILE} beside each check", str(path))
     return cases
+
+
+def _test_files_under(root: Path, warnings: list[str]) -> list[Path]:
+    files = []
+    for folder, names in walk(root, skip=()):
+        tests = [folder / name for name in names if _is_test_file(name)]
+        if not tests and "testdata" not in folder.parts:
+            warnings += [f"{folder / name} has no {TEST_FILE} beside it" for name in names if name in CHECK_FILES]
+        files += tests
+    return files
 
 
 def _is_test_file(name: str) -> bool:

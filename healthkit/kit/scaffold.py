@@ -98,7 +98,7 @@ def _folder_for(resource: Resource, root: Path) -> Path:
     """The names come from a file, so they must not be able to lead out of `root`."""
     ref = ObjectRef.of(resource)
     known_group = is_group(ref.group) and "_" not in ref.group if ref.group else ref.kind in CORE_KINDS
-    if not (ref.api_version and known_group and re.fullmatch(r"[A-Z][A-Za-z0-9-]*", ref.kind)):
+    if not (ref.api_version and known_group and re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*", ref.kind)):
         raise HealthkitError(f"{ref.api_version!r} and {ref.kind!r} are not the apiVersion and kind of a resource")
     return root / ref.group / ref.kind
 

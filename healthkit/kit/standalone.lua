@@ -4,8 +4,8 @@
 function healthkit.ask(script)
   local values = { script() }
   local verdict = values[#values] or {}
-  if type(verdict) == "table" and verdict.defer then return nil end
-  return verdict
+  if type(verdict) ~= "table" or not verdict.defer then return verdict end
+  healthkit.deferred = verdict.status and { status = verdict.status, message = verdict.message }
 end
 
 -- The rule for stale statuses: see healthkit/model/freshness.py.
@@ -52,7 +52,7 @@ function healthkit.is(pattern)
   return string.find((string.match(obj.apiVersion or "", "^.*/") or "") .. obj.kind, pattern)
 end
 
--- Stands in for the generic check.
+-- Stands in for the generic check. A script may leave a status beside `defer`, for Argo CD to read.
 function healthkit.ready()
   local conditions = type(obj.status) == "table" and obj.status.conditions
   for _, condition in ipairs(type(conditions) == "table" and conditions or {}) do
@@ -60,5 +60,5 @@ function healthkit.ready()
       return { status = "Progressing", reason = "NotReady", message = condition.message or "it is not Ready" }
     end
   end
-  return { status = "Healthy" }
+  return healthkit.deferred or { status = "Healthy" }
 end

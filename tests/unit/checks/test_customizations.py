@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from healthkit import Evaluator, InputError, Status
-from healthkit.checks.evaluator import CheckWarning
+from healthkit.checks.evaluator import CheckWarning, registry_of
 from healthkit.checks.patterns import matches, overlap
 from tests.unit.checks.support import WIDGET, config_map, resource, says, write
 
@@ -69,7 +69,7 @@ def test_a_link_that_loops_ends_the_walk(tmp_path):
         (f"{WIDGET}/health.lua.txt", "would never run"),
         ("Widget/health.lua", "move this to <group>/Widget/health.lua"),
         ("acme.example.com/health.lua", "not named for a kind"),
-        ("acme.example.com/widgets/health.lua", "not named for a kind"),
+        ("widgets/health.lua", "not named for a kind"),
         ("core/Service/health.lua", "'core' is not an API group"),
         ("apps/v1/Deployment/health.lua", "too deep"),
     ],
@@ -77,6 +77,19 @@ def test_a_link_that_loops_ends_the_walk(tmp_path):
 def test_a_check_that_could_never_run_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         Evaluator([write(tmp_path, {name: says("")})])
+
+
+def test_a_kind_in_lower_case_is_allowed_with_a_warning(tmp_path):
+    write(tmp_path, {"acme.example.com/widget/health.lua": says("mine")})
+    with pytest.warns(CheckWarning, match="only objects with `kind: widget`"):
+        assert message_from(tmp_path, "acme.example.com/widget") == "mine"
+
+
+def test_a_tree_with_the_folders_of_argo_cds_own_loads_without_a_warning(tmp_path, corpus):
+    folders = [path.relative_to(corpus / "argo-cd") for path in corpus.glob("argo-cd/*/*") if path.is_dir()]
+    registry = registry_of(Evaluator([write(tmp_path, {folder / "health.lua": says("") for folder in folders})]))
+    assert registry.warnings == []
+    assert sum(entry.taken_at_its_word for entry in registry.entries()) == len(folders) > 200
 
 
 def test_two_checks_in_one_folder_are_refused(tmp_path):

@@ -33,7 +33,13 @@ def test_a_tree_in_argo_cds_format_runs_from_any_of_its_parts(cli, tmp_path, pat
     }
     write(tmp_path, files)
     result = cli("test", path)
-    assert (result.code, result.out, result.err) == (0, "2 passed, 0 failed\n", "")
+    assert (result.code, result.out) == (0, "2 passed, 0 failed\n")
+
+
+@pytest.mark.parametrize("kind", ["Service", "acme.example.com/widget"])
+def test_a_core_kind_and_a_kind_in_lower_case_find_their_scripts(cli, tmp_path, kind):
+    write(tmp_path / "checks" / kind, {"health.lua": says("fine"), "health_test.yaml": one_case(resource(kind))})
+    assert cli("test", "checks").out == "1 passed, 0 failed\n"
 
 
 def test_a_failure_shows_each_field_that_differs(cli, tmp_path):
@@ -137,6 +143,11 @@ def test_the_usual_oversights_are_warnings(cli, tmp_path, script, words):
     result = cli("test", "checks")
     assert result.code == 0
     assert words in result.err
+
+
+def test_a_check_without_cases_is_a_warning(cli, tmp_path):
+    write(tmp_path, {SCRIPT: says("fine"), CASES: one_case(resource()), "checks/Pod/health.lua": "if if"})
+    assert cli("test", "checks").err == "warning: checks/Pod/health.lua has no health_test.yaml beside it\n"
 
 
 def test_a_misspelled_optional_key_is_a_warning(cli, tmp_path):
