@@ -50,8 +50,12 @@ def _cannot_pull(pod: Resource, container: Container, events: list[Event], inves
     image = text_at(container.spec, "image") or text_at(container.status, "image")
     # While it backs off, the status may no longer say why; the Event of the last attempt does.
     attempt = latest(events, "Failed", saying=f'Failed to pull image "{image}"')
-    words = attempt.message.partition(f'"{image}": ')[2] if attempt else ""
-    words = words or container.waiting_message
+    # Each layer of the runtime names the image again before the registry's answer.
+    words = (
+        (attempt.message if attempt else container.waiting_message)
+        .rpartition(f'"{image}": ')[2]
+        .removeprefix(f"{image}: ")
+    )
     message = with_words(f'cannot pull image "{image}"', words) + (tally(attempt) or f" ({container.waiting_reason})")
     clues = f"{container.waiting_reason} {words}"
     hint = next((hint for signs, hint in _PULL_HINTS if any(sign in clues for sign in signs)), _ANY_PULL_HINT)
@@ -59,6 +63,7 @@ def _cannot_pull(pod: Resource, container: Container, events: list[Event], inves
         ref = beside(pod, "Secret", text_at(secret, "name"))
         if investigation.find(ref, quiet=True).missing:
             message += f"; its pull {does_not_exist('Secret', ref.name)}"
+            hint = f"Create {ref}, or correct imagePullSecrets."
     # A pod's image can be edited, and its status names the old one until the kubelet has seen that.
     terminal = container.waiting_reason == "InvalidImageName" and container.status.get("image") in (image, None)
     return Cause(ObjectRef.of(pod), "ImagePullFailed", message, hint=hint, terminal=terminal)

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from healthkit.diagnosis.events import Event, read_events
 from healthkit.diagnosis.wording import quote
-from healthkit.model.cause import Cause
+from healthkit.model.cause import Cause, walk_causes
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.resource import Resource
@@ -62,7 +62,8 @@ class Investigation:
         behind = not_terminal(self.causes_of(resource, verdict))
         message = quote(verdict.message) or f"is {verdict.status}"
         hint = "" if behind else "Its controller's log may say more."
-        return Cause(ObjectRef.of(resource), verdict.reason or verdict.status.value, message, hint=hint, causes=behind)
+        reason = verdict.reason or verdict.status.value
+        return _with_hint(Cause(ObjectRef.of(resource), reason, message, hint=hint, causes=behind))
 
     def causes_of(self, resource: Resource, verdict: Verdict) -> tuple[Cause, ...]:
         key = ObjectRef.of(resource).key
@@ -73,7 +74,7 @@ class Investigation:
             return ()
         deeper = copy.copy(self)
         deeper._path = (*self._path, key)
-        return tuple(self._explain(resource, verdict, deeper))
+        return tuple(map(_with_hint, self._explain(resource, verdict, deeper)))
 
     def find(self, ref: ObjectRef, *, quiet: bool = False) -> Lookup:
         def look_up() -> Lookup:
@@ -120,6 +121,15 @@ class Investigation:
             if not quiet:
                 self.note_gap(str(error))
             return None
+
+
+def _with_hint(cause: Cause) -> Cause:
+    """A link in a chain has no remedy of its own, so it points to the end of the chain."""
+    if not cause.causes:
+        return cause
+    root = next(behind for behind in walk_causes(cause.causes) if not behind.causes)
+    hint = cause.hint or f"Start with {root.object} ({root.reason})."
+    return replace(cause, hint=hint, causes=tuple(map(_with_hint, cause.causes)))
 
 
 def not_terminal(causes: Iterable[Cause]) -> tuple[Cause, ...]:

@@ -1,5 +1,6 @@
 """What holds a pod before any container starts: the scheduler, volumes and the network."""
 
+import re
 from collections.abc import Iterator
 
 from healthkit.diagnosis.events import Event, latest, tally
@@ -38,7 +39,7 @@ def scheduling_causes(pod: Resource, investigation: Investigation) -> Iterator[C
     elif is_false(scheduled):
         words = text_at(scheduled, "message")
         # The rest says that evicting other pods would not help, at three times the length.
-        message = with_words("cannot be scheduled", words.partition(" preemption:")[0])
+        message = with_words("cannot be scheduled", re.split(" no new claims to deallocate| preemption:", words)[0])
         message += tally(latest(investigation.events(pod, quiet=True), "FailedScheduling"))
         hint = next((hint for sign, hint in _SCHEDULING_HINTS if sign in words.lower()), _ANY_SCHEDULING_HINT)
         yield Cause(ref, "Unschedulable", message, hint=hint, causes=tuple(_claim_causes(pod, investigation)))

@@ -37,7 +37,7 @@ class Detective:
             cause = self.kube.until(look)
         except AssertionError:
             pytest.fail(f"no {reason} saying {saying!r} among {seen}")
-        assert all(each.hint or each.causes for each in seen)
+        assert all(each.hint for each in seen)
         return cause
 
 

@@ -15,7 +15,7 @@ def test_an_image_that_will_not_pull_is_named_on_the_pod(kube, namespace, detect
     owner = kube.apply(workload(kind, pod_spec("missing")), namespace)
     cause = detective.finds(owner, "ImagePullFailed", 'cannot pull image "example.com/shop/web:missing"')
     assert (cause.object.kind, [cause.object.name]) == ("Pod", pod_names(kube, namespace))
-    assert "not found" in cause.message
+    assert 'web:missing": not found (' in cause.message
     assert cause.certain and not cause.terminal
 
 

@@ -1,4 +1,15 @@
-from tests.unit.diagnosis.scenes import CountingView, ago, causes, found, is_stuck, pod, thing, waiting, workload
+from tests.unit.diagnosis.scenes import (
+    CountingView,
+    ago,
+    causes,
+    exited,
+    found,
+    is_stuck,
+    pod,
+    thing,
+    waiting,
+    workload,
+)
 
 WEB = {"group": "apps", "version": "v1", "kind": "ReplicaSet", "namespace": "shop", "name": "web"}
 
@@ -68,3 +79,13 @@ def test_applications_that_all_list_each_other_end_within_bounds():
     view = CountingView(apps)
     assert "too many related objects" in causes(apps[0], view=view)[-1].message
     assert len(view.reads) < 6000
+
+
+def test_a_failed_hook_leads_to_its_pods_exit_code():
+    hook = WEB | {"group": "batch", "kind": "Job", "hookType": "PreSync", "hookPhase": "Failed"}
+    shop = application("Degraded", operationState={"phase": "Failed", "syncResult": {"resources": [hook]}})
+    job = workload("Job", conditions=[{"type": "Failed", "status": "True"}])
+    assert found(shop, job, pod(exited(), owner=job, phase="Failed"))[1:] == [
+        "Job/web HookFailed",
+        "Pod/web-0 ContainerFailed",
+    ]
