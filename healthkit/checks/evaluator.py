@@ -111,8 +111,16 @@ def _plainly_fresh(resource: Resource) -> bool:
     metadata, status = resource.get("metadata"), resource.get("status")
     if type(metadata) is not dict or type(status) is not dict:
         return status is None
-    generation = metadata.get("generation")
-    return generation is None or (type(observed := status.get("observedGeneration")) is int and observed == generation)
+    if (generation := metadata.get("generation")) is None:
+        return True
+    if (observed := status.get("observedGeneration")) is not None:
+        return type(observed) is int and observed == generation
+    if type(conditions := status.get("conditions")) is not list:
+        return False
+    for condition in conditions:
+        if type(condition) is not dict or condition.get("observedGeneration", generation) != generation:
+            return False
+    return True
 
 
 def _outdated(verdict: Verdict, resource: Resource, lag: str) -> Verdict:

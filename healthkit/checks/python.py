@@ -37,9 +37,9 @@ class PythonEntry(Entry):
             return last_answer
         # dataclasses.replace would cost more than most checks do.
         signed = object.__new__(Verdict)
-        fields = signed.__dict__
-        fields.update(verdict.__dict__)
+        fields = verdict.__dict__.copy()
         fields["source"] = self.source
+        object.__setattr__(signed, "__dict__", fields)
         if verdict.terminal:
             fields["terminal"] = verdict.status is Status.DEGRADED
         answer = signed, self._allow_stale

@@ -43,7 +43,7 @@ def command(
     elif listed:
         streams.print_lines(_table(listed, Style.of(sys.stdout)))
     else:
-        streams.print_lines([plain(f"No check is written for {' or '.join(kinds)}: the generic check answers.")])
+        streams.print_lines([plain(f"No check matches {' or '.join(kinds)}. Other kinds get the generic check.")])
 
 
 def _fields(entry: Entry) -> dict[str, str]:

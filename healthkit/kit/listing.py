@@ -1,5 +1,6 @@
 """Which check covers which kind, and what it shadows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,6 +41,11 @@ def _fits(kind: str, name: str) -> bool:
         return overlap(kind, name)
     if "." in name:
         bare, _, group = name.partition(".")
-        return overlap(kind, f"{name}/*") or matches(kind, f"{group}/{bare}")
+        return overlap(kind, f"{name}/*") or any(matches(kind, f"{group}/{one}") for one in _singulars(bare))
     group, _, bare = kind.rpartition("/")
-    return matches(name, bare) or name == group or matches(kind, name)
+    return any(matches(one, bare) for one in _singulars(name)) or name == group or matches(kind, name)
+
+
+def _singulars(name: str) -> set[str]:
+    """The name, and what it may be the plural of."""
+    return {name, name.removesuffix("s"), name.removesuffix("es"), re.sub("ies$", "y", name)}

@@ -19,7 +19,7 @@ def test_the_table_shows_what_a_check_shadows(cli):
     ]
 
 
-@pytest.mark.parametrize("name", [WIDGET, "widget.acme.example.com", "acme.example.com", "*.example.com/*"])
+@pytest.mark.parametrize("name", [WIDGET, "widgets.acme.example.com", "acme.example.com", "*.example.com/*"])
 def test_json_lists_every_check_that_the_named_kind_would_meet(cli, name):
     checks = json.loads(cli("checks", name, "-c", "mine", "-o", "json").out)["checks"]
     shadows = {check["kind"]: [other["kind"] for other in check["shadows"]] for check in checks}
@@ -27,7 +27,7 @@ def test_json_lists_every_check_that_the_named_kind_would_meet(cli, name):
 
 
 def test_a_bare_kind_is_found_in_any_case(cli):
-    checks = json.loads(cli("checks", "statefulset", "-o", "json").out)["checks"]
+    checks = json.loads(cli("checks", "statefulsets", "-o", "json").out)["checks"]
     assert {
         "kind": "apps/StatefulSet",
         "level": "bundled",
@@ -38,4 +38,4 @@ def test_a_bare_kind_is_found_in_any_case(cli):
 
 
 def test_a_kind_without_a_check_is_said_to_get_the_generic_one(cli):
-    assert "the generic check answers" in cli("checks", WIDGET).out
+    assert "get the generic check" in cli("checks", WIDGET).out
