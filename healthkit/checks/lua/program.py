@@ -14,6 +14,7 @@ _MOST_LAYOUTS = 8
 # A layout costs about as much to make as it saves in twenty runs.
 _FIRST_PATIENCE, _MOST_PATIENCE = 4, 256
 _RUNS_AFTER_AN_OVERRUN = 200
+_SMALL_BYTES = 2**15  # on more, even the few steps of a sprint could be slow
 
 
 class Program:
@@ -29,21 +30,26 @@ class Program:
         self._runs_before_sprinting = 0
 
     def run(self, resource: Resource, now: float, seconds: float) -> Outcome:
-        for read, build in self._layouts:
-            if (scalars := read(resource)) is None:
-                continue
-            if self._runs_before_sprinting <= 0:
-                outcome = self._runtime.run(self._function, build, scalars, now, None)
-                if outcome[0] != "overrun":
-                    return outcome
-                # A script leaves no trace, so it can simply start again.
-                self._runs_before_sprinting = _RUNS_AFTER_AN_OVERRUN
+        if self._runs_before_sprinting > 0:
             self._runs_before_sprinting -= 1
-            return self._runtime.run(self._function, build, scalars, now, seconds)
+        else:
+            outcome = self._attempt(resource, now, seconds, sprint=True)
+            if outcome[0] != "overrun":
+                return outcome
+            # A script leaves no trace, so it can simply start again.
+            self._runs_before_sprinting = _RUNS_AFTER_AN_OVERRUN
+        return self._attempt(resource, now, seconds, sprint=False)
+
+    def _attempt(self, resource: Resource, now: float, seconds: float, *, sprint: bool) -> Outcome:
+        for read, build in self._layouts:
+            if (scalars := read(resource)) is not None:
+                return self._runtime.run(self._function, build, scalars, now, None if sprint else seconds)
         self._misses += 1
         if self._misses >= self._patience:
             self._learn(resource)
-        return self._runtime.run_on_items(self._function, flatten(prune(resource, self._selection)), now, seconds)
+        items, size = flatten(prune(resource, self._selection))
+        sprint = sprint and size <= _SMALL_BYTES
+        return self._runtime.run_on_items(self._function, items, now, None if sprint else seconds)
 
     def _learn(self, resource: Resource) -> None:
         from healthkit.checks.lua.layout import layout_of

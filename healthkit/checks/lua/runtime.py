@@ -26,7 +26,7 @@ class Runtime:
     """Compiles and runs scripts, one at a time.
 
     lupa aborts the process when the memory cap refuses an allocation of its own. So the cap is set only while a
-    script runs, and large input goes in before that.
+    script runs, and the input goes in before that.
     """
 
     def __init__(self) -> None:
@@ -41,10 +41,11 @@ class Runtime:
         folder = Path(__file__).with_name("prelude")
         for name in _PRELUDE.split():
             modules[name] = lua.execute((folder / f"{name}.lua").read_bytes(), modules, name="=sandbox")
+        lua.execute('collectgarbage("setpause", 400)')  # the heap is small, and each cycle marks the whole prelude
         self._lua = lua
         self._memory_used: Callable[[], int] = lua.get_memory_used
         self._cap_memory: Callable[[int], None] = lua.set_max_memory
-        self._feed, self._take = modules["input"]["feed"], modules["input"]["take"]
+        self._feed, self._construct = modules["input"]["feed"], modules["input"]["construct"]
         self._compile = modules["runner"]["compile"]
         self._run: Callable[..., Outcome | None] = modules["runner"]["run"]
         self._explain_failure: Callable[[], Outcome] = modules["runner"]["explain_failure"]
@@ -59,29 +60,31 @@ class Runtime:
     def run(
         self, function: object, build: object, scalars: tuple[Any, ...], now: float, seconds: float | None
     ) -> Outcome:
-        """Runs a script on the small object that the Lua function `build` makes of `scalars`.
+        """Runs a script on the small object that the Lua function `build` makes of `scalars`, else on the one fed in.
 
         Without `seconds` it is a sprint: so few steps in so little memory that nobody need watch the clock.
         """
         with _lock:
+            if build is not None:
+                self._construct(build, *scalars)
             used = self._memory_used()
             if used > self._collect_above:
                 used = self._collect()
             deadline = seconds and time.thread_time() + seconds
             try:
                 self._cap_memory(used + (MEMORY_BYTES if seconds else _SPRINT_BYTES))
-                outcome = self._run(function, now, seconds, deadline, build, *scalars)
+                outcome = self._run(function, now, seconds, deadline)
             finally:
                 self._cap_memory(0)
             return outcome or self._explain_failure()
 
-    def run_on_items(self, function: object, items: list[Any], now: float, seconds: float) -> Outcome:
+    def run_on_items(self, function: object, items: list[Any], now: float, seconds: float | None) -> Outcome:
         """Runs a script on a flattened object of any size."""
         with _lock:
             self._feed(True, *items[:_BATCH])
             if len(items) > _BATCH:
                 self._feed_the_rest(items)
-            return self.run(function, self._take, (), now, seconds)
+            return self.run(function, None, (), now, seconds)
 
     def _feed_the_rest(self, items: list[Any]) -> None:
         """In batches, under a time limit: strings made to collide in Lua's hash take quadratic time."""

@@ -18,6 +18,9 @@ from healthkit.model.verdict import Status, Verdict
 
 LONGEST_SCRIPT = 2**20  # what a ConfigMap can hold
 LONGEST_MESSAGE = 16_384
+# Lua's compiler cannot be interrupted, and takes time quadratic in a chain of these.
+MOST_JUMPS = 10_000
+_JUMPS = frozenset({"and", "or", "elseif", "goto", "break", "::"})
 
 _TERMINAL, _NOT_BLOCKING, _ALLOW_STALE, _DEFER = 1, 2, 4, 8  # as prelude/runner.lua adds them up
 _STATUSES = {status.value: status for status in Status}
@@ -35,7 +38,7 @@ class LuaScript:
 
     def validate(self) -> None:
         """Raises InputError if the script does not compile."""
-        program = self._program or self._compile()
+        program = self._program or self._prepare()
         if isinstance(program, InputError):
             raise InputError(program.cause, program.file, program.line)
 
@@ -48,21 +51,28 @@ class LuaScript:
         verdict, flags = self._judge(resource, context)
         return None if flags & _DEFER else verdict, flags & _ALLOW_STALE != 0
 
-    def _compile(self) -> Program | InputError:
+    def _prepare(self) -> Program | InputError:
+        try:
+            self._program = self._compile()
+        except InputError as error:
+            self._program = error
+        return self._program
+
+    def _compile(self) -> Program:
         if len(self.code) > LONGEST_SCRIPT:
-            self._program = InputError(f"the script is longer than {LONGEST_SCRIPT >> 20} MiB", self.source)
-            return self._program
-        runtime, tokens = shared_runtime(), tokenize(self.code)
+            raise InputError(f"the script is longer than {LONGEST_SCRIPT >> 20} MiB", self.source)
+        tokens = tokenize(self.code)
+        if sum(map(_JUMPS.__contains__, tokens)) > MOST_JUMPS:
+            raise InputError(f"the script has more than {MOST_JUMPS:,} branches", self.source)
+        runtime = shared_runtime()
         function, cause, line = runtime.compile(translate(tokens))
         if function is None:
             cause = re.sub(r"(?<=(?:at|on) line )\d{1,9}", lambda found: str(self._file_line(int(found[0]))), cause)
-            self._program = InputError(f"Lua syntax error: {_text(cause)}", self.source, self._file_line(line))
-        else:
-            self._program = Program(runtime, function, select(significant(tokens)))
-        return self._program
+            raise InputError(f"Lua syntax error: {_text(cause)}", self.source, self._file_line(line))
+        return Program(runtime, function, select(significant(tokens)))
 
     def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, int]:
-        program = self._program or self._compile()
+        program = self._program or self._prepare()
         if isinstance(program, InputError):
             return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), 0
         seconds = FULL_SECONDS
@@ -81,10 +91,13 @@ class LuaScript:
             return self._invalid_status(name), flags & _DEFER
         if len(message) + len(reason) > LONGEST_MESSAGE or not (message.isascii() and reason.isascii()):
             message, reason = _text(message), _text(reason)
-        if not flags:
-            return Verdict(status, message, reason=reason, source=self.source), 0
-        terminal, blocking = bool(flags & _TERMINAL) and status is Status.DEGRADED, not flags & _NOT_BLOCKING
-        return Verdict(status, message, reason=reason, terminal=terminal, blocking=blocking, source=self.source), flags
+        # A frozen dataclass's __init__ would be a tenth of the whole evaluation.
+        verdict = object.__new__(Verdict)
+        fields = verdict.__dict__
+        fields["status"], fields["message"], fields["reason"], fields["source"] = status, message, reason, self.source
+        fields["terminal"] = flags & _TERMINAL != 0 and status is Status.DEGRADED
+        fields["blocking"] = not flags & _NOT_BLOCKING
+        return verdict, flags
 
     def _without_verdict(self, resource: Resource, seconds: float, kind: str, detail: str, line: int | None) -> Verdict:
         if kind == "nothing":

@@ -14,6 +14,7 @@ LARGEST_BYTES = 32 * 2**20
 # Roughly what a table and an entry take, in Python and Lua together.
 _TABLE_BYTES = 200
 _ENTRY_BYTES = 100
+_WIDEST_CHARACTER = 4
 EXACT_INTEGER = 2**53
 _TAKEN_AS_THEY_ARE = frozenset({dict, list, bool, float})
 _CLOSE = (None, None)
@@ -23,15 +24,15 @@ class UnfitError(Exception):
     """The resource cannot be shown to a script."""
 
 
-def flatten(obj: dict[str, Any]) -> list[Any]:
-    """The items that prelude/input.lua builds `obj` from.
+def flatten(obj: dict[str, Any]) -> tuple[list[Any], int]:
+    """The items that prelude/input.lua builds `obj` from, and about how many bytes that takes.
 
     They come in pairs: `key, value` sets a field, `key, None` opens a table and `None, None` closes it. lupa's own
     conversion has no bounds, crashes on deep input, and shows Lua any Python object that it meets.
     """
     items: list[Any] = []
-    _add_all(items, obj.items(), LARGEST_BYTES, 0)
-    return items
+    room = _add_all(items, obj.items(), LARGEST_BYTES, 0)
+    return items, LARGEST_BYTES - room
 
 
 def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, depth: int, in_list: bool = False) -> int:
@@ -53,8 +54,11 @@ def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, dep
             value = _as_json(value)
             kind = type(value)
         if kind is str:
-            room -= _ENTRY_BYTES + len(value)
-            items += key, value if value.isascii() else _utf8(value)
+            if value.isascii():
+                room -= _ENTRY_BYTES + len(value)
+                items += key, value
+            elif (room := room - _ENTRY_BYTES - _WIDEST_CHARACTER * len(value)) >= 0:
+                items += key, _utf8(value)
         elif kind is dict or kind is list:
             if depth >= DEEPEST:
                 raise UnfitError(f"it is nested more than {DEEPEST} deep, or contains itself")

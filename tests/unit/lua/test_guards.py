@@ -1,5 +1,9 @@
 import _thread
+import signal
+import subprocess
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -163,6 +167,32 @@ def test_threads_get_their_own_answers(context):
     names = [str(number) for number in range(400)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda name: echo({"name": name}, context).message, names)) == names
+
+
+@pytest.mark.parametrize("code", ["x = " + "a or " * 20_000 + "a", "-" * 2**21], ids=["branches", "length"])
+def test_a_script_too_costly_to_compile_is_refused(judge, code):
+    assert "the script " in judge(code).message
+
+
+STEADY_WORK = """
+from healthkit.checks.check import Context
+from healthkit.checks.lua import script
+from healthkit.model.times import utc_now
+script.FULL_SECONDS = 0.3
+work = script.LuaScript('for _ = 1, 1e6 do end return {status = "Healthy"}', "s")
+for _ in range(10):
+    print(work({}, Context(utc_now())).status, flush=True)
+"""
+
+
+def test_a_suspended_process_does_not_time_out():
+    with subprocess.Popen([sys.executable, "-c", STEADY_WORK], stdout=subprocess.PIPE, text=True) as process:
+        first = process.stdout.readline()
+        time.sleep(0.005)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.6)
+        process.send_signal(signal.SIGCONT)
+        assert {first, *process.stdout} == {"Healthy\n"}
 
 
 def test_an_interrupt_is_not_swallowed(judge, monkeypatch):

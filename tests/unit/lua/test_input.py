@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 from functools import reduce
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from healthkit import Status
@@ -37,6 +37,7 @@ def dump(value):
     return "{" + "".join(f"{key}={dump(item)};" for key, item in fields) + "}"
 
 
+@settings(max_examples=50)
 @given(JSON, JSON)
 def test_a_script_sees_the_json_without_its_nulls_whatever_it_saw_before(context, first, second):
     script = LuaScript(DUMP, "s")

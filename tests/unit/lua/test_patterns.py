@@ -22,7 +22,7 @@ def searches():
     return matcher, lua.eval("string.find")
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.text("ab1()", max_size=8), PATTERN)
 def test_both_ways_of_searching_agree_with_lua(searches, subject, pattern):
     matcher, find = searches

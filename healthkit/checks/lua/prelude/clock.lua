@@ -36,11 +36,15 @@ function os.time(fields)
   return days * 86400 + field(fields, "hour", 12) * 3600 + field(fields, "min", 0) * 60 + field(fields, "sec", 0)
 end
 
+local function is_safe(layout)
+  return byte(layout) == UTC_MARK and #layout < 100 and not find(layout .. " ", UNCOMMON_FLAG)
+end
+
 function os.date(layout, seconds)
   layout = layout == nil and "%c" or text(layout, 1, "date")
   if type(seconds) ~= "number" then seconds = whole(seconds, 2, "date", clock.now) end
   if not (seconds < FURTHEST_SECONDS and seconds > -FURTHEST_SECONDS) then error("time out of range for date", 0) end
-  if layout == safe_layout or (byte(layout) == UTC_MARK and #layout < 100 and not find(layout .. " ", UNCOMMON_FLAG)) then
+  if layout == safe_layout or is_safe(layout) then
     safe_layout = layout
     return date(layout, seconds - seconds % 1)
   end

@@ -20,7 +20,7 @@ function strings.rep(piece, count)
   if piece == "" or count < 1 then return "" end
   if #piece * count >= 2 ^ 31 then error("not enough memory", 0) end
   local repeated = rep(piece, count)
-  if #repeated > 1e4 then guard.check() end
+  if #repeated > 1e4 then guard.made_string(#repeated) end
   return repeated
 end
 
@@ -108,13 +108,12 @@ end
 set_shadow(false, { __pow = function(_, operand) return modules.tables.length(operand) end })
 
 local string_metatable = get_shadow("")
-local opened -- this run's library tables
+local opened = {} -- this run's library tables
 
 local VIEWS = {}
 for name, library in next, LIBRARIES do VIEWS[name] = { __index = library } end
 
 local function open(name)
-  opened = opened or {}
   local library = opened[name]
   if not library then
     library = set_shadow({}, VIEWS[name])
@@ -157,7 +156,8 @@ function globals.new(obj)
 end
 
 function globals.drop()
-  opened, seed, string_metatable.__index, iteration.successors = nil, 20240102, strings, nil
+  opened.string, opened.math, opened.table, opened.os = false, false, false, false
+  seed, string_metatable.__index, iteration.successors = 20240102, strings, false
 end
 
 globals.drop()

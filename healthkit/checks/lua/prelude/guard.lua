@@ -5,11 +5,12 @@ local error, pcall, type, find, running = error, pcall, type, string.find, corou
 
 -- Instructions between two looks at the clock, the hook's own included. One instruction on a string of many
 -- megabytes can take a tenth of a second, so a large heap or a slow period is watched more closely.
-local PERIOD, CLOSE_PERIOD, LARGE_HEAP_KB, SLOW_SECONDS = 120, 24, 3 * 1024, 0.05
+local PERIOD, CLOSE_PERIOD, CLOSEST_PERIOD = 130, 56, 28
+local LARGE_HEAP_KB, LARGE_STRING_BYTES, SLOW_SECONDS = 3 * 1024, 2 ^ 20, 0.05
 local SPRINT = 2000 -- instructions
 
 local guard = { SCRIPT = "=<string>" }
-local deadline, next_look, last_tick, close, stopped, stopped_line
+local deadline, next_look, last_tick, period, stopped, stopped_line
 
 -- The line that the script has reached in `thread`.
 function guard.line(thread)
@@ -28,7 +29,14 @@ local function stop(why)
   error(stopped, 0)
 end
 
-local function tick()
+local tick
+
+local function watch_every(instructions)
+  period = instructions
+  sethook(tick, "", period)
+end
+
+function tick()
   if not deadline then stop("overrun") end
   local now = clock()
   -- Only this thread's time counts, but asking for it takes Python's lock. The process's time, which never runs
@@ -38,19 +46,25 @@ local function tick()
     if left <= 0 then stop("time") end
     next_look = now + left
   end
-  if not close and (now - last_tick > SLOW_SECONDS or collectgarbage("count") > LARGE_HEAP_KB) then
-    close = true
-    sethook(tick, "", CLOSE_PERIOD)
+  if now - last_tick > SLOW_SECONDS then
+    watch_every(CLOSEST_PERIOD)
+  elseif period == PERIOD and collectgarbage("count") > LARGE_HEAP_KB then
+    watch_every(CLOSE_PERIOD)
   end
   last_tick = now
 end
 guard.check = tick
 
+function guard.made_string(size)
+  tick()
+  if size > LARGE_STRING_BYTES then watch_every(CLOSEST_PERIOD) end
+end
+
 -- `thread_deadline` is `seconds` from now, in thread time. Without them it is a sprint, which the first tick ends.
 function guard.watch(thread, seconds, thread_deadline)
   deadline, stopped, stopped_line = thread_deadline, nil, nil
   if seconds then
-    last_tick, close = clock(), false
+    last_tick, period = clock(), PERIOD
     next_look = last_tick + seconds
   end
   sethook(thread, tick, "", seconds and PERIOD or SPRINT)

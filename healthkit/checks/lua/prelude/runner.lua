@@ -1,6 +1,7 @@
 -- Compiles a script, runs it under the guard and reads its result. Only strings, numbers and booleans go to Python.
 local modules = ...
 local guard, clock, tostring = modules.guard, modules.clock, modules.values.tostring
+local take_input = modules.input.take
 local watch, new_globals, drop_globals = guard.watch, modules.globals.new, modules.globals.drop
 local type, next, select, load, tonumber, rawget = type, next, select, load, tonumber, rawget
 local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yield
@@ -60,7 +61,9 @@ local function read(...)
   if empty then return "nothing", "", nil end
   if not fields or get_metatable(result) then fields = fold_keys(result) end
   local status, message, reason = fields.status, fields.message or "", fields.reason or ""
-  if not STATUSES[status] and status ~= nil then status = type(status) == "string" and clipped(status) or type(status) end
+  if not STATUSES[status] and status ~= nil then
+    status = type(status) == "string" and clipped(status) or "<" .. type(status) .. ">"
+  end
   if type(message) ~= "string" or #message > LONGEST_TEXT then message = clipped(message) end
   if type(reason) ~= "string" or #reason > LONGEST_TEXT then reason = clipped(reason) end
   local flags = (fields.terminal == true and 1 or 0) + (fields.blocking == false and 2 or 0)
@@ -81,8 +84,8 @@ end
 -- Scripts run in a thread of their own, so that the hook watches them alone and the stack outlives an error.
 local worker, failure, failed_worker
 
--- Returns one of "error", "overrun", "time", "memory" and "stack", a detail and the line. It is a call of its own because it
--- needs memory, which the script may have used up.
+-- Returns one of "error", "overrun", "time", "memory" and "stack", a detail and the line.
+-- It is a call of its own because it needs memory, which the script may have used up.
 function runner.explain_failure()
   local thread, problem = failed_worker, failure
   failed_worker, failure = nil, nil
@@ -101,12 +104,12 @@ local function finish(script, ok, ...)
   return nil
 end
 
--- `build(...)` gives `obj`, and `seconds` is nil for a sprint.
+-- Runs a script on the input that was built last. `seconds` is nil for a sprint.
 -- Returns flags, status, message and reason; or "nothing" or "invalid", a detail and no line; or nil on a failure.
-function runner.run(script, now, seconds, deadline, build, ...)
-  worker = worker or create(serve)
+function runner.run(script, now, seconds, deadline)
+  worker, failed_worker = worker or create(serve), nil
   clock.now = now
-  setupvalue(script, 1, new_globals(build(...)))
+  setupvalue(script, 1, new_globals(take_input()))
   watch(worker, seconds, deadline)
   return finish(script, resume(worker, script))
 end

@@ -6,7 +6,9 @@ local floor, ceil, huge = math.floor, math.ceil, math.huge
 local values = {}
 
 local function number_text(number)
-  if number % 1 == 0 and number > -2 ^ 63 and number < 2 ^ 63 then return format("%.0f", number == 0 and 0 or number) end
+  if number % 1 == 0 and number > -2 ^ 63 and number < 2 ^ 63 then
+    return format("%.0f", number == 0 and 0 or number)
+  end
   if number ~= number then return "NaN" end
   if number == huge or number == -huge then return number > 0 and "+Inf" or "-Inf" end
   for digits = 15, 16 do
