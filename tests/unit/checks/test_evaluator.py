@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 from types import MappingProxyType
 
 import pytest
+from healthkit.builtin import healthkit_checks
 
 from healthkit import Evaluator, Status
-from healthkit.builtin import healthkit_checks
 from healthkit.checks.catalogue import Catalogue, bundled
 from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
