@@ -54,7 +54,7 @@ print(time.process_time() - started)
 
 def microseconds(call):
     assert call().status == "Healthy"
-    return min(timeit.repeat(call, timer=time.process_time, number=1000, repeat=15)) * 1000
+    return min(timeit.repeat(call, timer=time.process_time, number=200, repeat=100)) * 5000
 
 
 def first_use_seconds():

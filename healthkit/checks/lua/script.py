@@ -72,11 +72,11 @@ class LuaScript:
         return Program(runtime, function, select(significant(tokens)))
 
     def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, int]:
-        program = self._program or self._prepare()
-        if isinstance(program, InputError):
-            return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), 0
         seconds = FULL_SECONDS
         try:
+            program = self._program or self._prepare()
+            if isinstance(program, InputError):
+                return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), 0
             if self._allowance.runaways:
                 seconds = self._allowance.seconds(ObjectRef.of(resource), time.monotonic())
             outcome = program.run(resource, context.now.timestamp(), seconds)
