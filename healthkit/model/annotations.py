@@ -3,6 +3,7 @@
 from healthkit.model.resource import Resource, annotation, map_at, with_annotations
 
 ADDRESS = "healthkit/address"
+ADDRESSED_KINDS = ("Ingress", "Service", "Gateway")
 GATE = "healthkit/gate"
 TIMEOUT = "healthkit/timeout"
 ARGO_HOOK = "argocd.argoproj.io/hook"
@@ -30,9 +31,5 @@ def counts_towards_overall(resource: Resource) -> bool:
 
 
 def with_address_optional(resource: Resource) -> Resource:
-    """What `--address-optional` does: an Ingress or a Service as if it had the annotation, anything else as it is."""
-    return (
-        with_annotations(resource, {ADDRESS: "optional"})
-        if resource.get("kind") in ("Ingress", "Service")
-        else resource
-    )
+    """What `--address-optional` does: a kind that gets an address as if it had the annotation, any other as it is."""
+    return with_annotations(resource, {ADDRESS: "optional"}) if resource.get("kind") in ADDRESSED_KINDS else resource

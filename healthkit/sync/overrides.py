@@ -1,0 +1,41 @@
+"""Flags that stand in for our annotations, for people who cannot edit a vendor's chart."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, text_at, with_annotations
+
+
+def selects(pattern: str, kind: str, name: str) -> bool:
+    """`KIND` or `KIND/NAME`, the kind in any case, either part with `*` wildcards."""
+    kind_pattern, _, name_pattern = pattern.partition("/")
+    return fnmatchcase(kind.lower(), kind_pattern.lower()) and fnmatchcase(name, name_pattern or "*")
+
+
+@dataclass(frozen=True)
+class Override:
+    """Has the objects that `pattern` selects judged as if they carried the annotation. It is never applied."""
+
+    pattern: str
+    annotation: str
+    value: str
+
+    def matches(self, resource: Resource) -> bool:
+        name = ObjectRef.of(resource).name or text_at(resource, "metadata", "generateName")
+        return selects(self.pattern, text_at(resource, "kind"), name)
+
+
+def overridden(resource: Resource, overrides: Iterable[Override]) -> Resource:
+    extra = {each.annotation: each.value for each in overrides if each.matches(resource)}
+    return with_annotations(resource, extra) if extra else resource
+
+
+def unused(overrides: Iterable[Override], resources: list[Resource]) -> list[str]:
+    """A warning for each that names an object which is not there: most likely a typo."""
+    return [
+        f"no object matches {each.pattern}, so {each.annotation}={each.value} is set on nothing"
+        for each in overrides
+        if "/" in each.pattern and not any(each.matches(resource) for resource in resources)
+    ]
