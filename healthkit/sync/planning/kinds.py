@@ -1,0 +1,40 @@
+"""What the plan knows about kinds without asking a cluster."""
+
+from healthkit.model.identity import ObjectRef, is_built_in
+
+# Argo CD's order, which ignores the group.
+_ORDER = [
+    *("Namespace", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodSecurityPolicy", "PodDisruptionBudget"),
+    *("ServiceAccount", "Secret", "SecretList", "ConfigMap", "StorageClass", "PersistentVolume"),
+    *("PersistentVolumeClaim", "CustomResourceDefinition", "ClusterRole", "ClusterRoleList", "ClusterRoleBinding"),
+    *("ClusterRoleBindingList", "Role", "RoleList", "RoleBinding", "RoleBindingList", "Service", "DaemonSet", "Pod"),
+    *("ReplicationController", "ReplicaSet", "Deployment", "HorizontalPodAutoscaler", "StatefulSet", "Job"),
+    *("CronJob", "IngressClass", "Ingress", "APIService"),
+]
+_RANKS = {kind: rank for rank, kind in enumerate(_ORDER)}
+WEBHOOK_KINDS = frozenset({"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"})
+# A webhook comes last, or it would stand in the way of its own wave while its server is still starting.
+_RANKS |= dict.fromkeys(WEBHOOK_KINDS, len(_ORDER) + 1)
+# A pod is refused outright while the class that it names is missing.
+_RANKS |= dict.fromkeys(("PriorityClass", "RuntimeClass"), _RANKS["LimitRange"])
+
+NAMESPACE = ("", "Namespace")
+CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+JOB = ("batch", "Job")
+POD = ("", "Pod")
+
+# Deleting one of these destroys data that no manifest can bring back.
+PRECIOUS = frozenset({NAMESPACE, CRD, ("", "PersistentVolumeClaim"), ("", "PersistentVolume")})
+
+
+def kind_of(ref: ObjectRef) -> tuple[str, str]:
+    return (ref.group, ref.kind)
+
+
+def kind_rank(kind: str) -> int:
+    return _RANKS.get(kind, len(_ORDER))
+
+
+def has_work(kind: tuple[str, str]) -> bool:
+    """Whether creating one sets something going, so that applying over an old one would not do."""
+    return kind in (JOB, POD) or not is_built_in(kind[0])

@@ -1,0 +1,103 @@
+"""Orders manifests into phases and waves, as Argo CD does."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+from healthkit.manifests import Manifest
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, text_at
+from healthkit.sync.planning import directives
+from healthkit.sync.planning.hazards import hazards, position
+from healthkit.sync.planning.identify import ScopeLookup, defined_kind, with_namespaces
+from healthkit.sync.planning.kinds import CRD, NAMESPACE, kind_of, kind_rank
+from healthkit.sync.planning.task import DELETE_PHASES, PHASES, SYNC, SYNC_FAIL, SYNC_PHASES, Plan, Task, Wave
+
+
+def build_plan(
+    manifests: list[Manifest], namespace: str, has_check: Callable[[str], bool], scope: ScopeLookup | None = None
+) -> Plan:
+    resources = with_namespaces(manifests, namespace, scope)
+    warnings: dict[str, None] = {}
+
+    def warn(index: int, text: str) -> None:
+        place = _place(manifests[index])
+        warnings[f"{place + ': ' if place else ''}{label(resources[index])}: {text}"] = None
+
+    tasks: dict[object, Task] = {}
+    for index, resource in enumerate(resources):
+        for task in _tasks_of(resource, index, partial(warn, index)):
+            key = (task.phase, task.object.key) if task.object.name else task
+            if earlier := tasks.get(key):
+                other = _place(manifests[earlier.index])
+                warn(index, f"a duplicate of the one {'at ' + other if other else 'before it'}, which is left out")
+            tasks[key] = task
+
+    ordered = sorted(_pull_forward(list(tasks.values())), key=_order)
+    for task, text in hazards(ordered, has_check):
+        warn(task.index, text)
+    return Plan(
+        waves=_waves(ordered, SYNC_PHASES),
+        on_failure=_waves(ordered, (SYNC_FAIL,)),
+        on_delete=_waves(ordered, DELETE_PHASES),
+        warnings=tuple(warnings),
+        manifests=tuple(resources),
+    )
+
+
+def label(resource: Resource) -> str:
+    ref = ObjectRef.of(resource)
+    return str(ref) if ref.name else f"{ref.kind}/{text_at(resource, 'metadata', 'generateName')}*"
+
+
+def tasks_in(waves: Iterable[Wave]) -> list[Task]:
+    return [task for wave in waves for task in wave.tasks]
+
+
+def _place(manifest: Manifest) -> str:
+    return f"{manifest.file}:{manifest.line}" if manifest.line else manifest.file
+
+
+def _tasks_of(resource: Resource, index: int, warn: directives.Warn) -> list[Task]:
+    directives.check_settings(resource, warn)
+    ref, wave = ObjectRef.of(resource), directives.wave_of(resource, warn)
+    phases = directives.hook_phases(resource, warn)
+    if phases is None:
+        return [Task(resource, ref, SYNC, wave, False, index)]
+    policies = directives.delete_policies(resource, warn)
+    # SyncFail hooks start together, whatever their waves.
+    return [Task(resource, ref, phase, 0 if phase == SYNC_FAIL else wave, True, index, policies) for phase in phases]
+
+
+def _pull_forward(tasks: list[Task]) -> list[Task]:
+    """Moves each CRD and Namespace to the wave of its first user."""
+    first_use: dict[object, tuple[int, int]] = {}
+    for task in tasks:
+        if task.phase in SYNC_PHASES:
+            for used in (task.object.namespace, kind_of(task.object)):
+                first_use[used] = min(position(task), first_use.get(used, position(task)))
+
+    moved = []
+    for task in sorted(tasks, key=_order):
+        provides: object = None
+        if kind_of(task.object) == NAMESPACE:
+            provides = task.object.name
+        elif kind_of(task.object) == CRD:
+            provides = defined_kind(task.manifest)
+        # Popped, so that of a hook that is listed in two phases only the first moves.
+        needed_at = first_use.pop(provides, None) if task.phase in SYNC_PHASES else None
+        if needed_at and needed_at < position(task):
+            task = replace(task, phase=SYNC_PHASES[needed_at[0]], wave=needed_at[1])
+        moved.append(task)
+    return moved
+
+
+def _order(task: Task) -> tuple[int, int, int, str, str, int]:
+    ref = task.object
+    return (PHASES.index(task.phase), task.wave, kind_rank(ref.kind), ref.kind, ref.name, task.index)
+
+
+def _waves(ordered: list[Task], phases: tuple[str, ...]) -> tuple[Wave, ...]:
+    groups = groupby((task for task in ordered if task.phase in phases), key=lambda task: (task.phase, task.wave))
+    return tuple(Wave(phase, number, tuple(tasks)) for (phase, number), tasks in groups)

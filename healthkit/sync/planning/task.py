@@ -1,0 +1,54 @@
+"""The parts of a plan."""
+
+from dataclasses import dataclass, field
+
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource
+
+PRE_SYNC, SYNC, POST_SYNC, SYNC_FAIL = "PreSync", "Sync", "PostSync", "SyncFail"
+PRE_DELETE, POST_DELETE = "PreDelete", "PostDelete"
+SYNC_PHASES = (PRE_SYNC, SYNC, POST_SYNC)
+DELETE_PHASES = (PRE_DELETE, POST_DELETE)
+PHASES = (*SYNC_PHASES, SYNC_FAIL, *DELETE_PHASES)
+
+BEFORE_HOOK_CREATION, HOOK_SUCCEEDED, HOOK_FAILED = "BeforeHookCreation", "HookSucceeded", "HookFailed"
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One manifest in one phase. `index` is its place in the input; a `generateName` hook has no name yet."""
+
+    manifest: Resource = field(repr=False)
+    object: ObjectRef
+    phase: str
+    wave: int
+    hook: bool
+    index: int
+    delete_policies: frozenset[str] = frozenset()
+
+    @property
+    def run_key(self) -> str:
+        return f"{self.phase}/{self.index}"
+
+
+@dataclass(frozen=True)
+class Wave:
+    """Tasks that are applied together, in this order, and then awaited together."""
+
+    phase: str
+    number: int
+    tasks: tuple[Task, ...]
+
+    def __str__(self) -> str:
+        return f"{self.phase}, wave {self.number}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`waves` is what a sync goes through, in order. The others run only when it fails, or on `delete`."""
+
+    waves: tuple[Wave, ...]
+    on_failure: tuple[Wave, ...]
+    on_delete: tuple[Wave, ...]
+    warnings: tuple[str, ...]
+    manifests: tuple[Resource, ...] = field(repr=False)
