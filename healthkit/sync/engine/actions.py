@@ -1,0 +1,171 @@
+"""All that the engine can ask of the world, and all that can cut it short.
+
+The engine is a generator: `answer = yield from SomeAction(...)`. A runner performs the action and sends the answer
+back, or throws one of the exceptions below in its place.
+"""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Generic, TypeVar
+
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource
+from healthkit.sync.engine.record import Failure, Record
+from healthkit.sync.observation import Observation
+from healthkit.sync.planning.task import Task
+from healthkit.sync.results import Progress
+from healthkit.sync.targets import Target
+
+T = TypeVar("T")
+
+
+class Action(Generic[T]):
+    def __iter__(self) -> "Steps[T]":
+        answer: T = yield self
+        return answer
+
+
+Steps = Generator[Action[Any], Any, T]
+
+
+class CutShortError(Exception):
+    """Thrown into the engine in place of an answer."""
+
+
+class FailedError(CutShortError):
+    """This attempt cannot go on."""
+
+    def __init__(self, reason: str, message: str, *, timed_out: bool = False) -> None:
+        super().__init__(message)
+        self.failure = Failure(reason, message, timed_out)
+
+
+class RecordLostError(CutShortError):
+    """The lease is gone or the record cannot be written, so nothing more may be changed."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
+class StopRequestedError(CutShortError):
+    """Stop here, ready to be resumed."""
+
+
+class TerminationRequestedError(CutShortError):
+    """End the operation and kill its hooks."""
+
+
+@dataclass(frozen=True)
+class Written:
+    resource: Resource
+    changed: bool = True
+
+
+@dataclass(frozen=True)
+class Refused:
+    reason: str
+    message: str
+
+
+class Activity(Enum):
+    """What a hook is doing. IDLE is finished, or has nothing to run; STALLED has work to do, and is not doing it."""
+
+    RUNNING = auto()
+    STALLED = auto()
+    IDLE = auto()
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`has_result` says that its check calls it Healthy, or failed for good."""
+
+    resource: Resource
+    activity: Activity
+    has_result: bool
+
+
+@dataclass(frozen=True)
+class Now(Action[float]):
+    """Seconds since the epoch, on a clock that never steps."""
+
+
+@dataclass(frozen=True)
+class Sleep(Action[None]):
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Allow(Action[None]):
+    """Moves the moment by which every later action must be over."""
+
+    until: float
+
+
+@dataclass(frozen=True)
+class Notify(Action[None]):
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Save(Action[None]):
+    record: Record
+
+
+@dataclass(frozen=True)
+class Forget(Action[None]):
+    """Deletes the record."""
+
+
+@dataclass(frozen=True)
+class Validate(Action[Mapping[Task, Refused]]):
+    """Has the server try these tasks without storing anything."""
+
+    tasks: Sequence[Task]
+
+
+@dataclass(frozen=True)
+class Apply(Action[Sequence[Written | Refused | None]]):
+    """Applies bodies in parallel. None answers for one that was cut short."""
+
+    bodies: Sequence[Resource]
+
+
+@dataclass(frozen=True)
+class Create(Action[Written | Refused]):
+    body: Resource
+
+
+@dataclass(frozen=True)
+class Delete(Action[Sequence[Refused | None]]):
+    """Starts deleting each object, if it still has that UID."""
+
+    victims: Sequence[tuple[ObjectRef, str]]
+
+
+@dataclass(frozen=True)
+class RestoreTtl(Action[None]):
+    object: ObjectRef
+    uid: str
+
+
+@dataclass(frozen=True)
+class Read(Action[Sequence[Resource | Refused | None]]):
+    """Reads each object directly, its metadata at least. None means that it does not exist."""
+
+    objects: Sequence[ObjectRef]
+
+
+@dataclass(frozen=True)
+class Inspect(Action[Inspection | None]):
+    object: ObjectRef
+
+
+@dataclass(frozen=True)
+class Observe(Action[Sequence[Observation]]):
+    """Answers when there is news of a target, or after `patience` seconds. `direct` reads and diagnoses afresh."""
+
+    targets: Sequence[Target]
+    patience: float = 0.0
+    direct: bool = False

@@ -1,0 +1,139 @@
+"""Creates a hook at most once per attempt and phase, and deletes one only when that is safe."""
+
+from collections.abc import Sequence
+
+from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
+from healthkit.model.resource import annotation, uid_of
+from healthkit.model.verdict import Status
+from healthkit.sync.engine.actions import (
+    Activity,
+    Apply,
+    Create,
+    Delete,
+    FailedError,
+    Inspect,
+    Inspection,
+    Now,
+    Refused,
+    RestoreTtl,
+    Sleep,
+    Steps,
+    Written,
+)
+from healthkit.sync.engine.record import Run, RunState
+from healthkit.sync.engine.reports import plain_report
+from healthkit.sync.engine.state import State
+from healthkit.sync.engine.waiting import await_gone
+from healthkit.sync.gating import DEADLINE_EXCEEDED
+from healthkit.sync.marks import RUN, marked, owner_of
+from healthkit.sync.observation import Observation
+from healthkit.sync.planning.directives import keep_marks
+from healthkit.sync.planning.kinds import has_work, kind_of
+from healthkit.sync.planning.task import BEFORE_HOOK_CREATION, Task
+from healthkit.sync.results import Fate
+from healthkit.sync.targets import Target
+
+_LOOK_AGAIN_SECONDS = 0.5
+
+
+def start_hook(state: State, task: Task) -> Steps[Target]:
+    run = state.operation.runs[task.run_key]
+    written = None
+    if run.state is RunState.INTENDED:
+        answer = yield from _create(state, task, run)
+        if isinstance(answer, Refused):
+            run.state, run.reason, run.message = RunState.FAILED, answer.reason, answer.message
+            state.reports.reject(task, run.object, answer)
+            timed_out = answer.reason == DEADLINE_EXCEEDED
+            raise FailedError(answer.reason, f"{run.object}: {answer.message}", timed_out=timed_out)
+        written = answer.resource
+        run.state, run.uid = RunState.RUNNING, uid_of(written)
+        state.confirm_write(run.object, written)
+        state.reports.set(task, plain_report(run.object, Status.PROGRESSING, "Created", "just created", Fate.APPLIED))
+        yield from state.save()
+    return Target(run.object, task.manifest, written, run.uid, runs_once=True)
+
+
+def inspect_run(run: Run) -> Steps[Inspection | None]:
+    """The run's own object, and not another of the same name."""
+    found = yield from Inspect(run.object)
+    if found is None:
+        return None
+    if run.uid or run.hook:
+        ours = uid_of(found.resource) == run.uid if run.uid else annotation(found.resource, RUN) == run.token
+        return found if ours else None
+    return found
+
+
+def await_idle(state: State, ref: ObjectRef, found: Inspection | None) -> Steps[Inspection | None]:
+    """Waits while an earlier run of a hook is at work: only `terminate` may kill it."""
+    waiting = f"{ref}, a hook of an earlier sync, is still running"
+    if found and found.activity is Activity.RUNNING:
+        state.slowest = str(ref)
+        yield from state.show(note=f"waiting: {waiting}")
+    while found and found.activity is Activity.RUNNING:
+        remaining = state.deadline - (yield from Now())
+        if remaining <= 0:
+            message = f"{waiting}; wait for it, or kill it with `healthkit terminate`"
+            raise FailedError(DEADLINE_EXCEEDED, message, timed_out=True)
+        yield from Sleep(min(_LOOK_AGAIN_SECONDS, remaining))
+        found = yield from Inspect(ref)
+    return found
+
+
+def delete_hooks(state: State, victims: Sequence[tuple[ObjectRef, str]], deadline: float) -> Steps[None]:
+    def show(seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:
+        held = [(ref, each) for ref, each in seen if each.causes]
+        if held:
+            yield from state.show(ResourceReport(ref, each.verdict, each.causes) for ref, each in held)
+
+    if not victims:
+        return
+    answers = yield from Delete(victims)
+    for (ref, _), refused in zip(victims, answers, strict=True):
+        if refused:
+            raise FailedError(refused.reason, f"{ref} cannot be deleted: {refused.message}")
+    yield from await_gone(victims, deadline, show)
+    for ref, uid in victims:
+        state.forget(ref, uid)
+
+
+def restore_ttls(state: State) -> Steps[None]:
+    """Hands each Job whose result is on record back to the TTL controller."""
+    for run in state.operation.runs.values():
+        if run.finished:
+            yield from restore_ttl(state, run)
+
+
+def restore_ttl(state: State, run: Run) -> Steps[None]:
+    try:
+        if run.holds_ttl and run.uid:
+            yield from RestoreTtl(run.object, run.uid)
+    except FailedError as error:
+        yield from state.warn(f"{run.object} is still without its TTL, which the next sync restores: {error}")
+    else:
+        run.holds_ttl = False
+
+
+def _create(state: State, task: Task, run: Run) -> Steps[Written | Refused]:
+    body = marked(task.manifest, state.settings.owner, name=run.object.name, token=run.token)
+    found = yield from Inspect(run.object)
+    if found and annotation(found.resource, RUN) == run.token:
+        # We created it, and crashed before its UID was on record.
+        return Written(found.resource)
+    if found and owner_of(found.resource) not in ("", state.settings.owner) and not state.is_applied_in_place(task):
+        return Refused("OwnedByAnotherApp", f"it belongs to the app {owner_of(found.resource)}")
+    found = yield from await_idle(state, run.object, found)
+    if found is None:
+        return (yield from Create(body))
+
+    replaceable = BEFORE_HOOK_CREATION in task.delete_policies
+    if state.is_applied_in_place(task) or not (replaceable or has_work(kind_of(task.object))):
+        (answer,) = yield from Apply([body])
+        return answer or Refused(DEADLINE_EXCEEDED, "the deadline came before it was applied")
+    # An old Job's result says nothing of this sync, so ours is replaced whatever its policy.
+    if not replaceable and (owner_of(found.resource) != state.settings.owner or keep_marks(found.resource)):
+        return Refused("HookExists", f"it exists already; delete it, or give it the policy {BEFORE_HOOK_CREATION}")
+    yield from delete_hooks(state, [(run.object, uid_of(found.resource))], state.deadline)
+    return (yield from Create(body))

@@ -1,0 +1,247 @@
+"""A sync, a delete and a terminate from start to end. Each reads as its order of events."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from healthkit.model.times import format_duration, format_time
+from healthkit.sync.engine import giving_up, removal
+from healthkit.sync.engine.actions import (
+    Allow,
+    FailedError,
+    Forget,
+    Now,
+    RecordLostError,
+    Sleep,
+    Steps,
+    StopRequestedError,
+    TerminationRequestedError,
+    Validate,
+)
+from healthkit.sync.engine.hooks import delete_hooks, restore_ttls
+from healthkit.sync.engine.leftovers import forget_vanished_hooks, loose_ends, settle_leftovers
+from healthkit.sync.engine.record import Failure, Operation, Record, Run, RunState
+from healthkit.sync.engine.state import State
+from healthkit.sync.engine.waves import run_waves, step_key
+from healthkit.sync.gating import name_culprits
+from healthkit.sync.planning.planner import label, tasks_in
+from healthkit.sync.planning.task import HOOK_FAILED, POST_DELETE, POST_SYNC, PRE_DELETE, SYNC_FAIL
+from healthkit.sync.results import Fate, Phase, Result
+
+_FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 2.0, 60.0
+_KILL_SECONDS = 45.0
+_TERMINATED = Failure("Terminated", "stopped by `healthkit terminate`")
+_INTERRUPTED = Failure("Interrupted", "stopped at a safe point; run the same command to resume")
+
+
+def resumable(record: Record, command: str, digest_for: Callable[[str], str]) -> Operation | None:
+    """The recorded operation, if it is unfinished and was started on the same input."""
+    operation = record.operation
+    if operation is None or operation.phase is not Phase.RUNNING or operation.command != command:
+        return None
+    return operation if operation.digest == digest_for(operation.id) else None
+
+
+def run_operation(state: State) -> Steps[Result]:
+    def work() -> Steps[Result]:
+        if failure := (yield from _refusal(state)):
+            return (yield from _result(state, Phase.FAILED, failure))
+        return (yield from _carry_out(state))
+
+    return _however_it_ends(state, work())
+
+
+def run_termination(state: State) -> Steps[Result]:
+    return _however_it_ends(state, _terminate(state))
+
+
+def _however_it_ends(state: State, work: Steps[Result]) -> Steps[Result]:
+    try:
+        try:
+            return (yield from work)
+        except TerminationRequestedError:
+            return (yield from _terminate(state))
+    except StopRequestedError:
+        return (yield from _stop(state))
+    except (RecordLostError, FailedError) as error:
+        return (yield from _result(state, Phase.FAILED, error.failure))
+
+
+def _terminate(state: State) -> Steps[Result]:
+    operation = state.operation
+    until = yield from giving_up.allow_tidying(_KILL_SECONDS)
+    failure = _TERMINATED
+    try:
+        yield from giving_up.kill_hooks(state, until)
+    except FailedError as error:
+        failure = Failure("HookNotKilled", f"{_TERMINATED.message}, but a hook may still run: {error}")
+    yield from giving_up.allow_tidying()
+    if operation.phase is Phase.RUNNING and state.record.operation is operation:
+        yield from _close(state, Phase.TERMINATED, failure)
+    else:
+        yield from state.save()
+    return (yield from _result(state, Phase.TERMINATED, failure))
+
+
+def _refusal(state: State) -> Steps[Failure | None]:
+    """Validation. It writes nothing, not even the record: a bad input must not replace a sync that can resume."""
+    operation, plan = state.operation, state.plan
+    if operation.failure:
+        return None
+    if operation.command == "sync":
+        waves = [wave for wave in plan.waves if step_key(wave) not in operation.done] + list(plan.on_failure)
+    else:
+        waves = list(plan.on_delete)
+    tasks = [task for task in tasks_in(waves) if not state.has_started(task)]
+
+    def validate() -> Steps[None]:
+        refusals = yield from Validate(tasks)
+        for task, refused in refusals.items():
+            state.reports.reject(task, task.object, refused)
+        if refusals:
+            culprits = name_culprits([(task.object, each.message) for task, each in refusals.items()])
+            raise FailedError(next(iter(refusals.values())).reason, f"{culprits}. Nothing was changed")
+
+    try:
+        if tasks:
+            yield from state.timed("Validate", validate())
+    except FailedError as error:
+        return error.failure
+    return None
+
+
+def _carry_out(state: State) -> Steps[Result]:
+    record, operation = state.record, state.operation
+    if record.operation is not operation:
+        record.leftovers += loose_ends(record.operation) if record.operation else []
+        record.operation = operation
+        if operation.command == "sync":
+            record.delete_hooks = sorted({label(task.manifest) for task in tasks_in(state.plan.on_delete)})
+    running: list[Run] = []
+    while True:
+        if operation.failure is None:
+            try:
+                yield from _attempt(state)
+                break
+            except FailedError as error:
+                operation.failure = error.failure
+                yield from giving_up.allow_tidying()
+                yield from state.save()
+        running = yield from giving_up.stop_stalled_hooks(state)
+        if not (yield from _back_off(state, operation.failure)):
+            break
+
+    failure, step = operation.failure, operation.step
+    if failure and operation.command == "sync":
+        yield from giving_up.run_sync_fail(state, running)
+        operation.step = step
+    # A hook that is left running may still need the others.
+    if not running:
+        yield from giving_up.tolerating(state, giving_up.apply_delete_policies(state, succeeded=not failure))
+    yield from giving_up.allow_tidying()
+    if failure:
+        yield from giving_up.tolerating(state, giving_up.warn_of_loose_ends(state, running))
+    if operation.command == "delete" and not failure:
+        yield from _forget(state)
+    else:
+        yield from _close(state, Phase.FAILED if failure else Phase.SUCCEEDED, failure)
+    return (yield from _result(state, Phase.FAILED if failure else Phase.SUCCEEDED, failure))
+
+
+def _attempt(state: State) -> Steps[None]:
+    yield from Allow(state.deadline)
+    yield from restore_ttls(state)
+    if state.record.leftovers:
+        state.operation.step = "Leftovers"
+        yield from state.save()
+        yield from state.timed("Leftovers", settle_leftovers(state))
+    yield from (_sync(state) if state.operation.command == "sync" else _delete(state))
+
+
+def _sync(state: State) -> Steps[None]:
+    waves = state.plan.waves
+    yield from forget_vanished_hooks(state)
+    yield from run_waves(state, [wave for wave in waves if wave.phase != POST_SYNC])
+    if extraneous := removal.extraneous(state):
+        if state.settings.prune:
+            yield from state.timed("Prune", removal.prune(state))
+        else:
+            yield from state.warn(removal.left_in_place(extraneous))
+    yield from run_waves(state, [wave for wave in waves if wave.phase == POST_SYNC])
+
+
+def _delete(state: State) -> Steps[None]:
+    def remove_all() -> Steps[None]:
+        yield from state.save()
+        selection = yield from removal.select(state, list(state.record.inventory.values()))
+        yield from removal.remove(state, selection, Fate.DELETED)
+
+    waves = state.plan.on_delete
+    yield from run_waves(state, [wave for wave in waves if wave.phase == PRE_DELETE])
+    if "Delete" not in state.operation.done:
+        yield from state.timed("Delete", remove_all())
+        state.operation.done.append("Delete")
+    yield from run_waves(state, [wave for wave in waves if wave.phase == POST_DELETE])
+
+
+def _back_off(state: State, failure: Failure) -> Steps[bool]:
+    """Readies the next attempt and waits for its turn, if there is to be one."""
+    operation = state.operation
+    pause = min(_FIRST_BACKOFF_SECONDS * 2 ** min(operation.attempt - 1, 10), _LONGEST_BACKOFF_SECONDS)
+    past_retrying = any(task.phase == SYNC_FAIL for task, _ in state.runs())
+    if past_retrying or operation.attempt > state.settings.retries or (yield from Now()) + pause >= state.deadline:
+        return False
+    until = yield from giving_up.allow_tidying()
+    for task, run in state.runs():
+        if run.state is not RunState.FAILED:
+            continue
+        # A generated name does not come back, so nothing else would ever act on its policy.
+        if run.uid and not task.object.name and HOOK_FAILED in task.delete_policies:
+            yield from giving_up.tolerating(state, delete_hooks(state, [(run.object, run.uid)], until))
+        if run.holds_ttl:
+            state.record.leftovers.append(run)
+        del operation.runs[task.run_key]
+    operation.attempt, operation.failure = operation.attempt + 1, None
+    yield from state.save()
+    retry = f"retry {operation.attempt - 1} of {state.settings.retries} in {format_duration(pause)}"
+    yield from state.warn(f"{operation.step} failed, {retry}: {failure.message}")
+    yield from Sleep(pause)
+    return True
+
+
+def _forget(state: State) -> Steps[None]:
+    for task, run in state.runs():
+        if task.phase == POST_DELETE and run.object.key in state.record.inventory:
+            yield from state.warn(f"{run.object} stays: it is a PostDelete hook without the policy HookSucceeded")
+    yield from Forget()
+
+
+def _stop(state: State) -> Steps[Result]:
+    try:
+        if state.record.operation is state.operation:
+            yield from giving_up.allow_tidying()
+            yield from state.save()
+    except RecordLostError as error:
+        # The last write is as good a place to resume from.
+        yield from state.warn(str(error))
+    return (yield from _result(state, Phase.RUNNING, _INTERRUPTED))
+
+
+def _close(state: State, phase: Phase, failure: Failure | None) -> Steps[None]:
+    operation = state.operation
+    finished = format_time(datetime.fromtimestamp((yield from Now()), UTC))
+    operation.phase, operation.failure, operation.finished = phase, failure, finished
+    yield from state.save()
+
+
+def _result(state: State, phase: Phase, failure: Failure | None) -> Steps[Result]:
+    return Result(
+        phase=phase,
+        reason=failure.reason if failure else "Succeeded",
+        message=failure.message if failure else "",
+        step=state.operation.step if failure else "",
+        timed_out=bool(failure and failure.timed_out),
+        seconds=(yield from Now()) - state.settings.started,
+        status=state.reports.overall(),
+        resources=state.reports.all(),
+        timeline=tuple(state.timeline),
+    )

@@ -1,0 +1,77 @@
+"""What the cluster remembers of an app: enough to resume, and to prune. Never a manifest."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.sync.results import Phase
+
+
+class RunState(StrEnum):
+    INTENDED = "Intended"
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+
+
+@dataclass
+class Run:
+    """One execution of a hook or a Job. `token` stands in the object too, to recognise it before its UID is known."""
+
+    object: ObjectRef
+    hook: bool
+    token: str
+    state: RunState = RunState.INTENDED
+    uid: str = ""
+    holds_ttl: bool = False
+    reason: str = ""
+    message: str = ""
+
+    @property
+    def finished(self) -> bool:
+        return self.state in (RunState.SUCCEEDED, RunState.FAILED)
+
+
+@dataclass
+class Entry:
+    """An object that we wrote. While it is `pending`, a write may have landed whose UID we do not know."""
+
+    object: ObjectRef
+    wave: int
+    hook: bool = False
+    uid: str = ""
+    pending: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    message: str
+    timed_out: bool = False
+
+
+@dataclass
+class Operation:
+    """One sync or delete, over all its retries and resumes. `done` lists the steps that have passed."""
+
+    id: str
+    command: str
+    digest: str
+    started: str
+    phase: Phase = Phase.RUNNING
+    finished: str = ""
+    attempt: int = 1
+    step: str = ""
+    done: list[str] = field(default_factory=list)
+    runs: dict[str, Run] = field(default_factory=dict)
+    failure: Failure | None = None
+
+
+@dataclass
+class Record:
+    """`leftovers` are runs of earlier operations that may still be going, or whose TTL is still held back."""
+
+    operation: Operation | None = None
+    inventory: dict[ObjectKey, Entry] = field(default_factory=dict)
+    leftovers: list[Run] = field(default_factory=list)
+    delete_hooks: list[str] = field(default_factory=list)

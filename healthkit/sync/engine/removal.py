@@ -1,0 +1,144 @@
+"""Prunes and deletes: only what the inventory lists, in reverse order, waiting until each is gone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+
+from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
+from healthkit.model.resource import Resource, uid_of
+from healthkit.model.verdict import Status
+from healthkit.sync.engine.actions import Delete, FailedError, Read, Refused, Steps
+from healthkit.sync.engine.guards import Spared, spare
+from healthkit.sync.engine.record import Entry
+from healthkit.sync.engine.reports import plain_report
+from healthkit.sync.engine.state import State
+from healthkit.sync.engine.waiting import await_gone
+from healthkit.sync.gating import name_culprits
+from healthkit.sync.observation import Observation
+from healthkit.sync.planning.kinds import CRD, NAMESPACE, kind_of, kind_rank
+from healthkit.sync.results import Fate
+
+
+@dataclass
+class Selection:
+    doomed: list[tuple[Entry, str]] = field(default_factory=list)
+    spared: list[tuple[Entry, Spared]] = field(default_factory=list)
+    gone: list[Entry] = field(default_factory=list)
+    unreadable: list[tuple[ObjectRef, str]] = field(default_factory=list)
+
+
+def extraneous(state: State) -> list[Entry]:
+    """What we applied and the input no longer has. One that is merely skipped is still in the input."""
+    listed = {ObjectRef.of(manifest).key for manifest in state.plan.manifests}
+    return [entry for key, entry in state.record.inventory.items() if key not in listed and not entry.hook]
+
+
+def left_in_place(entries: Sequence[Entry]) -> str:
+    names = ", ".join(str(entry.object) for entry in entries[:5]) + (", ..." if entries[5:] else "")
+    return f"{len(entries)} no longer in the manifests, and left in place without --prune: {names}"
+
+
+def select(state: State, entries: Sequence[Entry]) -> Steps[Selection]:
+    return sort_out(state, entries, (yield from Read([entry.object for entry in entries])))
+
+
+def sort_out(state: State, entries: Sequence[Entry], lives: Sequence[Resource | Refused | None]) -> Selection:
+    keys = {entry.object.key for entry in entries}
+    staying = [entry for key, entry in state.record.inventory.items() if key not in keys]
+    uids_in_use = {entry.uid for entry in staying}
+    selection = Selection()
+    for entry, live in zip(entries, lives, strict=True):
+        if isinstance(live, Refused):
+            selection.unreadable.append((entry.object, live.message))
+        elif live is None:
+            selection.gone.append(entry)
+        elif spared := spare(entry, live, state.settings, uids_in_use):
+            selection.spared.append((entry, spared))
+        else:
+            selection.doomed.append((entry, uid_of(live)))
+
+    survivors = [entry.object for entry in staying] + [entry.object for entry, _ in selection.spared]
+    survivors += [ref for ref, _ in selection.unreadable]
+    for entry, uid in [each for each in selection.doomed if kind_of(each[0].object) in (NAMESPACE, CRD)]:
+        if inside := next((ref for ref in survivors if _would_take(entry.object, ref)), None):
+            selection.doomed.remove((entry, uid))
+            selection.spared.append((entry, Spared("HoldsKeptObject", f"deleting it would take {inside} with it")))
+    return selection
+
+
+def prune(state: State) -> Steps[None]:
+    selection = yield from select(state, extraneous(state))
+    if refusal := refuse_prune(state, selection):
+        raise FailedError(refusal.reason, refusal.message)
+    yield from remove(state, selection, Fate.PRUNED)
+
+
+def refuse_prune(state: State, selection: Selection) -> Refused | None:
+    count, limit = len(selection.doomed), state.settings.max_prune
+    if count and not state.ordinary:
+        return Refused(
+            "EmptyInput", "the input has only hooks, so nothing is pruned; `healthkit delete` removes an app"
+        )
+    if limit is not None and count > limit:
+        return Refused("PruneLimit", f"{count} objects would be pruned, and --max-prune allows {limit}; none was")
+    return None
+
+
+def remove(state: State, selection: Selection, fate: Fate) -> Steps[None]:
+    inventory = state.record.inventory
+    for entry in selection.gone:
+        del inventory[entry.object.key]
+    for entry, spared in selection.spared:
+        state.reports.set_removal(kept_report(entry, spared))
+        yield from state.warn(f"{entry.object} stays: {spared.message}")
+        if not spared.ours:
+            del inventory[entry.object.key]
+    for entry, _ in selection.doomed:
+        report = plain_report(entry.object, Status.PROGRESSING, "NotReached", "not deleted yet", Fate.NOT_REACHED)
+        state.reports.set_removal(report)
+
+    ordered = sorted(selection.doomed, key=lambda each: _rank(each[0]), reverse=True)
+    for _, group in groupby(ordered, key=lambda each: _rank(each[0])):
+        victims = [(entry.object, uid) for entry, uid in group]
+        answers = zip(victims, (yield from Delete(victims)), strict=True)
+        if refusals := [(ref, refused) for (ref, _), refused in answers if refused]:
+            for ref, each in refusals:
+                state.reports.set_removal(plain_report(ref, Status.DEGRADED, each.reason, each.message, Fate.REJECTED))
+            culprits = name_culprits([(ref, each.message) for ref, each in refusals])
+            raise FailedError(refusals[0][1].reason, f"cannot delete {culprits}")
+        yield from await_gone(victims, state.deadline, partial(_take_in, state, fate))
+    if selection.unreadable:
+        raise FailedError("ReadFailed", f"left in place, since unreadable: {name_culprits(selection.unreadable)}")
+
+
+def kept_report(entry: Entry, spared: Spared) -> ResourceReport:
+    return plain_report(entry.object, Status.HEALTHY, spared.reason, spared.message, Fate.KEPT)
+
+
+def _rank(entry: Entry) -> tuple[bool, bool, int, int]:
+    """Hooks, Namespaces and CRDs go last: whatever their waves, others may depend on them to be deleted cleanly."""
+    holder = kind_of(entry.object) in (NAMESPACE, CRD)
+    return (not holder, not entry.hook, entry.wave, kind_rank(entry.object.kind))
+
+
+def _would_take(holder: ObjectRef, other: ObjectRef) -> bool:
+    if kind_of(holder) == NAMESPACE:
+        return other.namespace == holder.name
+    plural, _, group = holder.name.partition(".")
+    # The inventory has no plurals. The stem errs towards keeping.
+    return other.group == group and plural.startswith(other.kind.lower()[:-1])
+
+
+def _take_in(state: State, fate: Fate, seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:
+    reports = []
+    for ref, observation in seen:
+        if observation.verdict.status is Status.MISSING:
+            del state.record.inventory[ref.key]
+            reports.append(plain_report(ref, Status.HEALTHY, fate, "it is gone", fate))
+        else:
+            state.slowest = str(ref)
+            reports.append(ResourceReport(ref, observation.verdict, observation.causes, result=Fate.DELETING))
+        state.reports.set_removal(reports[-1])
+    yield from state.show(reports)

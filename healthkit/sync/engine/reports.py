@@ -1,0 +1,70 @@
+"""Keeps one report per input object, and one per object that is pruned or deleted."""
+
+from dataclasses import replace
+
+from healthkit.model.annotations import counts_towards_overall
+from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.report import ResourceReport
+from healthkit.model.verdict import Status, Verdict
+from healthkit.sync.engine.actions import Refused
+from healthkit.sync.planning.planner import tasks_in
+from healthkit.sync.planning.task import Plan, Task
+from healthkit.sync.results import Fate
+
+_NOT_REACHED = Verdict(Status.MISSING, "not applied: it was not reached", reason="NotReached", source="sync")
+_SKIPPED = Verdict(Status.HEALTHY, "it has no part in this sync", reason="Skipped", source="sync")
+
+
+class Reports:
+    def __init__(self, plan: Plan, command: str) -> None:
+        tasks = tasks_in(plan.waves if command == "sync" else plan.on_delete)
+        self._inputs = {
+            task.index: ResourceReport(task.object, _NOT_REACHED, result=Fate.NOT_REACHED) for task in tasks
+        }
+        if command == "sync":
+            for index, manifest in enumerate(plan.manifests):
+                self._inputs.setdefault(index, ResourceReport(ObjectRef.of(manifest), _SKIPPED, result=Fate.SKIPPED))
+        self._manifests = plan.manifests
+        self._removals: dict[ObjectKey, ResourceReport] = {}
+        self._expected: set[Task | ObjectKey] = set(tasks)
+        self._through: set[Task | ObjectKey] = set()
+
+    def set(self, task: Task, report: ResourceReport, *, passed: bool = False) -> None:
+        self._inputs[task.index] = report
+        if passed:
+            self._through.add(task)
+            self._expected.add(task)
+        else:
+            self._through.discard(task)
+
+    def get(self, task: Task) -> ResourceReport:
+        return self._inputs[task.index]
+
+    def reject(self, task: Task, ref: ObjectRef, refused: Refused) -> None:
+        verdict = Verdict(Status.DEGRADED, refused.message, reason=refused.reason, terminal=True, source="sync")
+        self.set(task, ResourceReport(ref, verdict, result=Fate.REJECTED))
+
+    def amend(self, task: Task, remark: str) -> None:
+        if report := self._inputs.get(task.index):
+            verdict = replace(report.verdict, message=f"{report.verdict.message}; {remark}")
+            self._inputs[task.index] = replace(report, verdict=verdict)
+
+    def set_removal(self, report: ResourceReport) -> None:
+        self._removals[report.object.key] = report
+        self._expected.add(report.object.key)
+        if report.result in (Fate.PRUNED, Fate.DELETED, Fate.KEPT):
+            self._through.add(report.object.key)
+
+    def count(self) -> tuple[int, int]:
+        return len(self._through), len(self._expected)
+
+    def overall(self) -> Status:
+        counted = [each for index, each in self._inputs.items() if counts_towards_overall(self._manifests[index])]
+        return Status.worst(report.verdict.status for report in (*counted, *self._removals.values()))
+
+    def all(self) -> tuple[ResourceReport, ...]:
+        return (*(self._inputs[index] for index in sorted(self._inputs)), *self._removals.values())
+
+
+def plain_report(ref: ObjectRef, status: Status, reason: str, message: str, fate: Fate) -> ResourceReport:
+    return ResourceReport(ref, Verdict(status, message, reason=reason, source="sync"), result=fate)

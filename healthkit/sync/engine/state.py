@@ -1,0 +1,130 @@
+"""What the engine holds while it works on one operation."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
+from healthkit.model.resource import Resource, text_at, uid_of
+from healthkit.sync.engine.actions import Notify, Now, Save, Steps
+from healthkit.sync.engine.record import Entry, Operation, Record, Run
+from healthkit.sync.engine.reports import Reports
+from healthkit.sync.gate_rows import Policy
+from healthkit.sync.marks import ttl_of
+from healthkit.sync.overrides import selects
+from healthkit.sync.planning.hazards import LateNeed, late_needs
+from healthkit.sync.planning.kinds import PRECIOUS, kind_of
+from healthkit.sync.planning.planner import tasks_in
+from healthkit.sync.planning.task import Plan, Task
+from healthkit.sync.results import Progress, Span
+
+_LONGEST_NAME = 63
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """`owner` is `namespace/app`. `started` is when the command began: its deadline counts from there."""
+
+    owner: str
+    started: float
+    policy: Policy = field(default_factory=Policy)
+    retries: int = 0
+    prune: bool = False
+    max_prune: int | None = None
+    allow_delete: tuple[str, ...] = ()
+
+    def allows_deleting(self, ref: ObjectRef) -> bool:
+        return any(selects(pattern, ref.kind, ref.name) for pattern in self.allow_delete)
+
+
+class State:
+    def __init__(self, plan: Plan, record: Record, operation: Operation, settings: Settings) -> None:
+        self.plan = plan
+        self.record = record
+        self.operation = operation
+        self.settings = settings
+        self.deadline = settings.started + settings.policy.timeout
+        self.reports = Reports(plan, operation.command)
+        self.timeline: list[Span] = []
+        self.slowest = ""
+        self.ordinary = {task.object.key for task in tasks_in(plan.waves) if not task.hook}
+        self._tasks = {task.run_key: task for task in tasks_in((*plan.waves, *plan.on_failure, *plan.on_delete))}
+
+    @cached_property
+    def late_needs(self) -> list[LateNeed]:
+        return list(late_needs(tasks_in(self.plan.waves)))
+
+    def run_of(self, task: Task) -> Run | None:
+        return self.operation.runs.get(task.run_key)
+
+    def has_started(self, task: Task) -> bool:
+        run = self.run_of(task)
+        return bool(run and run.uid)
+
+    def runs(self) -> list[tuple[Task, Run]]:
+        return [(self._tasks[key], run) for key, run in self.operation.runs.items() if key in self._tasks]
+
+    def intend_run(self, task: Task) -> Run:
+        operation = self.operation
+        ref = task.object
+        if not ref.name:
+            # The index keeps apart hooks that share a generateName; a Job's name must fit a label.
+            suffix = f"{operation.id}-{task.phase.lower()}-{task.index}-{operation.attempt}"
+            prefix = text_at(task.manifest, "metadata", "generateName")[: _LONGEST_NAME - len(suffix)]
+            ref = ObjectRef(ref.api_version, ref.kind, ref.namespace, prefix + suffix)
+        token = f"{operation.id}/{task.phase}/{operation.attempt}"
+        run = operation.runs[task.run_key] = Run(ref, task.hook, token, holds_ttl=ttl_of(task.manifest) is not None)
+        if not task.hook:
+            self.record.leftovers = [each for each in self.record.leftovers if each.object.key != ref.key]
+        return run
+
+    def intend_write(self, task: Task, ref: ObjectRef) -> None:
+        entry = self.record.inventory.setdefault(ref.key, Entry(ref, task.wave))
+        entry.object, entry.pending = ref, True
+        if not task.hook or ref.key not in self.ordinary:
+            entry.wave, entry.hook = task.wave, task.hook
+
+    def confirm_write(self, ref: ObjectRef, resource: Resource) -> None:
+        entry = self.record.inventory[ref.key]
+        entry.uid, entry.pending = uid_of(resource), False
+
+    def forget(self, ref: ObjectRef, uid: str) -> None:
+        entry = self.record.inventory.get(ref.key)
+        if entry and entry.uid == uid and not entry.pending:
+            del self.record.inventory[ref.key]
+
+    def is_applied_in_place(self, task: Task) -> bool:
+        """A hook whose deletion would take data, or an ordinary object of the same name, with it."""
+        precious = kind_of(task.object) in PRECIOUS and not self.settings.allows_deleting(task.object)
+        holds_record = task.object.key == ("", "Namespace", "", self.settings.owner.partition("/")[0])
+        return precious or holds_record or task.object.key in self.ordinary
+
+    def save(self) -> Steps[None]:
+        yield from Save(self.record)
+
+    def show(self, resources: Iterable[ResourceReport] = (), note: str = "", is_warning: bool = False) -> Steps[None]:
+        done, total = self.reports.count()
+        step = self.operation.step
+        yield from Notify(
+            Progress(step=step, done=done, total=total, resources=tuple(resources), note=note, is_warning=is_warning)
+        )
+
+    def warn(self, text: str) -> Steps[None]:
+        yield from self.show(note=text, is_warning=True)
+
+    def timed(self, step: str, work: Steps[None]) -> Steps[None]:
+        """Does the work as the current step, and puts it on the timeline however it ends."""
+        began = yield from Now()
+        self.operation.step, self.slowest = step, ""
+        try:
+            yield from self.show()
+            yield from work
+        except Exception:
+            yield from self._close_span(step, began, succeeded=False)
+            raise
+        yield from self._close_span(step, began, succeeded=True)
+
+    def _close_span(self, step: str, began: float, *, succeeded: bool) -> Steps[None]:
+        now = yield from Now()
+        self.timeline.append(Span(step, began - self.settings.started, now - began, succeeded, self.slowest))

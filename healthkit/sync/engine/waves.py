@@ -1,0 +1,175 @@
+"""Takes one wave from its first write to the gate's decision."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from healthkit.model.report import ResourceReport
+from healthkit.model.resource import uid_of
+from healthkit.model.verdict import Status
+from healthkit.sync.engine.actions import Apply, FailedError, Now, Observe, Refused, Steps, Written
+from healthkit.sync.engine.hooks import restore_ttls, start_hook
+from healthkit.sync.engine.record import Run, RunState
+from healthkit.sync.engine.reports import plain_report
+from healthkit.sync.engine.state import State
+from healthkit.sync.engine.waiting import Round, await_gate, report_of
+from healthkit.sync.gate_rows import Outcome
+from healthkit.sync.gating import DEADLINE_EXCEEDED, name_culprits
+from healthkit.sync.marks import marked
+from healthkit.sync.planning.hazards import hinted
+from healthkit.sync.planning.kinds import JOB, kind_of
+from healthkit.sync.planning.task import Task, Wave
+from healthkit.sync.results import Fate
+from healthkit.sync.targets import Target
+
+
+def runs_once(task: Task) -> bool:
+    return task.hook or kind_of(task.object) == JOB
+
+
+def step_key(wave: Wave) -> str:
+    return f"{wave.phase}/{wave.number}"
+
+
+def run_waves(state: State, waves: Sequence[Wave]) -> Steps[None]:
+    for wave in waves:
+        tasks: Sequence[Task] = wave.tasks
+        if step_key(wave) in state.operation.done:
+            tasks = yield from _missing_since(state, wave)
+        if tasks:
+            yield from state.timed(str(wave), run_tasks(state, tasks))
+        if step_key(wave) not in state.operation.done:
+            state.operation.done.append(step_key(wave))
+
+
+def run_tasks(state: State, tasks: Sequence[Task]) -> Steps[None]:
+    open_tasks = [task for task in tasks if not _report_if_succeeded(state, task)]
+    if (yield from Now()) >= state.deadline:
+        message = f"the deadline came before {state.operation.step} could start"
+        raise FailedError(DEADLINE_EXCEEDED, message, timed_out=True)
+
+    # The intent is on record before any write, so that a crash can orphan nothing.
+    for task in open_tasks:
+        run = (state.run_of(task) or state.intend_run(task)) if runs_once(task) else None
+        if run is None or run.state is RunState.INTENDED:
+            state.intend_write(task, run.object if run else task.object)
+    yield from state.save()
+
+    targets: dict[Target, Task] = {}
+    for (_, hook), batch in groupby(open_tasks, key=lambda task: (task.object.kind, task.hook)):
+        if hook:
+            for task in batch:
+                targets[(yield from start_hook(state, task))] = task
+        else:
+            targets |= yield from _apply(state, list(batch))
+    yield from await_targets(state, targets)
+
+
+def await_targets(state: State, targets: dict[Target, Task]) -> Steps[None]:
+    def on_round(seen: Round) -> Steps[set[Target]]:
+        return _take_in(state, targets, seen)
+
+    policy = replace(state.settings.policy, timeout=state.deadline - state.settings.started)
+    decision = yield from await_gate(list(targets), policy, state.settings.started, on_round)
+    if decision.outcome is Outcome.FAIL:
+        raise FailedError(decision.reason, decision.message, timed_out=decision.timed_out)
+
+
+def _missing_since(state: State, wave: Wave) -> Steps[list[Task]]:
+    """A wave that has passed is not applied again, since a later hook may have changed its objects on purpose."""
+    unseen = [task for task in wave.tasks if not _report_if_succeeded(state, task) and not runs_once(task)]
+    unseen = [task for task in unseen if state.reports.get(task).result != Fate.APPLIED]
+    targets = [Target(task.object, task.manifest) for task in unseen]
+    observations = (yield from Observe(targets, direct=True)) if targets else []
+    missing = []
+    for task, seen in zip(unseen, observations, strict=True):
+        if seen.verdict.status is Status.MISSING:
+            missing.append(task)
+        else:
+            report = ResourceReport(task.object, seen.verdict, seen.causes, result=Fate.APPLIED)
+            state.reports.set(task, report, passed=True)
+    return missing
+
+
+def _report_if_succeeded(state: State, task: Task) -> bool:
+    run = state.run_of(task)
+    if run is None or run.state is not RunState.SUCCEEDED:
+        return False
+    report = plain_report(run.object, Status.HEALTHY, run.reason, run.message, Fate.APPLIED)
+    state.reports.set(task, report, passed=True)
+    return True
+
+
+def _apply(state: State, batch: list[Task]) -> Steps[dict[Target, Task]]:
+    targets: dict[Target, Task] = {}
+    unwritten = []
+    for task in batch:
+        # Applying a Job that was started before would run it again, had it been deleted since.
+        if (run := state.run_of(task)) and run.uid:
+            targets[Target(run.object, task.manifest, uid=run.uid, runs_once=True)] = task
+        else:
+            unwritten.append(task)
+
+    answers = yield from Apply([marked(task.manifest, state.settings.owner) for task in unwritten])
+    refusals = []
+    for task, answer in zip(unwritten, answers, strict=True):
+        if isinstance(answer, Written):
+            targets[_accept(state, task, answer)] = task
+        elif isinstance(answer, Refused):
+            state.reports.reject(task, task.object, answer)
+            refusals.append((task.object, answer))
+    if any(runs_once(task) for task in unwritten):
+        yield from state.save()
+    yield from state.show(state.reports.get(task) for task in unwritten)
+    if refusals:
+        reason, message = refusals[0][1].reason, name_culprits([(ref, each.message) for ref, each in refusals])
+        raise FailedError(reason, message, timed_out=reason == DEADLINE_EXCEEDED)
+    if None in answers:
+        message = f"the deadline came while {state.operation.step} was being applied"
+        raise FailedError(DEADLINE_EXCEEDED, message, timed_out=True)
+    return targets
+
+
+def _accept(state: State, task: Task, written: Written) -> Target:
+    resource = written.resource
+    state.confirm_write(task.object, resource)
+    if run := state.run_of(task):
+        run.state, run.uid = RunState.RUNNING, uid_of(resource)
+    state.reports.set(task, plain_report(task.object, Status.PROGRESSING, "Applied", "just applied", Fate.APPLIED))
+    return Target(task.object, task.manifest, resource, uid_of(resource), written.changed, runs_once(task))
+
+
+def _take_in(state: State, tasks: dict[Target, Task], seen: Round) -> Steps[set[Target]]:
+    finished = set()
+    for target, observation, ruling in seen:
+        task = tasks[target]
+        report = report_of(target, observation, ruling, Fate.APPLIED)
+        state.reports.set(task, _with_order_hint(state, task, report), passed=ruling.outcome is Outcome.PASS)
+        run = state.run_of(task)
+        if run and (ruling.outcome is Outcome.PASS or (ruling.outcome is Outcome.FAIL and report.verdict.terminal)):
+            _finish(run, ruling.outcome is Outcome.PASS, ruling.reason, ruling.message)
+            finished.add(target)
+    if held_up := [target for target, _, ruling in seen if ruling.outcome is not Outcome.PASS]:
+        state.slowest = str(held_up[0].ref)
+    # A failure is saved by its handler, in the same write as the runs that it ended.
+    if finished and not any(ruling.outcome is Outcome.FAIL for _, _, ruling in seen):
+        yield from state.save()
+        yield from restore_ttls(state)
+    yield from state.show(state.reports.get(task) for task in tasks.values())
+    for target, _, ruling in seen:
+        if ruling.warning and (target in finished or not held_up):
+            yield from state.warn(ruling.warning)
+    return finished
+
+
+def _finish(run: Run, succeeded: bool, reason: str, message: str) -> None:
+    run.state = RunState.SUCCEEDED if succeeded else RunState.FAILED
+    run.reason, run.message = reason, message
+
+
+def _with_order_hint(state: State, task: Task, report: ResourceReport) -> ResourceReport:
+    """Diagnosis sees that something is missing; only the plan knows that it comes later."""
+    if not report.causes:
+        return report
+    needs = [need for need in state.late_needs if need.user is task]
+    return replace(report, causes=tuple(hinted(cause, needs) for cause in report.causes)) if needs else report
