@@ -42,17 +42,21 @@ class Lease:
         in_time = time.monotonic() < self._held_until and time.time() < self._held_until_by_wall
         return in_time and not self._stopped.is_set()
 
-    def try_acquire(self) -> str | None:
-        """None when we hold it, or else who does. Call it repeatedly: a record expires by staying unchanged."""
+    def try_acquire(self, cluster: Cluster | None = None) -> str | None:
+        """None when we hold it, or else who does. Call it repeatedly: a record expires by staying unchanged.
+
+        `cluster` puts its own limit on this call.
+        """
         if self.held:
             return None
+        cluster = cluster or self._cluster
         self._stopped.set()
         for _ in range(_RACES):
-            record = self._cluster.get(LEASES, self._namespace, self._name)
+            record = cluster.get(LEASES, self._namespace, self._name)
             if record and _holder_of(record) and not self._is_ours(record) and not self._has_expired(record):
                 return _holder_of(record)
             try:
-                self._take(record)
+                self._take(cluster, record)
             except ApiError as error:
                 if error.status != 409 and not error.says_absent(self._name):
                     raise
@@ -92,7 +96,7 @@ class Lease:
             return error.status != 409
         return True
 
-    def _take(self, record: Resource | None) -> None:
+    def _take(self, cluster: Cluster, record: Resource | None) -> None:
         began = time.monotonic()
         if not (record and self._is_ours(record)):
             self._acquire_time = _now()
@@ -103,11 +107,11 @@ class Lease:
             "renewTime": _now(),
         }
         if record:
-            record = self._cluster.replace(LEASES, record | {"spec": spec})
+            record = cluster.replace(LEASES, record | {"spec": spec})
         else:
             metadata = {"name": self._name, "namespace": self._namespace}
             body = {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": metadata, "spec": spec}
-            record = self._cluster.create(LEASES, body)
+            record = cluster.create(LEASES, body)
         self._extend(began)
         self._stopped = threading.Event()
         threading.Thread(target=self._keep, args=(record, self._stopped), name="healthkit-lease", daemon=True).start()

@@ -1,0 +1,86 @@
+"""`plan` and `sync` as functions."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+
+from healthkit.checks.client_models import as_resource
+from healthkit.checks.evaluator import Evaluator, registry_of
+from healthkit.manifests import Manifest, read_manifests
+from healthkit.model.resource import Resource
+from healthkit.sync.gate_rows import Policy
+from healthkit.sync.planning.planner import build_plan
+from healthkit.sync.planning.task import Plan
+from healthkit.sync.results import Progress, Result
+
+Source = Resource | str | os.PathLike[str]
+
+
+def plan(
+    manifests: Source | Iterable[Source], *, namespace: str = "default", evaluator: Evaluator | None = None
+) -> Plan:
+    """Orders manifests into phases and waves, and warns of what would hang. Touches no cluster.
+
+    Each of `manifests` is a dict, or the path of a file or folder. `namespace` is for objects that name none.
+    """
+    return build_plan(_gather(manifests), namespace, registry_of(evaluator or Evaluator()).has_check)
+
+
+def sync(
+    app: str,
+    manifests: Source | Iterable[Source],
+    *,
+    namespace: str | None = None,
+    kubeconfig: str | os.PathLike[str] | None = None,
+    context: str | None = None,
+    evaluator: Evaluator | None = None,
+    policy: Policy | None = None,
+    create_namespace: bool = False,
+    prune: bool = False,
+    max_prune: int | None = None,
+    allow_delete: Iterable[str] = (),
+    retries: int = 0,
+    restart: bool = False,
+    adopt: bool = False,
+    force_conflicts: bool = True,
+    on_progress: Callable[[Progress], None] | None = None,
+    stop: threading.Event | None = None,
+) -> Result:
+    """Does what `healthkit sync` does; the arguments are its flags. Returns when the sync has ended.
+
+    A sync that fails is a `Result`. Bad input, or no cluster, raises `HealthkitError`. `on_progress` is called one
+    call at a time, not always from the calling thread. Setting `stop` ends the sync at a safe point, ready to resume.
+    """
+    # A program that only plans and gates need not load the cluster adapter.
+    from healthkit.cluster import connect
+    from healthkit.sync.running import commands
+    from healthkit.sync.running.session import Session
+
+    gathered = _gather(manifests)
+    with (
+        connect(kubeconfig=None if kubeconfig is None else os.fspath(kubeconfig), context=context) as cluster,
+        Session(cluster, evaluator or Evaluator(), policy or Policy(), on_progress=on_progress, stop=stop) as session,
+    ):
+        request = commands.Request(
+            app=app,
+            namespace=namespace or cluster.namespace,
+            create_namespace=create_namespace,
+            prune=prune,
+            max_prune=max_prune,
+            allow_delete=(allow_delete,) if isinstance(allow_delete, str) else tuple(allow_delete),
+            retries=retries,
+            restart=restart,
+            adopt=adopt,
+            force_conflicts=force_conflicts,
+        )
+        return commands.sync(session, request, gathered)
+
+
+def _gather(sources: Source | Iterable[Source]) -> list[Manifest]:
+    manifests = []
+    for source in [sources] if isinstance(sources, dict | str | os.PathLike) else sources:
+        if isinstance(source, str | os.PathLike):
+            manifests += read_manifests([os.fspath(source)])
+        else:
+            manifests.append(Manifest(source if isinstance(source, dict) else as_resource(source), ""))
+    return manifests

@@ -1,0 +1,60 @@
+"""Keeps a sync from undoing an autoscaler's choice."""
+
+import re
+import threading
+
+from healthkit.cluster import ApiError, Cluster, UnknownTypeError
+from healthkit.model.identity import ObjectRef, group_of
+from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
+from healthkit.sync.revisions import FIELD_MANAGER
+
+_AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
+
+
+def replica_owners(live: Resource) -> list[str]:
+    entries = maps_at(live, "metadata", "managedFields")
+    return [text_at(each, "manager") for each in entries if dig(each, "fieldsV1", "f:spec", "f:replicas") is not None]
+
+
+class Autoscalers:
+    def __init__(self, manifests: tuple[Resource, ...]) -> None:
+        self._planned = [manifest for manifest in manifests if manifest.get("kind") == "HorizontalPodAutoscaler"]
+        self._lock = threading.Lock()
+        self._live: dict[str, list[Resource] | None] = {}
+
+    def scaler_of(self, cluster: Cluster, body: Resource, live: Resource) -> str:
+        """What scales this workload, if anything does and the apply would touch its replicas."""
+        owners, ref = replica_owners(live), ObjectRef.of(body)
+        if not owners or not ref.namespace:
+            return ""
+        existing = self._existing(cluster, ref.namespace)
+        # A manifest that drops its replicas as the autoscaler arrives must not fall back to one pod.
+        planned = [] if "replicas" in map_at(body, "spec") else self._planned
+        for autoscaler in (*(existing or ()), *planned):
+            target = map_at(autoscaler, "spec", "scaleTargetRef")
+            names_it = (target.get("kind"), target.get("name")) == (ref.kind, ref.name)
+            same_group = group_of(text_at(target, "apiVersion")) in (ref.group, "")
+            if names_it and same_group and ObjectRef.of(autoscaler).namespace == ref.namespace:
+                return str(ObjectRef.of(autoscaler))
+        for owner in owners:
+            if _AUTOSCALER_NAMES.search(owner) or (existing is None and owner == "kube-controller-manager"):
+                return owner
+        return ""
+
+    def _existing(self, cluster: Cluster, namespace: str) -> list[Resource] | None:
+        with self._lock:
+            if namespace not in self._live:
+                try:
+                    type = cluster.type_of("autoscaling/v2", "HorizontalPodAutoscaler")
+                    self._live[namespace] = cluster.list(type, namespace)
+                except (ApiError, UnknownTypeError):
+                    self._live[namespace] = None
+            return self._live[namespace]
+
+
+def leaving_replicas(body: Resource, live: Resource, ours: set[str]) -> Resource:
+    spec = {key: value for key, value in map_at(body, "spec").items() if key != "replicas"}
+    # Leaving out a field that nobody else owns would reset it, so until then we repeat what is there.
+    if set(replica_owners(live)) <= {FIELD_MANAGER, *ours}:
+        spec["replicas"] = dig(live, "spec", "replicas")
+    return {**body, "spec": spec}

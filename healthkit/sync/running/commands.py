@@ -1,0 +1,197 @@
+"""Sync, delete, terminate and status of one app."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from healthkit.cluster import ClusterError
+from healthkit.cluster.lease import current_holder
+from healthkit.manifests import Manifest
+from healthkit.model.errors import HealthkitError, InputError
+from healthkit.sync.engine import operation as engine
+from healthkit.sync.engine.leftovers import loose_ends
+from healthkit.sync.engine.record import Record
+from healthkit.sync.engine.state import Settings, State
+from healthkit.sync.gating import DEADLINE_EXCEEDED
+from healthkit.sync.planning.planner import label, tasks_in
+from healthkit.sync.planning.task import Plan
+from healthkit.sync.results import Phase, Result
+from healthkit.sync.running import preparing
+from healthkit.sync.running.runner import Runner
+from healthkit.sync.running.session import Session, refuse_broken_plugins
+from healthkit.sync.running.store import Store, check_names, record_name
+from healthkit.sync.running.tenure import Tenure
+from healthkit.sync.running.writer import WriteOptions
+
+_NO_PLAN = Plan((), (), (), (), ())
+_FIRST_CALLS_SECONDS = 8.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Which app, and the flags that say how."""
+
+    app: str
+    namespace: str
+    create_namespace: bool = False
+    prune: bool = False
+    max_prune: int | None = None
+    allow_delete: tuple[str, ...] = ()
+    retries: int = 0
+    restart: bool = False
+    adopt: bool = False
+    force_conflicts: bool = True
+
+    def __post_init__(self) -> None:
+        check_names(self.app, self.namespace)
+
+    def settings(self, session: Session) -> Settings:
+        return Settings(
+            owner=f"{self.namespace}/{self.app}",
+            started=session.started,
+            policy=session.policy,
+            retries=self.retries,
+            prune=self.prune,
+            max_prune=self.max_prune,
+            allow_delete=self.allow_delete,
+        )
+
+    @property
+    def write_options(self) -> WriteOptions:
+        return WriteOptions(self.force_conflicts, self.adopt)
+
+
+def sync(session: Session, request: Request, manifests: list[Manifest]) -> Result:
+    plan = sync_plan(session, request, manifests)
+
+    def work() -> Result:
+        cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
+        if not preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace):
+            preparing.create_namespace(cluster, plan, request.namespace)
+            session.reporter.note(f'created the namespace "{request.namespace}"')
+        with _tenure(session, request) as tenure:
+            if busy := _acquire(session, request, tenure):
+                return busy
+            record = tenure.store.load(session.until_deadline(_FIRST_CALLS_SECONDS)) or Record()
+            preparing.refuse_oversized(record, plan)
+            return _operate(session, request, tenure, plan, record, "sync")
+
+    return _unless_interrupted(session, work)
+
+
+def sync_plan(session: Session, request: Request, manifests: list[Manifest]) -> Plan:
+    refuse_broken_plugins(session.judge.evaluator)
+    if not manifests:
+        raise InputError("there are no objects in the input")
+    return preparing.plan_for(session, request.app, manifests, request.namespace)
+
+
+def delete(session: Session, request: Request, manifests: list[Manifest], *, no_hooks: bool = False) -> Result:
+    refuse_broken_plugins(session.judge.evaluator)
+    plan = _NO_PLAN
+    if manifests and not no_hooks:
+        whole = preparing.plan_for(session, request.app, manifests, request.namespace, warn=False)
+        plan = replace(whole, waves=(), on_failure=())
+
+    def loaded(store: Store) -> Record:
+        record = store.load_existing(session.until_deadline(_FIRST_CALLS_SECONDS))
+        given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
+        if not no_hooks and record.delete_hooks and not given:
+            hooks = ", ".join(record.delete_hooks)
+            raise HealthkitError(
+                f"{request.app} has delete hooks ({hooks}); give their manifests with -f, or pass --no-hooks"
+            )
+        for hook in () if no_hooks else sorted(set(record.delete_hooks) - given):
+            session.reporter.warn(f"the delete hook {hook} is not among these manifests, and does not run")
+        return record
+
+    def work() -> Result:
+        loaded(Store(request.namespace, request.app))
+        with _tenure(session, request) as tenure:
+            return _acquire(session, request, tenure) or _operate(
+                session, request, tenure, plan, loaded(tenure.store), "delete"
+            )
+
+    return _unless_interrupted(session, work)
+
+
+def terminate(session: Session, request: Request) -> Result:
+    """Asks a live runner to stop. If it is dead, or once it has gone, does what is left to do itself."""
+    store = Store(request.namespace, request.app)
+    asked: set[str] = set()
+
+    def ask_holder() -> None:
+        cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
+        operation = (store.load(cluster) or Record()).operation
+        if operation and operation.phase is Phase.RUNNING and operation.id not in asked:
+            store.request_termination(cluster, operation.id)
+            asked.add(operation.id)
+
+    def work() -> Result:
+        cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
+        if not current_holder(cluster, request.namespace, record_name(request.app)):
+            store.load_existing(session.until_deadline(_FIRST_CALLS_SECONDS))
+        with _tenure(session, request) as tenure:
+            if busy := _acquire(session, request, tenure, ask_holder):
+                return busy
+            record = tenure.store.load(session.until_deadline(_FIRST_CALLS_SECONDS)) or Record()
+            operation = record.operation
+            if operation and (operation.phase is Phase.RUNNING or _has_unfinished_hooks(record)):
+                state = State(_NO_PLAN, record, operation, request.settings(session))
+                runner = Runner(session, tenure, state, request.write_options)
+                return session.finish(runner.run(engine.run_termination(state), terminable=False))
+        if operation and operation.id in asked and operation.phase is Phase.TERMINATED:
+            return session.finish(Result(phase=Phase.TERMINATED, reason="Terminated", message="its runner has stopped"))
+        return session.finish(Result(phase=Phase.SUCCEEDED, reason="NotRunning", message="nothing is running"))
+
+    return _unless_interrupted(session, work)
+
+
+def _has_unfinished_hooks(record: Record) -> bool:
+    runs = record.leftovers + (loose_ends(record.operation) if record.operation else [])
+    return any(run.hook and not run.finished for run in runs)
+
+
+def _operate(session: Session, request: Request, tenure: Tenure, plan: Plan, record: Record, command: str) -> Result:
+    operation = preparing.operation_for(session, record, plan, command, restart=request.restart)
+    state = State(plan, record, operation, request.settings(session))
+    return session.finish(Runner(session, tenure, state, request.write_options).run(engine.run_operation(state)))
+
+
+@contextmanager
+def _tenure(session: Session, request: Request) -> Iterator[Tenure]:
+    tenure = Tenure(session.cluster, request.namespace, request.app)
+    try:
+        yield tenure
+    finally:
+        tenure.release()
+
+
+def _acquire(
+    session: Session, request: Request, tenure: Tenure, meanwhile: Callable[[], None] | None = None
+) -> Result | None:
+    """The result to end on, if the lease could not be had."""
+
+    def while_waiting(holder: str) -> None:
+        session.reporter.note(f"waiting: {holder} holds the lease of {request.app}; a dead holder's lapses in 15s")
+        if meanwhile:
+            meanwhile()
+
+    holder = tenure.acquire(session.until_deadline(at_least=1.0), while_waiting)
+    if holder is None:
+        return None
+    if session.stop.is_set():
+        return session.interrupted()
+    message = f"{holder} is still working on {request.app}; wait for it, or stop it with `healthkit terminate`"
+    return session.finish(
+        Result(phase=Phase.FAILED, reason=DEADLINE_EXCEEDED, message=message, step="Lease", timed_out=True)
+    )
+
+
+def _unless_interrupted(session: Session, work: Callable[[], Result]) -> Result:
+    try:
+        return work()
+    except ClusterError:
+        if session.stop.is_set():
+            return session.interrupted()
+        raise

@@ -1,0 +1,108 @@
+"""A dry run: what a sync would create, change and prune, found without storing anything."""
+
+from dataclasses import dataclass
+
+from healthkit.cluster import Cluster, ClusterError
+from healthkit.manifests import Manifest
+from healthkit.model.identity import ObjectRef
+from healthkit.model.verdict import Status
+from healthkit.sync.engine import removal
+from healthkit.sync.engine.actions import Refused
+from healthkit.sync.engine.record import Operation, Record
+from healthkit.sync.engine.reports import plain_report
+from healthkit.sync.engine.state import State
+from healthkit.sync.gating import name_culprits
+from healthkit.sync.planning.planner import tasks_in
+from healthkit.sync.results import Fate, Phase, Result
+from healthkit.sync.running import preparing, refusals
+from healthkit.sync.running.commands import Request, sync_plan
+from healthkit.sync.running.diff import diff
+from healthkit.sync.running.reading import read_all
+from healthkit.sync.running.session import Session
+from healthkit.sync.running.store import Store
+from healthkit.sync.running.validation import Trial, validate
+from healthkit.sync.running.writer import Writer
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`diffs` has a unified diff for each object that would be created or changed, with Secret values masked."""
+
+    result: Result
+    diffs: dict[ObjectRef, str]
+
+
+def preview(session: Session, request: Request, manifests: list[Manifest]) -> Preview:
+    plan = sync_plan(session, request, manifests)
+    cluster, redactor = session.until_deadline(), session.reporter.redactor
+    exists = preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace)
+    record = Store(request.namespace, request.app).load(cluster) or Record()
+    state = State(plan, record, Operation("", "sync", "", ""), request.settings(session))
+    writer = Writer(plan, state.settings, request.write_options, session.reporter.warn)
+
+    diffs: dict[ObjectRef, str] = {}
+    refused: list[tuple[ObjectRef, Refused]] = []
+    for trial in validate(cluster, state, writer, tasks_in((*plan.waves, *plan.on_failure)), in_full=True):
+        task = trial.task
+        if not exists and trial.error and refusals.missing_namespace(trial.error) == request.namespace:
+            trial.refused, trial.deferred = None, "its namespace does not exist yet"
+        if trial.refused:
+            refused.append((task.object, Refused(trial.refused.reason, redactor.text(trial.refused.message))))
+            state.reports.reject(task, *refused[-1])
+            continue
+        text = "" if task.hook else redactor.text(diff(trial.live, trial.result, task.manifest))
+        fate, message = _forecast(trial, text)
+        state.reports.set(task, plain_report(task.object, Status.HEALTHY, fate, message, fate))
+        if text:
+            diffs[task.object] = text
+    if refusal := _preview_prune(session, cluster, state):
+        refused.append((ObjectRef("", "", "", ""), refusal))
+    for warning in cluster.warnings():
+        session.reporter.warn(f"the API server warns: {warning}")
+
+    if session.stop.is_set():
+        return Preview(session.interrupted(), {})
+    result = Result(
+        phase=Phase.FAILED if refused else Phase.SUCCEEDED,
+        reason=refused[0][1].reason if refused else "Succeeded",
+        message=name_culprits([(ref, each.message) for ref, each in refused]),
+        step="Validate" if refused else "",
+        timed_out=bool(refused) and not cluster.limit.remaining,
+        status=state.reports.overall(),
+        resources=state.reports.all(),
+    )
+    return Preview(session.finish(result), diffs)
+
+
+def _forecast(trial: Trial, text: str) -> tuple[Fate, str]:
+    unchecked = f"; not validated, since {trial.deferred}" if trial.deferred else ""
+    if trial.task.hook:
+        return Fate.WOULD_RUN, f"a {trial.task.phase} hook{', replacing the old one' if trial.live else ''}{unchecked}"
+    if trial.live is None:
+        return Fate.WOULD_CREATE, f"new{unchecked}"
+    if trial.deferred:
+        return Fate.DEFERRED, f"exists{unchecked}"
+    return (Fate.WOULD_CHANGE, "differs") if text else (Fate.UNCHANGED, "")
+
+
+def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused | None:
+    extraneous = removal.extraneous(state)
+    if not state.settings.prune:
+        if extraneous:
+            session.reporter.warn(removal.left_in_place(extraneous))
+        return None
+    found = read_all(cluster, [entry.object for entry in extraneous], metadata_only=True)
+    lives = [
+        refusals.refusal_for(each) if isinstance(each := found[e.object], ClusterError) else each for e in extraneous
+    ]
+    selection = removal.sort_out(state, extraneous, lives)
+    for entry, _ in selection.doomed:
+        message = "no longer in the manifests"
+        state.reports.set_removal(
+            plain_report(entry.object, Status.HEALTHY, Fate.WOULD_PRUNE, message, Fate.WOULD_PRUNE)
+        )
+    for entry, spared in selection.spared:
+        state.reports.set_removal(removal.kept_report(entry, spared))
+    for ref, cause in selection.unreadable:
+        session.reporter.warn(f"{ref} cannot be read, so it would not be pruned: {cause}")
+    return removal.refuse_prune(state, selection)
