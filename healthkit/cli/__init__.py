@@ -11,6 +11,11 @@ from healthkit.cli import exit_codes
 # Name -> (module, one-line help). A module is imported only when its command is asked for.
 COMMANDS = {
     "check": ("healthkit.cli.check", "Judge the health of resources."),
+    "plan": ("healthkit.cli.plan", "Show a sync's phases, waves and warnings, offline."),
+    "sync": ("healthkit.cli.sync", "Apply an app wave by wave."),
+    "status": ("healthkit.cli.status", "Show where an app's sync stands."),
+    "terminate": ("healthkit.cli.terminate", "Stop an app's sync and kill its hooks."),
+    "delete": ("healthkit.cli.delete", "Remove an app."),
     "test": ("healthkit.cli.test", "Run the cases of your checks."),
     "checks": ("healthkit.cli.checks", "List the checks, and what each one shadows."),
     "new": ("healthkit.cli.new", "Scaffold a check from a real object."),

@@ -30,6 +30,10 @@ def json_lines(
     yield "]}"
 
 
+def identity(ref: ObjectRef) -> dict[str, str]:
+    return {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
+
+
 def _report(report: ResourceReport) -> str:
     # Written out by hand: a dict and json.dumps for each entry would cost as much as judging it.
     verdict = report.verdict

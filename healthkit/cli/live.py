@@ -1,0 +1,101 @@
+"""Options and set-up that the commands which talk to a cluster share."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from healthkit.checks.evaluator import Evaluator
+from healthkit.cli import options
+from healthkit.model.errors import HealthkitError
+from healthkit.model.identity import ObjectRef
+
+if TYPE_CHECKING:
+    from healthkit.cluster import Cluster
+
+Command = Callable[..., int]
+
+kubeconfig = click.option(
+    "--kubeconfig", type=click.Path(readable=False), help="The kubeconfig file, in place of KUBECONFIG."
+)
+context = click.option("--context", metavar="NAME", help="The kubeconfig context.")
+argocd_cm = click.option(
+    "--argocd-cm", metavar="NAMESPACE", help="Use the Lua checks of the live argocd-cm in this namespace."
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    """Which cluster, and which checks."""
+
+    kubeconfig: str | None = None
+    context: str | None = None
+    argocd_cm: str | None = None
+    customizations: tuple[str, ...] = ()
+    disable_plugins: tuple[str, ...] = ()
+
+    def connect(self) -> "Cluster":
+        from healthkit.cluster import connect
+
+        return connect(kubeconfig=self.kubeconfig, context=self.context)
+
+    def evaluator(self, cluster: "Cluster") -> Evaluator:
+        from_cluster = []
+        if self.argocd_cm:
+            ref = ObjectRef("v1", "ConfigMap", self.argocd_cm, "argocd-cm")
+            config_map = cluster.get(cluster.type_of(ref.api_version, ref.kind), ref.namespace, ref.name)
+            if config_map is None:
+                raise HealthkitError(f'there is no {ref} in the namespace "{ref.namespace}"')
+            from_cluster.append(config_map)
+        return options.build_evaluator(self.customizations, self.disable_plugins, from_cluster=from_cluster)
+
+
+def gathering(name: str, group: Callable[..., object], **flags: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Adds these options to a command, and hands it their values as one argument: `name=group(**values)`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**arguments: object) -> int:
+            values = {flag: arguments.pop(flag) for flag in flags}
+            return command(**arguments, **{name: group(**values)})
+
+        for flag in reversed(flags.values()):
+            flag(gathered)
+        return gathered
+
+    return decorate
+
+
+cluster_access = gathering("access", Access, kubeconfig=kubeconfig, context=context)
+cluster_and_checks = gathering(
+    "access",
+    Access,
+    customizations=options.customizations,
+    argocd_cm=argocd_cm,
+    disable_plugins=options.disable_plugins,
+    kubeconfig=kubeconfig,
+    context=context,
+)
+
+
+@contextmanager
+def stopping_on_signals() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM sets the event, so that work stops at a safe point. A second one does not wait for that."""
+    stop = threading.Event()
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

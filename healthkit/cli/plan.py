@@ -1,0 +1,36 @@
+"""`healthkit plan`."""
+
+import click
+
+from healthkit.checks.evaluator import registry_of
+from healthkit.cli import exit_codes, options
+from healthkit.cli.render.plan import print_plan
+from healthkit.sync.planning.planner import build_plan
+
+
+@click.command("plan")
+@options.files
+@options.namespace
+@options.output
+@options.customizations
+@options.disable_plugins
+def command(
+    files: tuple[str, ...],
+    namespace: str,
+    output: str,
+    customizations: tuple[str, ...],
+    disable_plugins: tuple[str, ...],
+) -> int:
+    """Show the phases and waves of a sync, and warn of what would hang it. Never touches a cluster.
+
+    \b
+    Examples:
+      healthkit plan -f manifests/
+      helm template shop ./chart | healthkit plan -f - -o json
+    """
+    if not files:
+        raise click.UsageError("Name the manifests, as in `healthkit plan -f manifests/`.")
+    evaluator = options.build_evaluator(customizations, disable_plugins)
+    manifests = list(options.manifests_from(files))
+    print_plan(build_plan(manifests, namespace or "default", registry_of(evaluator).has_check), output)
+    return exit_codes.OK

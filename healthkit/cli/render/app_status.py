@@ -1,0 +1,70 @@
+"""An app's record, for people and for programs."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from healthkit.cli.render.json import VERSION, identity
+from healthkit.cli.render.streams import print_lines
+from healthkit.cli.render.style import BOLD, Style
+from healthkit.cli.render.text import plain
+from healthkit.sync.engine.record import Operation
+from healthkit.sync.results import Phase
+
+if TYPE_CHECKING:
+    from healthkit.sync.running.app_status import AppStatus
+
+_NO_OPERATION = Operation("", "", "", "", Phase.SUCCEEDED)
+
+
+def print_app_status(status: "AppStatus", output: str) -> None:
+    print_lines([json.dumps(_document(status))] if output == "json" else _lines(status, Style.of(sys.stdout)))
+
+
+def _lines(status: "AppStatus", style: Style) -> Iterator[str]:
+    record = status.record
+    operation = record.operation or _NO_OPERATION
+    where = f" in {operation.step}" if operation.step and operation.phase is not Phase.SUCCEEDED else ""
+    yield style.paint(plain(f"{operation.command} {status.app}: {operation.phase}{where}"), BOLD)
+    runner = status.holder or ("none; run the same command to resume" if operation.phase is Phase.RUNNING else "")
+    facts = {
+        "cause": operation.failure.message if operation.failure else "",
+        "started": operation.started,
+        "finished": operation.finished,
+        "attempt": str(operation.attempt) if operation.attempt > 1 else "",
+        "runner": runner,
+        "passed": ", ".join(operation.done),
+        "objects": str(sum(bool(entry.uid) for entry in record.inventory.values())),
+    }
+    yield from (f"  {name + ':':<10}{plain(value)}" for name, value in facts.items() if value)
+    runs = [(key.partition("/")[0], run) for key, run in operation.runs.items()]
+    for phase, run in (*runs, *(("earlier", run) for run in record.leftovers)):
+        yield plain(f"  {phase:<10}{run.object}  {run.state}  {run.message}").rstrip()
+
+
+def _document(status: "AppStatus") -> dict[str, object]:
+    record = status.record
+    operation = record.operation or _NO_OPERATION
+    runs = [(key.partition("/")[0], run) for key, run in operation.runs.items()] + [
+        ("", run) for run in record.leftovers
+    ]
+    return {
+        "version": VERSION,
+        "app": status.app,
+        "namespace": status.namespace,
+        "command": operation.command,
+        "phase": operation.phase,
+        "reason": operation.failure.reason if operation.failure else "",
+        "message": operation.failure.message if operation.failure else "",
+        "step": operation.step,
+        "attempt": operation.attempt,
+        "started": operation.started,
+        "finished": operation.finished,
+        "holder": status.holder or "",
+        "runs": [
+            {**identity(run.object), "phase": phase, "state": run.state, "reason": run.reason, "message": run.message}
+            for phase, run in runs
+        ],
+        "resources": [identity(entry.object) for entry in record.inventory.values() if entry.uid],
+    }
