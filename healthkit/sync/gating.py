@@ -72,7 +72,9 @@ def gate(
 
     decision = _summarise(tuple(rulings))
     recheck_after = min(wakes) - seconds if decision.outcome is Outcome.WAIT else None
-    return replace(decision, recheck_after=recheck_after, _started=None if now is None else started, _timers=timers)
+    if now is None:
+        return replace(decision, recheck_after=recheck_after)
+    return replace(decision, recheck_after=recheck_after, _started=started, _timers=timers)
 
 
 def _deadline(observation: Observation, timers: Timers, started: float, policy: Policy) -> tuple[float, float]:

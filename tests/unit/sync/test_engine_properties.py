@@ -1,0 +1,195 @@
+"""Random plans, faults and crashes: the engine always ends, starts no wave early, and reruns no hook that succeeded."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from healthkit import ObjectRef
+from healthkit.sync import Phase, Policy, plan
+from healthkit.sync.engine import actions
+from healthkit.sync.engine.operation import resumable, run_operation
+from healthkit.sync.engine.record import Failure, Operation
+from healthkit.sync.engine.state import Settings, State
+from healthkit.sync.marks import RUN
+from tests.manifests import config_map, deployment, job
+from tests.unit.sync.world import Fortune, World, family
+
+POLICY = Policy(timeout=60, grace=10)
+SYNC_FAIL_SECONDS = 120
+MOST_ACTIONS = 5000
+WRITES = (actions.Save, actions.Apply, actions.Create, actions.Delete, actions.RestoreTtl)
+CALLS = (*WRITES, actions.Observe, actions.Inspect, actions.Read)
+PHASES = ["PreSync", "Sync", "PostSync", "PreSync,PostSync", "SyncFail"]
+POLICIES = [None, "HookSucceeded", "HookFailed", "BeforeHookCreation,HookSucceeded", "HookSucceeded,HookFailed"]
+
+seconds = st.sampled_from([0.0, 1.0, 7.0, 30.0])
+successes = st.builds(Fortune, st.just("succeed"), seconds)
+mishaps = st.builds(Fortune, st.sampled_from(["fail", "stall", "run", "vanish"]), seconds)
+# The Nth call of a run, and what happens to it.
+crashes = st.tuples(st.integers(0, 25), st.sampled_from(["crash before", "crash after", "interrupt"]))
+faults = st.tuples(st.integers(0, 25), st.sampled_from(["error before", "error after"]))
+
+
+@st.composite
+def apps(draw, fortunes):
+    manifests, fortunes_by_family = [], {}
+    for number in range(draw(st.integers(1, 6))):
+        name, wave = f"thing{number}", draw(st.integers(-1, 1))
+        ttl = draw(st.sampled_from([{}, {"ttlSecondsAfterFinished": 0}]))
+        kind = draw(st.sampled_from(["hook", "hook", "generated hook", "job", "deployment", "config"]))
+        if kind.endswith("hook"):
+            steering = {"hook": draw(st.sampled_from(PHASES)), "policy": draw(st.sampled_from(POLICIES))}
+            made = job(name if kind == "hook" else f"{name}-", wave=wave, spec=ttl, **steering)
+        else:
+            made = (
+                job(name, wave=wave, spec=ttl)
+                if kind == "job"
+                else (deployment if kind == "deployment" else config_map)(name, wave=wave)
+            )
+        made["metadata"]["labels"] = {"family": name}
+        manifests.append(made)
+        if kind != "config":
+            fortunes_by_family[name] = draw(st.lists(fortunes, min_size=1, max_size=3))
+    return manifests, fortunes_by_family
+
+
+def phase_of(resource):
+    """The phase that a hook was created for. Ordinary objects have none."""
+    token = resource["metadata"]["annotations"].get(RUN)
+    return token and token.split("/")[1]
+
+
+@dataclass
+class Trial:
+    """Runs one command again and again, as a user would, and checks the promises at each write."""
+
+    world: World
+    manifests: list
+    retries: int = 0
+    prune: bool = False
+    digest: str = "first"
+    creations: Counter = field(default_factory=Counter)
+
+    def __post_init__(self):
+        self.plan = plan(self.manifests)
+
+    def run(self, trouble=(-1, "")):
+        """The result, or None after a crash."""
+        world, record = self.world, self.world.record()
+        operation = resumable(record, "sync", lambda _: self.digest) or Operation(self.digest, "sync", self.digest, "")
+        chosen = Settings(
+            owner="default/shop", started=world.now, policy=POLICY, retries=self.retries, prune=self.prune
+        )
+        steps, calls = run_operation(State(self.plan, record, operation, chosen)), -1
+        try:
+            action = next(steps)
+            for _ in range(MOST_ACTIONS):
+                assert world.now <= chosen.started + POLICY.timeout + SYNC_FAIL_SECONDS
+                calls += isinstance(action, CALLS)
+                mishap = trouble[1] if calls == trouble[0] and isinstance(action, CALLS) else ""
+                answer = None if mishap.endswith(("before", "interrupt")) else self._perform(action)
+                if mishap.startswith("crash"):
+                    return None
+                action = steps.throw(_exception(mishap, action)) if mishap else steps.send(answer)
+        except StopIteration as end:
+            return end.value
+        raise AssertionError("the engine does not end")
+
+    def run_through(self, troubles):
+        for trouble in (*troubles, (-1, "")):
+            result = self.run(trouble)
+            operation = self.world.record().operation
+            if operation and operation.digest == self.digest and operation.phase is not Phase.RUNNING:
+                return operation.phase
+            assert result is None or result.phase is not Phase.SUCCEEDED
+            self.world.now += 3
+        raise AssertionError("an undisturbed run left the operation unfinished")
+
+    def has_succeeded(self, task):
+        wanted = (family(task.manifest), task.phase if task.hook else None)
+        return any(
+            (family(thing.resource), phase_of(thing.resource)) == wanted
+            and thing.state(self.world.now) == "succeed"
+            and (not task.hook or thing.resource["metadata"]["annotations"][RUN].startswith(self.digest))
+            for thing in self.world.history
+        )
+
+    def _perform(self, action):
+        for body in (
+            action.bodies
+            if isinstance(action, actions.Apply)
+            else [action.body]
+            if isinstance(action, actions.Create)
+            else []
+        ):
+            self._check_write(body)
+        answer = self.world.perform(action)
+        assert not self.world.deleted_at_work, "a running hook was killed"
+        assert self.world.things.keys() <= self.world.record().inventory.keys(), "an object is in no inventory"
+        return answer
+
+    def _check_write(self, body):
+        waves = [*self.plan.waves, *self.plan.on_failure]
+        ((place, task),) = [
+            (place, task)
+            for place, wave in enumerate(waves)
+            for task in wave.tasks
+            if family(task.manifest) == family(body) and phase_of(body) in (None, task.phase)
+        ]
+        if task.phase == "SyncFail":
+            at_work = [thing for thing in self.world.things.values() if thing.state(self.world.now) == "run"]
+            assert {phase_of(thing.resource) for thing in at_work} <= {None, "SyncFail"}, "SyncFail overlaps a hook"
+        else:
+            earlier = [each for wave in waves[:place] for each in wave.tasks]
+            assert all(map(self.has_succeeded, earlier)), f"the wave of {task.object} started early"
+        if task.hook:
+            assert not self.has_succeeded(task), f"{task.object} ran again after it had succeeded"
+            self.creations[family(body), body["metadata"]["annotations"][RUN]] += 1
+
+
+def _exception(mishap, action):
+    if mishap == "interrupt":
+        return actions.StopRequestedError()
+    if isinstance(action, actions.Save):
+        return actions.RecordLostError(Failure("ClusterUnavailable", "an outage"))
+    return actions.FailedError("ClusterUnavailable", "an outage")
+
+
+@settings(max_examples=250)
+@given(apps(successes | mishaps), st.lists(crashes | faults, max_size=4), st.integers(0, 2))
+def test_whatever_happens_it_ends_and_succeeds_only_if_everything_did(app, troubles, retries):
+    manifests, fortunes = app
+    trial = Trial(World(fortunes), manifests, retries)
+    if trial.run_through(troubles) is Phase.SUCCEEDED:
+        assert all(trial.has_succeeded(task) for wave in trial.plan.waves for task in wave.tasks)
+    elif not any(kind.startswith("error") for _, kind in troubles):
+        stalled = [thing for thing in trial.world.things.values() if thing.fortune.end == "stall"]
+        assert not [thing for thing in stalled if phase_of(thing.resource)], "a hook could still start by surprise"
+
+
+@settings(max_examples=150)
+@given(apps(st.builds(Fortune, st.just("succeed"), st.sampled_from([0.0, 1.0, 4.0]))), st.lists(crashes, max_size=6))
+def test_crashes_alone_never_fail_a_sync_or_create_a_hook_twice(app, troubles):
+    manifests, fortunes = app
+    trial = Trial(World(fortunes), manifests)
+    assert trial.run_through(troubles) is Phase.SUCCEEDED
+    assert set(trial.creations.values()) <= {1}
+    jobs = Counter(family(thing.resource) for thing in trial.world.history if not phase_of(thing.resource))
+    assert set(jobs.values()) <= {1}
+
+
+@settings(max_examples=100)
+@given(
+    apps(st.builds(Fortune, st.just("succeed"), st.sampled_from([0.0, 4.0]))), crashes, st.lists(crashes, max_size=2)
+)
+def test_whatever_a_crashed_sync_applied_the_next_one_prunes(app, first_crash, troubles):
+    manifests, fortunes = app
+    world = World(fortunes)
+    Trial(world, manifests).run(first_crash)
+    keeper = config_map("keeper")
+    keeper["metadata"]["labels"] = {"family": "keeper"}
+    assert Trial(world, [keeper], prune=True, digest="second").run_through(troubles) is Phase.SUCCEEDED
+    left = [str(ObjectRef.of(thing.resource)) for thing in world.things.values() if not phase_of(thing.resource)]
+    assert left == ["ConfigMap/keeper"]

@@ -1,0 +1,181 @@
+import copy
+import json
+
+import pytest
+
+from healthkit import InputError
+from healthkit.sync import plan
+from tests.manifests import config_map, deployment, job, manifest, secret, workload
+
+CRD = manifest(
+    "apiextensions.k8s.io/v1",
+    "CustomResourceDefinition",
+    "widgets.example.com",
+    wave=9,
+    spec={"group": "example.com", "scope": "Cluster", "names": {"kind": "Widget"}},
+)
+
+
+def steps(waves):
+    return [(wave.phase, wave.number, [str(task.object) for task in wave.tasks]) for wave in waves]
+
+
+def helm(hooks, **more):
+    return {"helm.sh/hook": hooks, **{f"helm.sh/hook-{key.replace('_', '-')}": value for key, value in more.items()}}
+
+
+def test_the_order_is_phase_wave_kind_name():
+    manifests = [
+        job("smoke", hook="PostSync", wave=-9),
+        deployment("late", wave=1),
+        manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "guard"),
+        manifest("example.com/v1", "Zebra", "z"),
+        deployment("web"),
+        config_map("b"),
+        config_map("a"),
+        job("migrate", hook="PreSync", wave=9),
+    ]
+    assert steps(plan(manifests).waves) == [
+        ("PreSync", 9, ["Job/migrate"]),
+        (
+            "Sync",
+            0,
+            ["ConfigMap/a", "ConfigMap/b", "Deployment/web", "Zebra/z", "ValidatingWebhookConfiguration/guard"],
+        ),
+        ("Sync", 1, ["Deployment/late"]),
+        ("PostSync", -9, ["Job/smoke"]),
+    ]
+
+
+def test_a_helm_hook_runs_once_in_each_phase_that_it_lists():
+    hooks = helm(
+        "pre-install, pre-upgrade,post-install,post-upgrade,post-delete", weight="-5", delete_policy="hook-succeeded"
+    )
+    result = plan(job("certs", annotations=hooks))
+    assert steps(result.waves) == [("PreSync", -5, ["Job/certs"]), ("PostSync", -5, ["Job/certs"])]
+    assert steps(result.on_delete) == [("PostDelete", -5, ["Job/certs"])]
+    assert result.waves[0].tasks[0].delete_policies == {"HookSucceeded"}
+    assert result.warnings == ()
+
+
+def test_argo_cds_annotations_win_over_helms():
+    both = job("migrate", hook="PostSync", wave=2, annotations=helm("pre-install", weight="7"))
+    assert steps(plan(both).waves) == [("PostSync", 2, ["Job/migrate"])]
+
+
+@pytest.mark.parametrize(
+    "steering", [{"hook": "Skip"}, {"annotations": helm("test")}, {"annotations": helm("pre-rollback")}]
+)
+def test_skipped_and_test_hooks_are_never_applied(steering):
+    result = plan(job("check", **steering))
+    assert (result.waves, result.warnings) == ((), ())
+
+
+def test_crd_install_marks_an_ordinary_object():
+    assert plan(config_map("a", annotations=helm("crd-install"))).waves[0].tasks[0].hook is False
+
+
+def test_sync_fail_hooks_start_together():
+    result = plan([job("a", hook="SyncFail", wave=1), job("b", hook="SyncFail", wave=2)])
+    assert steps(result.on_failure) == [("SyncFail", 0, ["Job/a", "Job/b"])]
+
+
+def test_a_namespace_and_a_crd_move_to_their_first_user():
+    manifests = [
+        manifest("v1", "Namespace", "shop", wave=5),
+        CRD,
+        job("migrate", hook="PreSync", wave=-10),
+        manifest("example.com/v1", "Widget", "w", wave=1),
+    ]
+    assert steps(plan(manifests, namespace="shop").waves) == [
+        ("PreSync", -10, ["Namespace/shop", "Job/migrate"]),
+        ("Sync", 1, ["CustomResourceDefinition/widgets.example.com", "Widget/w"]),
+    ]
+
+
+def test_the_namespace_is_only_a_default_and_only_for_namespaced_kinds():
+    manifests = [
+        config_map("here"),
+        config_map("there", namespace="kube-system"),
+        manifest("rbac.authorization.k8s.io/v1", "ClusterRole", "reader", namespace="shop"),
+        CRD,
+        manifest("example.com/v1", "Widget", "w"),
+    ]
+    placed = [each["metadata"].get("namespace") for each in plan(manifests, namespace="shop").manifests]
+    assert placed == ["shop", "kube-system", None, None, None]
+
+
+def test_planning_leaves_the_manifests_as_they_were():
+    manifests = [config_map("a"), job("migrate-", hook="PreSync")]
+    before = copy.deepcopy(manifests)
+    plan(manifests, namespace="shop")
+    assert manifests == before
+
+
+def test_of_two_duplicates_the_later_is_applied():
+    result = plan([config_map("a", {"n": "1"}), config_map("a", {"n": "2"})])
+    assert [task.manifest["data"] for task in result.waves[0].tasks] == [{"n": "2"}]
+    assert result.warnings == ("ConfigMap/a: a duplicate of the one before it, which is left out",)
+
+
+def test_a_malformed_wave_falls_back_on_helms_weight():
+    assert plan(config_map("a", wave="1.5", annotations={"helm.sh/hook-weight": "3"})).waves[0].number == 3
+
+
+@pytest.mark.parametrize(
+    ("manifests", "warning"),
+    [
+        (
+            [job("migrate", hook="PreSync", pod={"secret": "db"}), secret("db")],
+            "Secret/db is in Sync wave 0, after this hook. Make it a PreSync hook of an earlier wave.",
+        ),
+        (
+            [job("migrate", hook="Sync", pod={"volumes": [{"configMap": {"name": "c"}}]}), config_map("c", wave=1)],
+            "ConfigMap/c is in Sync wave 1",
+        ),
+        (
+            [deployment("web", pod={"serviceAccountName": "web"}), manifest("v1", "ServiceAccount", "web", wave=1)],
+            "ServiceAccount/web is in Sync wave 1, after this object",
+        ),
+        ([config_map("a", wave="first")], "sync-wave is 'first', which is no whole number"),
+        ([job("a", hook="presync")], "'presync' is no hook name"),
+        ([job("a", annotations=helm("preinstall"))], "'preinstall' is no Helm hook name"),
+        ([job("a", annotations=helm("pre-install"))], "this pre-install hook runs on every sync"),
+        ([job("a", hook="Sync", policy="Always")], "'Always' is no delete policy"),
+        ([config_map("a", options="ServerSideApply=false")], "'ServerSideApply=false' is not supported"),
+        ([config_map("a", annotations={"healthkit/gate": "off"})], "healthkit/gate is 'off', which has no effect"),
+        ([config_map("a", annotations={"healthkit/timeout": "5"})], "'5' is not a duration"),
+        ([manifest("example.com/v1", "Widget", name) for name in "ab"], "example.com/Widget has no check of its own"),
+        ([manifest("v1", "PersistentVolumeClaim", "data", hook="PreSync")], "this hook holds state"),
+        ([workload("StatefulSet", "db", hook="PreSync")], "this hook holds state"),
+        ([config_map("a", hook="PreSync"), config_map("a")], "both a hook and an ordinary object"),
+    ],
+)
+def test_the_plan_warns_once_of_what_would_hang_or_harm(manifests, warning):
+    (given,) = plan(manifests).warnings
+    assert warning in given
+
+
+def test_what_is_optional_or_comes_in_time_is_no_hazard():
+    optional = {"volumes": [{"configMap": {"name": "c", "optional": True}}], "secret": "db"}
+    manifests = [job("migrate", hook="PreSync", pod=optional), secret("db", hook="PreSync"), config_map("c")]
+    assert plan(manifests).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("metadata", "cause"),
+    [
+        ("{}", "this ConfigMap has no metadata.name"),
+        ("{generateName: a-}", "works for hooks alone"),
+        (
+            "{name: a, annotations: {argocd.argoproj.io/sync-wave: 5}}",
+            "sync-wave in metadata.annotations must be a string",
+        ),
+    ],
+)
+def test_a_manifest_that_cannot_be_applied_is_refused_with_its_place(tmp_path, metadata, cause):
+    path = tmp_path / "app.yaml"
+    path.write_text(f"{json.dumps(config_map('fine'))}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {metadata}\n")
+    with pytest.raises(InputError, match=cause) as caught:
+        plan(path)
+    assert (caught.value.file, caught.value.line) == (str(path), 3)
