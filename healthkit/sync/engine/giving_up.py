@@ -1,15 +1,14 @@
 """Leaves the cluster safe after a failure: nothing can start by surprise, and nothing at work is killed."""
 
-from healthkit.model.resource import maps_at, text_at, uid_of
+from healthkit.model.resource import Resource, map_at, maps_at, text_at, uid_of
 from healthkit.sync.engine.actions import Activity, Allow, FailedError, Inspect, Now, Steps
-from healthkit.sync.engine.hooks import delete_hooks, inspect_run, restore_ttl, restore_ttls
+from healthkit.sync.engine.hooks import delete_hooks, inspect_run, restore_ttl, restore_ttls, start_hook
 from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.state import State
-from healthkit.sync.engine.waves import await_targets, run_tasks
+from healthkit.sync.engine.waves import await_targets, record_intents, report_if_succeeded
 from healthkit.sync.planning.kinds import WEBHOOK_KINDS
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HOOK_FAILED, HOOK_SUCCEEDED, SYNC_FAIL, Task
-from healthkit.sync.targets import Target
 
 TIDY_SECONDS = 10.0
 _SYNC_FAIL_SECONDS = 120.0
@@ -29,67 +28,94 @@ def tolerating(state: State, work: Steps[None]) -> Steps[None]:
         yield from state.warn(f"while tidying up: {error}")
 
 
-def stop_stalled_hooks(state: State) -> Steps[list[Run]]:
-    """Deletes the hooks that have work to do and are not doing it. Returns those that may still be running."""
-    running = []
+def stop_stalled_hooks(state: State, *, sync_fail: bool = False) -> Steps[list[Run]]:
+    """Deletes the hooks that have work to do and are not doing it. Returns those that may still be running.
+
+    SyncFail hooks have a turn of their own, so that a resume does not delete one that is only just starting.
+    """
     until = yield from allow_tidying()
-    for task, run in state.runs():
+    running, stalled = [], []
+    hooks: list[tuple[Task | None, Run]] = [each for each in state.runs() if (each[0].phase == SYNC_FAIL) == sync_fail]
+    for task, run in hooks + [(None, run) for run in state.record.leftovers]:
         if not run.hook or run.state is RunState.SUCCEEDED:
             continue
         try:
             found = yield from inspect_run(run)
-            if found:
-                run.uid = uid_of(found.resource)
-            if found and found.activity is Activity.RUNNING and not run.finished:
-                run.state = RunState.RUNNING
-                running.append(run)
-            elif found and found.activity is Activity.STALLED and not state.is_applied_in_place(task):
-                run.state, run.reason = RunState.FAILED, run.reason or "NotRunning"
-                yield from state.save()
-                yield from delete_hooks(state, [(run.object, run.uid)], until)
-                state.reports.amend(task, "it was deleted")
-                yield from state.warn(f"{run.object} was not running, and was deleted so that it cannot start later")
-            elif found and not run.finished and not found.has_result:
-                run.state = RunState.FAILED
         except FailedError as error:
             running.append(run)
             yield from state.warn(f"{run.object} may still run: {error}")
+            continue
+        if found is None:
+            continue
+        run.uid = uid_of(found.resource)
+        if found.activity is Activity.RUNNING:
+            run.state = RunState.RUNNING
+            running.append(run)
+        elif task and found.activity is Activity.STALLED and not state.is_applied_in_place(task):
+            run.state, run.reason = RunState.FAILED, run.reason or "NotRunning"
+            stalled.append((task, run))
+        elif task and not found.has_result:
+            run.state = RunState.FAILED
+    if stalled:
+        yield from state.save()
+    for task, run in stalled:
+        if not (yield from _delete_stalled(state, task, run, until)):
+            run.state = RunState.RUNNING
+            running.append(run)
     yield from restore_ttls(state)
     return running
 
 
-def run_sync_fail(state: State, running: list[Run]) -> Steps[None]:
+def _delete_stalled(state: State, task: Task, run: Run, until: float) -> Steps[bool]:
+    try:
+        yield from delete_hooks(state, [(run.object, run.uid)], until)
+    except FailedError as error:
+        # Pods can be slow to go, but one that is being deleted does not start.
+        if not error.failure.timed_out:
+            yield from state.warn(f"{run.object} may still start: {error}")
+            return False
+    state.reports.amend(task, "it was deleted")
+    yield from state.warn(f"{run.object} was not running, and was deleted so that it cannot start later")
+    return True
+
+
+def run_sync_fail(state: State, running: list[Run]) -> Steps[list[Run]]:
+    """Takes the hooks that may be running before it, and returns those that may be running after it."""
     tasks = tasks_in(state.plan.on_failure)
     if not tasks:
-        return
-    others = [run for run in running if run not in [state.run_of(task) for task in tasks]]
-    if others:
-        yield from state.warn(f"no SyncFail hook ran, because {others[0].object} is still running")
-        return
+        return running
+    if running:
+        yield from state.warn(f"no SyncFail hook ran, because {running[0].object} is still running")
+        return running
     state.deadline = yield from allow_tidying(_SYNC_FAIL_SECONDS)
     yield from tolerating(state, state.timed(SYNC_FAIL, _run_all_of(state, tasks)))
-    yield from stop_stalled_hooks(state)
+    return (yield from stop_stalled_hooks(state, sync_fail=True))
 
 
 def _run_all_of(state: State, tasks: list[Task]) -> Steps[None]:
-    """One SyncFail hook that fails does not cut the others short."""
-    work = run_tasks(state, [task for task in tasks if not ((run := state.run_of(task)) and run.finished)])
-    going = len(tasks) + 1
-    while True:
+    """They start together and are awaited one by one, so that one that fails does not cut the others short."""
+    began = yield from Now()
+    tasks = [task for task in tasks if not (report_if_succeeded(state, task) or _has_failed(state, task))]
+    yield from record_intents(state, tasks)
+    started, errors = [], []
+    for task in tasks:
         try:
-            yield from work
-            return
+            started.append({(yield from start_hook(state, task)): task})
         except FailedError as error:
+            errors.append(error)
+    for targets in started:
+        try:
+            yield from await_targets(state, targets, began)
+        except FailedError as error:
+            errors.append(error)
             yield from state.save()
-            yield from state.warn(f"a SyncFail hook failed: {error}")
-        targets = {
-            Target(run.object, task.manifest, uid=run.uid, runs_once=True): task
-            for task in tasks
-            if (run := state.run_of(task)) and run.state is RunState.RUNNING
-        }
-        if not targets or len(targets) >= min(going, len(tasks)):
-            return
-        going, work = len(targets), await_targets(state, targets)
+    if errors:
+        raise FailedError(errors[0].failure.reason, "; ".join(f"the SyncFail hook {error}" for error in errors))
+
+
+def _has_failed(state: State, task: Task) -> bool:
+    run = state.run_of(task)
+    return run is not None and run.state is RunState.FAILED
 
 
 def apply_delete_policies(state: State, *, succeeded: bool) -> Steps[None]:
@@ -120,16 +146,20 @@ def warn_of_loose_ends(state: State, running: list[Run]) -> Steps[None]:
     if unrun:
         names = ", ".join(f"{label(task.manifest)} ({task.phase})" for task in unrun)
         yield from state.warn(f"these hooks never ran: {names}")
-    for task in tasks:
-        if task.object.kind in WEBHOOK_KINDS and task.object.key in state.record.inventory:
-            found = yield from Inspect(task.object)
-            for webhook in maps_at(found and found.resource, "webhooks"):
-                if webhook.get("failurePolicy") != "Ignore" and not text_at(webhook, "clientConfig", "caBundle"):
-                    yield from state.warn(
-                        f"{task.object} is left without a CA bundle and fails closed, so its webhook"
-                        f" {text_at(webhook, 'name')} blocks every write that it matches, across the cluster;"
-                        " finish the sync, or delete it"
-                    )
+    for ref in [entry.object for entry in state.record.inventory.values() if entry.object.kind in WEBHOOK_KINDS]:
+        found = yield from Inspect(ref)
+        for webhook in maps_at(found and found.resource, "webhooks"):
+            if _blocks_writes(webhook):
+                yield from state.warn(
+                    f"{ref} is left without a CA bundle and fails closed, so its webhook {text_at(webhook, 'name')}"
+                    " blocks every write that it matches, across the cluster; finish the sync, or delete it"
+                )
+
+
+def _blocks_writes(webhook: Resource) -> bool:
+    # One that is called by URL may have a certificate that the API server trusts anyway.
+    client = map_at(webhook, "clientConfig")
+    return webhook.get("failurePolicy") != "Ignore" and "service" in client and not client.get("caBundle")
 
 
 def kill_hooks(state: State, until: float) -> Steps[None]:

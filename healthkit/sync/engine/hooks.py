@@ -75,7 +75,8 @@ def await_idle(state: State, ref: ObjectRef, found: Inspection | None) -> Steps[
     while found and found.activity is Activity.RUNNING:
         remaining = state.deadline - (yield from Now())
         if remaining <= 0:
-            message = f"{waiting}; wait for it, or kill it with `healthkit terminate`"
+            ours = owner_of(found.resource) == state.settings.owner
+            message = f"{waiting}; wait for it, or {'kill it with `healthkit terminate`' if ours else 'delete it'}"
             raise FailedError(DEADLINE_EXCEEDED, message, timed_out=True)
         yield from Sleep(min(_LOOK_AGAIN_SECONDS, remaining))
         found = yield from Inspect(ref)
@@ -116,6 +117,18 @@ def restore_ttl(state: State, run: Run) -> Steps[None]:
         run.holds_ttl = False
 
 
+def _await_predecessor(state: State, ref: ObjectRef, found: Inspection) -> Steps[Inspection | None]:
+    """On record while we wait, so that `terminate` can kill it and SyncFail does not run beside it."""
+    if owner_of(found.resource) != state.settings.owner:
+        return (yield from await_idle(state, ref, found))
+    run = Run(ref, True, annotation(found.resource, RUN), RunState.RUNNING, uid_of(found.resource))
+    state.record.leftovers.append(run)
+    yield from state.save()
+    idle = yield from await_idle(state, ref, found)
+    state.record.leftovers.remove(run)
+    return idle
+
+
 def _create(state: State, task: Task, run: Run) -> Steps[Written | Refused]:
     body = marked(task.manifest, state.settings.owner, name=run.object.name, token=run.token)
     found = yield from Inspect(run.object)
@@ -124,7 +137,8 @@ def _create(state: State, task: Task, run: Run) -> Steps[Written | Refused]:
         return Written(found.resource)
     if found and owner_of(found.resource) not in ("", state.settings.owner) and not state.is_applied_in_place(task):
         return Refused("OwnedByAnotherApp", f"it belongs to the app {owner_of(found.resource)}")
-    found = yield from await_idle(state, run.object, found)
+    if found and found.activity is Activity.RUNNING:
+        found = yield from _await_predecessor(state, run.object, found)
     if found is None:
         return (yield from Create(body))
 

@@ -1,6 +1,7 @@
 """A sync, a delete and a terminate from start to end. Each reads as its order of events."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from healthkit.model.times import format_duration, format_time
@@ -63,7 +64,10 @@ def _however_it_ends(state: State, work: Steps[Result]) -> Steps[Result]:
     except StopRequestedError:
         return (yield from _stop(state))
     except (RecordLostError, FailedError) as error:
-        return (yield from _result(state, Phase.FAILED, error.failure))
+        # What made it give up matters more than the write that could not say so.
+        first = state.operation.failure
+        failure = replace(first, message=f"{first.message}\n{error}") if first else error.failure
+        return (yield from _result(state, Phase.FAILED, failure))
 
 
 def _terminate(state: State) -> Steps[Result]:
@@ -132,7 +136,7 @@ def _carry_out(state: State) -> Steps[Result]:
 
     failure, step = operation.failure, operation.step
     if failure and operation.command == "sync":
-        yield from giving_up.run_sync_fail(state, running)
+        running = yield from giving_up.run_sync_fail(state, running)
         operation.step = step
     # A hook that is left running may still need the others.
     if not running:

@@ -25,12 +25,13 @@ class Reports:
             for index, manifest in enumerate(plan.manifests):
                 self._inputs.setdefault(index, ResourceReport(ObjectRef.of(manifest), _SKIPPED, result=Fate.SKIPPED))
         self._manifests = plan.manifests
+        self._reached: dict[Task, ResourceReport] = {}
         self._removals: dict[ObjectKey, ResourceReport] = {}
         self._expected: set[Task | ObjectKey] = set(tasks)
         self._through: set[Task | ObjectKey] = set()
 
     def set(self, task: Task, report: ResourceReport, *, passed: bool = False) -> None:
-        self._inputs[task.index] = report
+        self._reached[task] = report
         if passed:
             self._through.add(task)
             self._expected.add(task)
@@ -38,16 +39,16 @@ class Reports:
             self._through.discard(task)
 
     def get(self, task: Task) -> ResourceReport:
-        return self._inputs[task.index]
+        return self._reached.get(task) or self._inputs[task.index]
 
     def reject(self, task: Task, ref: ObjectRef, refused: Refused) -> None:
         verdict = Verdict(Status.DEGRADED, refused.message, reason=refused.reason, terminal=True, source="sync")
         self.set(task, ResourceReport(ref, verdict, result=Fate.REJECTED))
 
     def amend(self, task: Task, remark: str) -> None:
-        if report := self._inputs.get(task.index):
+        if report := self._reached.get(task):
             verdict = replace(report.verdict, message=f"{report.verdict.message}; {remark}")
-            self._inputs[task.index] = replace(report, verdict=verdict)
+            self._reached[task] = replace(report, verdict=verdict)
 
     def set_removal(self, report: ResourceReport) -> None:
         self._removals[report.object.key] = report
@@ -59,11 +60,18 @@ class Reports:
         return len(self._through), len(self._expected)
 
     def overall(self) -> Status:
-        counted = [each for index, each in self._inputs.items() if counts_towards_overall(self._manifests[index])]
+        counted = [each for index, each in self._by_input().items() if counts_towards_overall(self._manifests[index])]
         return Status.worst(report.verdict.status for report in (*counted, *self._removals.values()))
 
     def all(self) -> tuple[ResourceReport, ...]:
-        return (*(self._inputs[index] for index in sorted(self._inputs)), *self._removals.values())
+        inputs = self._by_input()
+        return (*(inputs[index] for index in sorted(inputs)), *self._removals.values())
+
+    def _by_input(self) -> dict[int, ResourceReport]:
+        """A hook that ran in several phases is known by the run that did not pass, or else by its last."""
+        latest = {task.index: report for task, report in self._reached.items()}
+        failed = {task.index: report for task, report in reversed(self._reached.items()) if task not in self._through}
+        return self._inputs | latest | failed
 
 
 def plain_report(ref: ObjectRef, status: Status, reason: str, message: str, fate: Fate) -> ResourceReport:

@@ -43,18 +43,12 @@ def run_waves(state: State, waves: Sequence[Wave]) -> Steps[None]:
 
 
 def run_tasks(state: State, tasks: Sequence[Task]) -> Steps[None]:
-    open_tasks = [task for task in tasks if not _report_if_succeeded(state, task)]
+    open_tasks = [task for task in tasks if not report_if_succeeded(state, task)]
     if (yield from Now()) >= state.deadline:
         message = f"the deadline came before {state.operation.step} could start"
         raise FailedError(DEADLINE_EXCEEDED, message, timed_out=True)
 
-    # The intent is on record before any write, so that a crash can orphan nothing.
-    for task in open_tasks:
-        run = (state.run_of(task) or state.intend_run(task)) if runs_once(task) else None
-        if run is None or run.state is RunState.INTENDED:
-            state.intend_write(task, run.object if run else task.object)
-    yield from state.save()
-
+    yield from record_intents(state, open_tasks)
     targets: dict[Target, Task] = {}
     for (_, hook), batch in groupby(open_tasks, key=lambda task: (task.object.kind, task.hook)):
         if hook:
@@ -62,22 +56,33 @@ def run_tasks(state: State, tasks: Sequence[Task]) -> Steps[None]:
                 targets[(yield from start_hook(state, task))] = task
         else:
             targets |= yield from _apply(state, list(batch))
-    yield from await_targets(state, targets)
+    yield from await_targets(state, targets, state.settings.started)
 
 
-def await_targets(state: State, targets: dict[Target, Task]) -> Steps[None]:
+def record_intents(state: State, tasks: Sequence[Task]) -> Steps[None]:
+    """The intent is on record before any write, so that a crash can orphan nothing."""
+    for task in tasks:
+        run = (state.run_of(task) or state.intend_run(task)) if runs_once(task) else None
+        if run is None or run.state is RunState.INTENDED:
+            state.intend_write(task, run.object if run else task.object)
+    yield from state.save()
+
+
+def await_targets(state: State, targets: dict[Target, Task], since: float) -> Steps[None]:
+    """`since` is when the time that ends at the deadline began."""
+
     def on_round(seen: Round) -> Steps[set[Target]]:
         return _take_in(state, targets, seen)
 
-    policy = replace(state.settings.policy, timeout=state.deadline - state.settings.started)
-    decision = yield from await_gate(list(targets), policy, state.settings.started, on_round)
+    policy = replace(state.settings.policy, timeout=state.deadline - since)
+    decision = yield from await_gate(list(targets), policy, since, on_round)
     if decision.outcome is Outcome.FAIL:
         raise FailedError(decision.reason, decision.message, timed_out=decision.timed_out)
 
 
 def _missing_since(state: State, wave: Wave) -> Steps[list[Task]]:
     """A wave that has passed is not applied again, since a later hook may have changed its objects on purpose."""
-    unseen = [task for task in wave.tasks if not _report_if_succeeded(state, task) and not runs_once(task)]
+    unseen = [task for task in wave.tasks if not report_if_succeeded(state, task) and not runs_once(task)]
     unseen = [task for task in unseen if state.reports.get(task).result != Fate.APPLIED]
     targets = [Target(task.object, task.manifest) for task in unseen]
     observations = (yield from Observe(targets, direct=True)) if targets else []
@@ -91,7 +96,7 @@ def _missing_since(state: State, wave: Wave) -> Steps[list[Task]]:
     return missing
 
 
-def _report_if_succeeded(state: State, task: Task) -> bool:
+def report_if_succeeded(state: State, task: Task) -> bool:
     run = state.run_of(task)
     if run is None or run.state is not RunState.SUCCEEDED:
         return False

@@ -10,6 +10,11 @@ from healthkit.sync.planning.kinds import JOB, POD, kind_of
 from healthkit.sync.running.judging import has_result
 from healthkit.sync.running.reading import read_one
 
+_JOB_ENDINGS = ("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
+_STARTING = {"", "ContainerCreating", "PodInitializing"}
+_QUEUED_WORDS = {"new", "pending", "queued", "suspended"}
+_RUNNING_WORDS = {"running", "inprogress", "started"}
+
 
 def inspect(cluster: Cluster, evaluator: Evaluator, ref: ObjectRef) -> Inspection | None:
     resource = read_one(cluster, ref)
@@ -19,64 +24,72 @@ def inspect(cluster: Cluster, evaluator: Evaluator, ref: ObjectRef) -> Inspectio
     if text_at(resource, "metadata", "deletionTimestamp"):
         activity = Activity.IDLE
     elif kind_of(ref) == JOB:
-        activity = _job_activity(cluster, resource)
+        ended = any(is_true(find_condition(resource, each)) for each in _JOB_ENDINGS)
+        activity = Activity.IDLE if ended else job_activity(resource, _pods_of(cluster, resource))
     elif kind_of(ref) == POD:
-        activity = _pod_activity(resource, done)
+        activity = pod_activity(resource)
     else:
-        activity = Activity.IDLE if done or is_built_in(ref.group) else _custom_activity(resource)
+        activity = Activity.IDLE if is_built_in(ref.group) else custom_activity(resource, done)
     return Inspection(resource, activity, done)
 
 
-def is_working(pod: Resource) -> bool:
-    """A sidecar alone does not count: it runs while the container that it serves cannot start."""
-    sidecars = {each.get("name") for each in maps_at(pod, "spec", "initContainers") if each.get("restartPolicy")}
-    statuses = maps_at(pod, "status", "initContainerStatuses") + maps_at(pod, "status", "containerStatuses")
-    return any(dig(each, "state", "running") is not None and each.get("name") not in sidecars for each in statuses)
-
-
-def _pod_activity(pod: Resource, done: bool) -> Activity:
-    phase = text_at(pod, "status", "phase")
+def pod_activity(pod: Resource) -> Activity:
     # A pod that is meant to run for ever has done its part once it is ready.
-    if phase in ("Succeeded", "Failed") or (done and text_at(pod, "spec", "restartPolicy") == "Always"):
+    serving = text_at(pod, "spec", "restartPolicy") == "Always" and is_true(find_condition(pod, "Ready"))
+    if serving or text_at(pod, "status", "phase") in ("Succeeded", "Failed"):
         return Activity.IDLE
-    return Activity.RUNNING if is_working(pod) else Activity.STALLED
+    return Activity.RUNNING if _are_at_work([pod]) else Activity.STALLED
 
 
-def _job_activity(cluster: Cluster, job: Resource) -> Activity:
-    if any(
-        is_true(find_condition(job, each)) for each in ("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
-    ):
+def job_activity(job: Resource, pods: list[Resource] | None) -> Activity:
+    """Of a Job that has not ended. `pods` is None when we may not read them."""
+    if dig(job, "spec", "suspend") is True and not int_at(job, "status", "active"):
+        return Activity.STALLED
+    # Unable to see, we would rather leave a stalled Job than kill a working one.
+    working = int_at(job, "status", "active") if pods is None else _are_at_work(pods)
+    return Activity.RUNNING if working else Activity.STALLED
+
+
+def custom_activity(resource: Resource, done: bool) -> Activity:
+    """Workflows and the like say when they began and ended. Other kinds describe a state, and run nothing."""
+    status = map_at(resource, "status")
+    if not status:
+        return Activity.STALLED
+    if done or status.get("finishedAt") or status.get("completionTime"):
         return Activity.IDLE
+    words = {text_at(status, field).lower() for field in ("phase", "state", "stage")}
+    if words & _QUEUED_WORDS:
+        return Activity.STALLED
+    began = status.get("startedAt") or status.get("startTime") or is_true(find_condition(resource, "Running"))
+    return Activity.RUNNING if began or words & _RUNNING_WORDS else Activity.IDLE
+
+
+def _pods_of(cluster: Cluster, job: Resource) -> list[Resource] | None:
     selector = ",".join(f"{key}={value}" for key, value in map_at(job, "spec", "selector", "matchLabels").items())
     try:
         pods = cluster.list(cluster.type_of("v1", "Pod"), text_at(job, "metadata", "namespace"), labels=selector)
     except ApiError as error:
         if error.status != 403:
             raise
-        # Unable to see, we would rather leave a stalled Job than kill a working one.
-        return Activity.RUNNING if int_at(job, "status", "active") else Activity.STALLED
-    pods = [
+        return None
+    return [
         pod for pod in pods if any(ref.get("uid") == uid_of(job) for ref in maps_at(pod, "metadata", "ownerReferences"))
     ]
-    if any(is_working(pod) for pod in pods):
-        return Activity.RUNNING
-    # Between two pods of several, or between the last pod and the Job's own condition, it is still making its way.
-    succeeded = any(text_at(pod, "status", "phase") == "Succeeded" for pod in pods)
-    return Activity.RUNNING if succeeded and not any(map(_cannot_start, pods)) else Activity.STALLED
 
 
-def _cannot_start(pod: Resource) -> bool:
+def _are_at_work(pods: list[Resource]) -> bool:
+    states = [state for pod in pods if text_at(pod, "status", "phase") != "Failed" for state in _container_states(pod)]
+    if any("running" in state for state in states):
+        return True
+    # Nothing runs between two containers or two pods, or just after the last, yet the work goes on.
+    exit_codes = {int_at(state, "terminated", "exitCode") for state in states if "terminated" in state}
+    return exit_codes == {0} and all(text_at(state, "waiting", "reason") in _STARTING for state in states)
+
+
+def _container_states(pod: Resource) -> list[Resource]:
+    """A running sidecar is left out: it runs while the container that it serves cannot start."""
+    sidecars = {each.get("name") for each in maps_at(pod, "spec", "initContainers") if each.get("restartPolicy")}
     statuses = maps_at(pod, "status", "initContainerStatuses") + maps_at(pod, "status", "containerStatuses")
-    reasons = {text_at(each, "state", "waiting", "reason") for each in statuses}
-    return bool(reasons - {"", "ContainerCreating", "PodInitializing"})
-
-
-def _custom_activity(resource: Resource) -> Activity:
-    """Workflows and the like say when they began and ended. Other kinds describe a state, and run nothing."""
-    status = map_at(resource, "status")
-    if not status:
-        return Activity.STALLED
-    began = status.get("startedAt") or status.get("startTime") or text_at(status, "phase").lower() == "running"
-    return (
-        Activity.RUNNING if began and not (status.get("finishedAt") or status.get("completionTime")) else Activity.IDLE
-    )
+    return [
+        map_at(each, "state") for each in statuses if each.get("name") not in sidecars or dig(each, "state", "waiting")
+    ]
