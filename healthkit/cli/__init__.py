@@ -11,6 +11,8 @@ from healthkit.cli import exit_codes
 # Name -> (module, one-line help). A module is imported only when its command is asked for.
 COMMANDS = {
     "check": ("healthkit.cli.check", "Judge the health of resources."),
+    "explain": ("healthkit.cli.explain", "Say why a resource is not healthy."),
+    "wait": ("healthkit.cli.wait", "Wait until live resources are healthy."),
     "plan": ("healthkit.cli.plan", "Show a sync's phases, waves and warnings, offline."),
     "sync": ("healthkit.cli.sync", "Apply an app wave by wave."),
     "status": ("healthkit.cli.status", "Show where an app's sync stands."),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from healthkit.checks.evaluator import Evaluator
-from healthkit.cli import exit_codes, options
+from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render.results import print_results
 from healthkit.manifests.collector import collector_paused
 from healthkit.model.annotations import counts_towards_overall, with_address_optional
@@ -18,42 +18,53 @@ from healthkit.model.verdict import Status
 
 
 @click.command("check")
+@selection.objects
 @options.files
-@options.namespace
+@click.option("--live", "look_up", is_flag=True, help="With -f, judge the manifests' counterparts in the cluster.")
 @options.output
-@options.customizations
-@options.disable_plugins
 @options.address_optional
+@live.cluster_and_checks
 def command(
+    selected: selection.Selection,
     files: tuple[str, ...],
-    namespace: str,
+    look_up: bool,
     output: str,
-    customizations: tuple[str, ...],
-    disable_plugins: tuple[str, ...],
     address_optional: bool,
+    access: live.Access,
 ) -> int:
-    """Judge the health of resources.
+    """Judge the health of resources, live or in files.
 
-    With -f, it judges the objects as they are written and never touches a cluster.
+    Types and names are kubectl's. With no type, it judges Deployments, StatefulSets, DaemonSets, Jobs, CronJobs,
+    Services, Ingresses, claims and autoscalers; their pods show up as causes.
+
+    With -f, it judges the objects as they are written and never touches a cluster, unless you add --live.
 
     \b
     Examples:
+      healthkit check -n shop
+      healthkit check deploy/web certificate/shop -n shop
+      healthkit check deploy,sts -A -l team=payments -o json
+      healthkit check --live -f manifests/ -n shop
       kubectl get all,ingress -n shop -o yaml | healthkit check -f -
-      healthkit check -f dumps/ -o json
       healthkit check -f dump.yaml -c argocd-cm.yaml
 
     \b
     Exit codes:
       0  Healthy or Suspended
       1  Degraded, Missing or Unknown
-      2  bad usage, bad input, or no objects
+      2  bad usage, bad input, no objects, or no cluster
       3  Progressing
     """
-    if not files:
-        raise click.UsageError("Name what to check, as in `healthkit check -f dump.yaml`.")
+    if files:
+        selected.refuse_beside_files()
+    if look_up or not files:
+        from healthkit.cli.check_live import check_live
+
+        return check_live(access, selected, files, output, address_optional=address_optional)
+    access.refuse_offline("Add --live to judge the live objects.")
     with collector_paused():
-        evaluator = options.build_evaluator(customizations, disable_plugins)
-        resources = _as_written(files, namespace)
+        evaluator = access.offline_evaluator()
+        resources = _as_written(files, selected.namespace)
         if address_optional:
             resources = map(with_address_optional, resources)
         return _check(resources, evaluator, output)

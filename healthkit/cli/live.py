@@ -39,6 +39,15 @@ class Access:
     customizations: tuple[str, ...] = ()
     disable_plugins: tuple[str, ...] = ()
 
+    def refuse_offline(self, remedy: str) -> None:
+        """Ignoring them would let a file's verdict pass for that cluster's."""
+        flags = {"--kubeconfig": self.kubeconfig, "--context": self.context, "--argocd-cm": self.argocd_cm}
+        if given := [flag for flag, value in flags.items() if value]:
+            raise click.UsageError(f"{given[0]} needs a cluster, and -f reads only the file. {remedy}")
+
+    def offline_evaluator(self) -> Evaluator:
+        return options.build_evaluator(self.customizations, self.disable_plugins)
+
     def connect(self) -> "Cluster":
         from healthkit.cluster import connect
 

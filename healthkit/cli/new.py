@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from healthkit.cli import options
+from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render import streams
 from healthkit.cli.render.text import plain
 from healthkit.kit.scaffold import scaffold
@@ -16,6 +16,7 @@ from healthkit.model.resource import Resource
 
 
 @click.command("new")
+@selection.named_objects
 @options.files
 @click.option(
     "--dir",
@@ -25,21 +26,41 @@ from healthkit.model.resource import Resource
     type=click.Path(file_okay=False, path_type=Path),
     help="The tree of checks to write into.",
 )
-def command(files: tuple[str, ...], root: Path) -> None:
+@live.cluster_access
+def command(selected: selection.Selection, files: tuple[str, ...], root: Path, access: live.Access) -> int:
     """Scaffold a check and its first case from a real object.
 
     It never overwrites a file, and leaves a Secret's data out of the case.
 
     \b
     Examples:
-      kubectl get database orders -o yaml | healthkit new -f -
+      healthkit new database/orders -n shop
       healthkit new -f database.yaml --dir checks/
     """
-    if not files:
-        raise click.UsageError("Name an object to start from, as in `healthkit new -f database.yaml`.")
-    written = scaffold(_example_among([manifest.resource for manifest in options.manifests_from(files)]), root)
+    if files:
+        selected.refuse_beside_files()
+        access.refuse_offline("Leave out one of them.")
+        resources = [manifest.resource for manifest in options.manifests_from(files)]
+    else:
+        selected.require_names("healthkit new database/orders")
+        resources = _live(access, selected)
+    written = scaffold(_example_among(resources), root)
     streams.print_lines(plain(str(path)) for path in written)
     streams.note(f"edit health.lua and its cases, then run: healthkit test {shlex.quote(str(written[0].parent))}")
+    return exit_codes.OK
+
+
+def _live(access: live.Access, selected: selection.Selection) -> list[Resource]:
+    from healthkit.cli.lookup import scopes_of
+
+    resources = []
+    with access.connect() as cluster:
+        for scope in scopes_of(cluster, selected):
+            if (resource := cluster.get(scope.type, scope.namespace, scope.name)) is None:
+                place = f' in the namespace "{scope.namespace}"' if scope.namespace else ""
+                raise HealthkitError(f"there is no {scope.ref}{place}")
+            resources.append(resource)
+    return resources
 
 
 def _example_among(resources: Sequence[Resource]) -> Resource:

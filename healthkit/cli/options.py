@@ -3,7 +3,8 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import click
 
@@ -14,12 +15,14 @@ from healthkit.manifests.text import STDIN
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource
 
+T = TypeVar("T")
+
 CUSTOMIZATIONS_VARIABLE = "HEALTHKIT_CUSTOMIZATIONS"
 
 # The readers give better errors than click's own checks; the type is there for shell completion.
 _PATH = click.Path(readable=False, allow_dash=True)
 
-files = click.option(
+_filename = click.option(
     "-f",
     "--filename",
     "files",
@@ -27,6 +30,8 @@ files = click.option(
     type=_PATH,
     help="A YAML or JSON file, a folder of them, or - for stdin. Repeatable.",
 )
+# kubectl's users type it. Folders are always read to the bottom.
+_recursive = click.option("-R", "--recursive", is_flag=True, hidden=True, expose_value=False)
 namespace = click.option(
     "-n", "--namespace", default="", metavar="NAME", help="The namespace. With -f, only for objects that name none."
 )
@@ -47,6 +52,10 @@ address_optional = click.option(
 output = click.option(
     "-o", "--output", type=click.Choice(["table", "json"]), default="table", show_default=True, help="Output format."
 )
+
+
+def files(command: Callable[..., T]) -> Callable[..., T]:
+    return _filename(_recursive(command))
 
 
 def customization_paths(given: Iterable[str]) -> list[str]:
