@@ -5,7 +5,9 @@ from __future__ import annotations
 import builtins
 import copy
 import threading
-from collections.abc import Iterator
+import time
+import weakref
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -42,6 +44,8 @@ class Cluster:
         self.limit = Limit()
         self._transport = transport
         self._discovery = Discovery(transport)
+        self._threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
+        self._threads_lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -51,6 +55,20 @@ class Cluster:
 
     def close(self) -> None:
         self._transport.close()
+
+    def in_background(self, name: str, work: Callable[[], None]) -> None:
+        thread = threading.Thread(target=work, name=f"healthkit-{name}", daemon=True)
+        thread.start()
+        with self._threads_lock:
+            self._threads.add(thread)
+
+    def join_background(self, seconds: float) -> None:
+        """Waits for background work that has been told to stop."""
+        deadline = time.monotonic() + seconds
+        with self._threads_lock:
+            threads = builtins.list(self._threads)
+        for thread in threads:
+            thread.join(max(0.0, deadline - time.monotonic()))
 
     def within(self, deadline: float, cancelled: threading.Event | None = None) -> Cluster:
         """The same cluster, where no call outlasts this `time.monotonic()` deadline or an earlier one."""
@@ -162,9 +180,13 @@ class Cluster:
         request = Request("POST", path, _write_options(dry_run, validate), repeatable=dry_run)
         return self._write(type, request, as_intent(body, namespaced=type.namespaced))
 
-    def replace(self, type: ResourceType, body: Resource, *, dry_run: bool = False) -> Resource:
+    def replace(
+        self, type: ResourceType, body: Resource, *, dry_run: bool = False, validate: bool | None = None
+    ) -> Resource:
         guarded = bool(text_at(body, "metadata", "resourceVersion"))
-        request = Request("PUT", self._path_of(type, body), _write_options(dry_run), repeatable=guarded or dry_run)
+        request = Request(
+            "PUT", self._path_of(type, body), _write_options(dry_run, validate), repeatable=guarded or dry_run
+        )
         try:
             return self._write(type, request, body)
         except ApiError as error:
@@ -176,11 +198,20 @@ class Cluster:
             raise
 
     def patch(
-        self, type: ResourceType, namespace: str, name: str, patch: dict[str, Any] | builtins.list[Any]
+        self,
+        type: ResourceType,
+        namespace: str,
+        name: str,
+        patch: dict[str, Any] | builtins.list[Any],
+        *,
+        dry_run: bool = False,
+        validate: bool | None = None,
     ) -> Resource:
         content_type = f"application/{'merge' if isinstance(patch, dict) else 'json'}-patch+json"
         path = type.object_path(namespace, name)
-        request = Request("PATCH", path, _write_options(False), content_type=content_type, repeatable=False)
+        request = Request(
+            "PATCH", path, _write_options(dry_run, validate), content_type=content_type, repeatable=dry_run
+        )
         return self._write(type, request, patch)
 
     def delete(

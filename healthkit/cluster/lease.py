@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from healthkit.cluster.client import Cluster
 from healthkit.cluster.errors import ApiError, ClusterError
@@ -114,7 +115,7 @@ class Lease:
             record = cluster.create(LEASES, body)
         self._extend(began)
         self._stopped = threading.Event()
-        threading.Thread(target=self._keep, args=(record, self._stopped), name="healthkit-lease", daemon=True).start()
+        cluster.in_background("lease", partial(self._keep, record, self._stopped))
 
     def _keep(self, record: Resource | None, stopped: threading.Event) -> None:
         interval = self._duration * 2 / 15

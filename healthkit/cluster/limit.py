@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from healthkit.cluster.errors import ClusterError
@@ -16,6 +17,8 @@ class Limit:
     deadline: float | None = None
     cancellations: tuple[threading.Event, ...] = ()
     attempts: int | None = None
+    # Told why a request is about to be sent again. It may raise, and then the request is not.
+    before_retry: Callable[[ClusterError], None] | None = None
 
     def narrowed(
         self, deadline: float | None = None, cancelled: threading.Event | None = None, attempts: int | None = None
@@ -24,6 +27,7 @@ class Limit:
             min((each for each in (self.deadline, deadline) if each is not None), default=None),
             self.cancellations if cancelled is None else (*self.cancellations, cancelled),
             min((each for each in (self.attempts, attempts) if each is not None), default=None),
+            self.before_retry,
         )
 
     def for_call(self) -> "Limit":

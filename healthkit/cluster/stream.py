@@ -31,7 +31,7 @@ class Stream:
         self._failures = 0
 
     def start(self) -> None:
-        threading.Thread(target=self._run, name=f"healthkit-watch-{self._scope.type.plural}", daemon=True).start()
+        self._cluster.in_background(f"watch-{self._scope.type.plural}", self._run)
 
     def stop(self) -> None:
         self._stopped.set()

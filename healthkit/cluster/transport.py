@@ -67,6 +67,8 @@ class Transport:
             out_of_attempts = limit.attempts is not None and attempt >= limit.attempts
             if delay is None or out_of_attempts or delay >= limit.remaining or not limit.sleep(delay):
                 break
+            if limit.before_retry:
+                limit.before_retry(error)
             previous, may_have_landed = error, may_have_landed or not was_not_processed(error)
             credential = self._credentials.current(limit)
         raise error

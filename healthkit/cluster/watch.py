@@ -83,7 +83,7 @@ class _Tracker:
         self.scope = Scope(type, namespace, self._notify)
         self._streams: dict[str | None, Stream] = {}
         self._trouble_at = float("-inf")
-        threading.Thread(target=self._backstop, name=f"healthkit-recheck-{type.plural}", daemon=True).start()
+        cluster.in_background(f"recheck-{type.plural}", self._backstop)
 
     @property
     def stream_count(self) -> int:

@@ -43,7 +43,7 @@ class Diagnoser:
         self._due: dict[Target, float] = {}
         self._since: dict[Target, float] = {}
         self._found: dict[Target, tuple[object, float, tuple[Cause, ...]]] = {}
-        threading.Thread(target=self._keep_looking, name="healthkit-diagnosis", daemon=True).start()
+        cluster.in_background("diagnosis", self._keep_looking)
 
     def close(self) -> None:
         self._closed.set()

@@ -22,7 +22,9 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(min(_CONNECTIONS, len(items)), thread_name_prefix="healthkit")
     try:
-        return list(pool.map(work, items))
+        results = list(pool.map(work, items))
+        pool.shutdown()
+        return results
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
