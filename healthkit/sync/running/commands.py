@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from healthkit.cluster import ClusterError
+from healthkit.cluster import Cluster, ClusterError
 from healthkit.cluster.lease import current_holder
 from healthkit.manifests import Manifest
 from healthkit.model.errors import HealthkitError, InputError
@@ -17,14 +18,18 @@ from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import Plan
 from healthkit.sync.results import Phase, Result
 from healthkit.sync.running import preparing
+from healthkit.sync.running.capacity import refuse_oversized
+from healthkit.sync.running.outages import is_outage, sitting_out
 from healthkit.sync.running.runner import Runner
 from healthkit.sync.running.session import Session, refuse_broken_plugins
 from healthkit.sync.running.store import Store, check_names, record_name
 from healthkit.sync.running.tenure import Tenure
 from healthkit.sync.running.writer import WriteOptions
 
+T = TypeVar("T")
+
 _NO_PLAN = Plan((), (), (), (), ())
-_FIRST_CALLS_SECONDS = 8.0
+_FIRST_CALLS_SECONDS = 4.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,19 +69,22 @@ class Request:
 def sync(session: Session, request: Request, manifests: list[Manifest]) -> Result:
     plan = sync_plan(session, request, manifests)
 
-    def work() -> Result:
-        cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
+    def ensure_namespace(cluster: Cluster) -> None:
         if not preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace):
+            refuse_oversized(Record(), plan)
             preparing.create_namespace(cluster, plan, request.namespace)
             session.reporter.note(f'created the namespace "{request.namespace}"')
+
+    def work() -> Result:
+        _patiently(session, ensure_namespace)
         with _tenure(session, request) as tenure:
             if busy := _acquire(session, request, tenure):
                 return busy
-            record = tenure.store.load(session.until_deadline(_FIRST_CALLS_SECONDS)) or Record()
-            preparing.refuse_oversized(record, plan)
+            record = _patiently(session, tenure.store.load) or Record()
+            refuse_oversized(record, plan)
             return _operate(session, request, tenure, plan, record, "sync")
 
-    return _unless_interrupted(session, work)
+    return _unless_cut_short(session, work)
 
 
 def sync_plan(session: Session, request: Request, manifests: list[Manifest]) -> Plan:
@@ -94,7 +102,7 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
         plan = replace(whole, waves=(), on_failure=())
 
     def loaded(store: Store) -> Record:
-        record = store.load_existing(session.until_deadline(_FIRST_CALLS_SECONDS))
+        record = _patiently(session, store.load_existing)
         given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
         if not no_hooks and record.delete_hooks and not given:
             hooks = ", ".join(record.delete_hooks)
@@ -106,13 +114,14 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
         return record
 
     def work() -> Result:
-        loaded(Store(request.namespace, request.app))
+        if not _is_leased(session, request):
+            loaded(Store(request.namespace, request.app))
         with _tenure(session, request) as tenure:
             return _acquire(session, request, tenure) or _operate(
                 session, request, tenure, plan, loaded(tenure.store), "delete"
             )
 
-    return _unless_interrupted(session, work)
+    return _unless_cut_short(session, work)
 
 
 def terminate(session: Session, request: Request) -> Result:
@@ -120,21 +129,19 @@ def terminate(session: Session, request: Request) -> Result:
     store = Store(request.namespace, request.app)
     asked: set[str] = set()
 
-    def ask_holder() -> None:
-        cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
+    def ask_holder(cluster: Cluster) -> None:
         operation = (store.load(cluster) or Record()).operation
         if operation and operation.phase is Phase.RUNNING and operation.id not in asked:
             store.request_termination(cluster, operation.id)
             asked.add(operation.id)
 
     def work() -> Result:
-        cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
-        if not current_holder(cluster, request.namespace, record_name(request.app)):
-            store.load_existing(session.until_deadline(_FIRST_CALLS_SECONDS))
+        if not _is_leased(session, request):
+            _patiently(session, store.load_existing)
         with _tenure(session, request) as tenure:
-            if busy := _acquire(session, request, tenure, ask_holder):
+            if busy := _acquire(session, request, tenure, lambda: _patiently(session, ask_holder)):
                 return busy
-            record = tenure.store.load(session.until_deadline(_FIRST_CALLS_SECONDS)) or Record()
+            record = _patiently(session, tenure.store.load) or Record()
             operation = record.operation
             if operation and (operation.phase is Phase.RUNNING or _has_unfinished_hooks(record)):
                 state = State(_NO_PLAN, record, operation, request.settings(session))
@@ -144,7 +151,18 @@ def terminate(session: Session, request: Request) -> Result:
             return session.finish(Result(phase=Phase.TERMINATED, reason="Terminated", message="its runner has stopped"))
         return session.finish(Result(phase=Phase.SUCCEEDED, reason="NotRunning", message="nothing is running"))
 
-    return _unless_interrupted(session, work)
+    return _unless_cut_short(session, work)
+
+
+def _is_leased(session: Session, request: Request) -> bool:
+    """An app can have a lease and no record: its first sync has just begun, or its delete was killed at the end."""
+    name = record_name(request.app)
+    return bool(_patiently(session, lambda cluster: current_holder(cluster, request.namespace, name)))
+
+
+def _patiently(session: Session, call: Callable[[Cluster], T]) -> T:
+    cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
+    return sitting_out(cluster, lambda: call(cluster), session.reporter.note)
 
 
 def _has_unfinished_hooks(record: Record) -> bool:
@@ -177,21 +195,27 @@ def _acquire(
         if meanwhile:
             meanwhile()
 
-    holder = tenure.acquire(session.until_deadline(at_least=1.0), while_waiting)
+    holder = tenure.acquire(session.until_deadline(at_least=2.0), while_waiting, session.reporter.note)
     if holder is None:
         return None
     if session.stop.is_set():
         return session.interrupted()
     message = f"{holder} is still working on {request.app}; wait for it, or stop it with `healthkit terminate`"
-    return session.finish(
-        Result(phase=Phase.FAILED, reason=DEADLINE_EXCEEDED, message=message, step="Lease", timed_out=True)
-    )
+    return _out_of_time(session, message, "Lease")
 
 
-def _unless_interrupted(session: Session, work: Callable[[], Result]) -> Result:
+def _unless_cut_short(session: Session, work: Callable[[], Result]) -> Result:
     try:
         return work()
-    except ClusterError:
+    except ClusterError as error:
         if session.stop.is_set():
             return session.interrupted()
+        if is_outage(error):
+            return _out_of_time(session, f"it could not begin: {error}")
         raise
+
+
+def _out_of_time(session: Session, message: str, step: str = "") -> Result:
+    return session.finish(
+        Result(phase=Phase.FAILED, reason=DEADLINE_EXCEEDED, message=message, step=step, timed_out=True)
+    )

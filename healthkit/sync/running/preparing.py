@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import uuid
 from datetime import UTC, datetime
 
 from healthkit.checks.evaluator import registry_of
@@ -15,18 +14,15 @@ from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, annotation, text_at
 from healthkit.model.times import format_duration, format_time, parse_duration
 from healthkit.sync.engine.operation import resumable
-from healthkit.sync.engine.record import Entry, Operation, Record
+from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.overrides import overridden, unused
 from healthkit.sync.planning.planner import build_plan, label, tasks_in
 from healthkit.sync.planning.task import Plan
-from healthkit.sync.running.record_format import encode
 from healthkit.sync.running.redaction import Redactor, is_secret
 from healthkit.sync.running.session import Session
 from healthkit.sync.running.store import record_name
 
 NAMESPACES = ResourceType("v1", "Namespace", "namespaces", namespaced=False)
-# So many fit whatever their names.
-_SURE_TO_FIT = 2000
 _STRETCH_ROUNDS = 50_000
 
 
@@ -104,14 +100,6 @@ def operation_for(session: Session, record: Record, plan: Plan, command: str, *,
     operation_id = secrets.token_hex(4)
     started = format_time(datetime.fromtimestamp(session.started, UTC))
     return Operation(operation_id, command, digest_for(operation_id), started)
-
-
-def refuse_oversized(record: Record, plan: Plan) -> None:
-    """Finds out now, and not half way through, whether the record will fit."""
-    tasks = tasks_in(plan.waves)
-    if len(tasks) + len(record.inventory) > _SURE_TO_FIT:
-        planned = {task.object.key: Entry(task.object, task.wave, uid=str(uuid.uuid4())) for task in tasks}
-        encode(Record(record.operation, record.inventory | planned))
 
 
 def _overlong_timeouts(session: Session, plan: Plan) -> list[str]:

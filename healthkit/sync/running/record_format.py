@@ -2,9 +2,12 @@
 
 import base64
 import gzip
+import hashlib
 import json
+import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -18,42 +21,52 @@ T = TypeVar("T")
 
 VERSION = 1
 _INVENTORY_KEY = "inventory.json.gz"
-_MOST_BYTES = 2**20
+# A ConfigMap holds 1 MiB, keys, version and checksum included.
+_MOST_BYTES = 2**20 - 256
 _MOST_INVENTORY_BYTES = 64 * 2**20
-_LONGEST_MESSAGE, _LONGEST_RUN_MESSAGE = 2000, 300
+_LONGEST_MESSAGE, _LONGEST_RUN_MESSAGE, _LONGEST_REASON = 2000, 300, 100
+# What follows could hold anything: a log tail, a value that the server echoes, or a webhook's own words.
+_FOREIGN = re.compile(r"(?:\n|, got |((?:Invalid|Duplicate|Unsupported) value|denied (?:the )?request):).*", re.DOTALL)
 
 
 class RecordError(HealthkitError):
     """The record is newer than this release, damaged, or too large."""
 
 
-def encode(record: Record) -> Resource:
-    """The `data` and `binaryData` of its ConfigMap."""
-    state = {
-        "operation": record.operation and _operation(record.operation),
-        "leftovers": [_run(run) for run in record.leftovers],
-        "deleteHooks": record.delete_hooks,
-    }
-    text = json.dumps(state, separators=(",", ":"))
-    inventory = _compressed(json.dumps([_entry(entry) for entry in record.inventory.values()], separators=(",", ":")))
-    if len(text) + len(inventory) > _MOST_BYTES:
-        raise RecordError(f"the record of {len(record.inventory)} objects does not fit a ConfigMap; split the app")
-    return {
-        "data": {"version": str(VERSION), "state.json": text},
-        "binaryData": {_INVENTORY_KEY: base64.b64encode(inventory).decode()},
-    }
+def encode(record: Record, *, spare: int = 0) -> Resource:
+    """The `data` and `binaryData` of its ConfigMap. It must leave `spare` bytes free."""
+    inventory = _compressed(_json([_entry(entry) for entry in record.inventory.values()]))
+    # Why a run ended is for people alone, so that is what gives way.
+    for run_as in (_run, _bare_run):
+        state = {
+            "operation": record.operation and _operation(record.operation, run_as),
+            "leftovers": [run_as(run) for run in record.leftovers],
+            "deleteHooks": record.delete_hooks,
+        }
+        text = _json(state)
+        if len(text) + len(inventory) + spare <= _MOST_BYTES:
+            return {
+                "data": {"version": str(VERSION), "state.json": text, "checksum": _checksum(text, inventory)},
+                "binaryData": {_INVENTORY_KEY: base64.b64encode(inventory).decode()},
+            }
+    raise RecordError(f"the record of {len(record.inventory)} objects does not fit a ConfigMap; split the app")
 
 
 def decode(config_map: Resource) -> Record:
     data = map_at(config_map, "data")
     version = str(data.get("version", ""))
-    if version.isdecimal() and int(version) > VERSION:
+    if re.fullmatch(r"[0-9]{1,9}", version) and int(version) > VERSION:
         raise RecordError(f"has format version {version}, and this release reads up to {VERSION}; upgrade healthkit")
     try:
         if version != str(VERSION):
             raise ValueError("it has no format version")
-        state = _typed(json.loads(data["state.json"]), dict)
-        entries = [_read_entry(row) for row in _typed(json.loads(_inflated(config_map)), list)]
+        text = _typed(data["state.json"], str)
+        inventory = base64.b64decode(map_at(config_map, "binaryData")[_INVENTORY_KEY])
+        # Damage that still parses is the worst kind: it could skip a hook, or run one again.
+        if data["checksum"] != _checksum(text, inventory):
+            raise ValueError("its checksum does not match")
+        state = _typed(json.loads(text), dict)
+        entries = [_read_entry(row) for row in _typed(json.loads(_inflated(inventory)), list)]
         return Record(
             operation=None if state["operation"] is None else _read_operation(state["operation"]),
             inventory={entry.object.key: entry for entry in entries},
@@ -66,24 +79,29 @@ def decode(config_map: Resource) -> Record:
         raise RecordError(f"is damaged ({cause}); {remedy}") from None
 
 
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _checksum(text: str, inventory: bytes) -> str:
+    return hashlib.sha256(text.encode() + inventory).hexdigest()
+
+
 @lru_cache(maxsize=1)
 def _compressed(text: str) -> bytes:
     return gzip.compress(text.encode(), compresslevel=6, mtime=0)
 
 
-def _inflated(config_map: Resource) -> bytes:
+def _inflated(inventory: bytes) -> bytes:
     inflater = zlib.decompressobj(wbits=31)
-    text = inflater.decompress(
-        base64.b64decode(map_at(config_map, "binaryData")[_INVENTORY_KEY]), _MOST_INVENTORY_BYTES
-    )
+    text = inflater.decompress(inventory, _MOST_INVENTORY_BYTES)
     if not inflater.eof:
         raise ValueError("the inventory is cut short")
     return text
 
 
-def _first_line(message: str) -> str:
-    """The rest is a log tail, which could hold anything."""
-    return message.partition("\n")[0]
+def _own_words(message: str) -> str:
+    return _FOREIGN.sub(r"\1", message)
 
 
 def _ref(ref: ObjectRef) -> list[str]:
@@ -109,18 +127,22 @@ def _run(run: Run) -> dict[str, object]:
         "state": run.state,
         "uid": run.uid,
         "holdsTtl": run.holds_ttl,
-        "reason": run.reason[:_LONGEST_RUN_MESSAGE],
-        "message": _first_line(run.message)[:_LONGEST_RUN_MESSAGE],
+        "reason": run.reason[:_LONGEST_REASON],
+        "message": _own_words(run.message)[:_LONGEST_RUN_MESSAGE],
     }
 
 
+def _bare_run(run: Run) -> dict[str, object]:
+    return _run(replace(run, message=""))
+
+
 def _read_run(run: Any) -> Run:
-    token, uid, reason, message = _strings(run[key] for key in ("token", "uid", "reason", "message"))
+    token, uid, reason, message = _strings([run[key] for key in ("token", "uid", "reason", "message")])
     ref, state = ObjectRef(*_strings(run["object"])), RunState(run["state"])
     return Run(ref, _typed(run["hook"], bool), token, state, uid, _typed(run["holdsTtl"], bool), reason, message)
 
 
-def _operation(operation: Operation) -> dict[str, object]:
+def _operation(operation: Operation, run_as: Callable[[Run], object]) -> dict[str, object]:
     failure = operation.failure
     return {
         "id": operation.id,
@@ -132,11 +154,11 @@ def _operation(operation: Operation) -> dict[str, object]:
         "attempt": operation.attempt,
         "step": operation.step,
         "done": operation.done,
-        "runs": {key: _run(run) for key, run in operation.runs.items()},
+        "runs": {key: run_as(run) for key, run in operation.runs.items()},
         "failure": failure
         and {
-            "reason": failure.reason,
-            "message": _first_line(failure.message)[:_LONGEST_MESSAGE],
+            "reason": failure.reason[:_LONGEST_REASON],
+            "message": _own_words(failure.message)[:_LONGEST_MESSAGE],
             "timedOut": failure.timed_out,
         },
     }
@@ -144,7 +166,7 @@ def _operation(operation: Operation) -> dict[str, object]:
 
 def _read_operation(stored: Any) -> Operation:
     id, command, digest, started, finished, step = _strings(
-        stored[key] for key in ("id", "command", "digest", "started", "finished", "step")
+        [stored[key] for key in ("id", "command", "digest", "started", "finished", "step")]
     )
     failure = stored["failure"]
     if failure is not None:
@@ -160,14 +182,14 @@ def _read_operation(stored: Any) -> Operation:
         finished,
         attempt=_typed(stored["attempt"], int),
         step=step,
-        done=_strings(_typed(stored["done"], list)),
+        done=_strings(stored["done"]),
         runs={key: _read_run(run) for key, run in _typed(stored["runs"], dict).items()},
         failure=failure,
     )
 
 
-def _strings(values: Iterable[object]) -> list[str]:
-    return [_typed(value, str) for value in values]
+def _strings(values: object) -> list[str]:
+    return [_typed(value, str) for value in _typed(values, list)]
 
 
 def _typed(value: object, expected: type[T]) -> T:

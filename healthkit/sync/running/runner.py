@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from healthkit.cluster import Cluster, ClusterError
@@ -20,6 +21,7 @@ from healthkit.sync.results import Result
 from healthkit.sync.running import deleting
 from healthkit.sync.running.activity import inspect
 from healthkit.sync.running.applier import Applier
+from healthkit.sync.running.outages import is_outage, sitting_out
 from healthkit.sync.running.reading import in_parallel, read_all
 from healthkit.sync.running.record_format import RecordError
 from healthkit.sync.running.refusals import refusal_for
@@ -28,9 +30,12 @@ from healthkit.sync.running.tenure import Tenure
 from healthkit.sync.running.validation import validate
 from healthkit.sync.running.writer import WriteOptions, Writer
 
-# These change nothing of the app's, or record what has happened: no stop comes between them and their cause.
-_UNSTOPPABLE = (actions.Now, actions.Allow, actions.Save, actions.Forget, actions.RestoreTtl)
+# These change nothing of the app's, or follow from what has happened: no stop comes between them and their cause.
+_UNSTOPPABLE = (actions.Now, actions.Allow, actions.RestoreTtl)
+_WRITES = (actions.Apply, actions.Create, actions.Delete, actions.RestoreTtl)
 _SHORTEST_CALL_SECONDS = 2.0
+_LAST_SAVE_SECONDS = 4.0
+_HICCUP_SECONDS = 5.0
 _TERMINATION_POLL_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
@@ -54,7 +59,9 @@ class Runner:
 
     def run(self, steps: Steps[Result], *, terminable: bool = True) -> Result:
         if terminable:
-            threading.Thread(target=self._listen_for_termination, name="healthkit-terminate", daemon=True).start()
+            self._session.cluster.in_background("terminate", self._listen_for_termination)
+        else:
+            del self._signals[self._terminating]
         try:
             action = next(steps)
             while True:
@@ -62,6 +69,8 @@ class Runner:
                     answer = self._answer(action)
                 except actions.CutShortError as error:
                     action = steps.throw(error)
+                except RecordError as error:
+                    action = steps.throw(actions.RecordLostError(Failure("RecordLost", str(error))))
                 else:
                     action = steps.send(answer)
         except StopIteration as end:
@@ -71,29 +80,18 @@ class Runner:
             self._closed.set()
 
     def _answer(self, action: Action[Any]) -> object:
+        if isinstance(action, actions.Save | actions.Forget):
+            self._keep_record(action)
+            return None
         stoppable = not isinstance(action, _UNSTOPPABLE)
         if stoppable:
             self._raise_signal()
-        until = self._session.clock.monotonic_at(self._until)
-        # A wait ends on the dot. Anything else that begins near the deadline gets the time to be answered.
-        if not isinstance(action, actions.Observe):
-            until = max(until, time.monotonic() + _SHORTEST_CALL_SECONDS)
-        cluster = self._session.cluster.limited(Limit(until, (*self._signals, self._closed)))
-        if not stoppable and not cluster.limit.remaining:
-            cluster = cluster.limited(Limit(time.monotonic() + _SHORTEST_CALL_SECONDS))
+        cluster = self._cluster_for(action)
         try:
             answer = self._perform(cluster, action)
-        except RecordError as error:
-            raise actions.RecordLostError(Failure("RecordLost", str(error))) from None
         except ClusterError as error:
             self._raise_signal()
-            # The adapter sits out an outage until its next attempt would come too late.
-            timed_out = error.transient and cluster.limit.remaining < _SHORTEST_CALL_SECONDS
-            refused = refusal_for(error, out_of_time=timed_out)
-            failure = Failure(refused.reason, refused.message, timed_out)
-            if isinstance(action, actions.Save | actions.Forget):
-                message = f"{self._tenure.store} cannot be written: {failure.message}"
-                raise actions.RecordLostError(replace(failure, message=message)) from None
+            failure = _failure(error, cluster)
             raise actions.FailedError(failure.reason, failure.message, timed_out=failure.timed_out) from None
         # What was written must reach the engine; any other answer may only show that the call was cut short.
         if stoppable and not isinstance(action, actions.Apply) and not isinstance(answer, actions.Written):
@@ -102,11 +100,67 @@ class Runner:
             self._session.reporter.warn(f"the API server warns: {warning}")
         return answer
 
+    def _cluster_for(self, action: Action[Any]) -> Cluster:
+        until, soonest = self._session.clock.monotonic_at(self._until), time.monotonic() + _SHORTEST_CALL_SECONDS
+        # A wait ends on the dot. Anything else that begins near the deadline gets the time to be answered.
+        limit = Limit(until if isinstance(action, actions.Observe) else max(until, soonest), self._cancellations())
+        if isinstance(action, _UNSTOPPABLE) and not limit.remaining:
+            limit = Limit(soonest)
+        cluster = self._session.cluster.limited(limit)
+        return self._guarded(cluster) if isinstance(action, _WRITES) else cluster
+
+    def _guarded(self, cluster: Cluster) -> Cluster:
+        """An outage can outlast the lease, and a write that it held up must not land after another run's."""
+
+        def before_retry(error: ClusterError) -> None:
+            self._session.reporter.note(f"waiting: {error}")
+            self._tenure.confirm(cluster)
+
+        return cluster.limited(replace(cluster.limit, before_retry=before_retry))
+
+    def _cancellations(self) -> tuple[threading.Event, ...]:
+        return (*self._signals, self._closed)
+
     def _raise_signal(self) -> None:
-        """Each is raised once, so that the engine can still tidy up."""
+        """Each is raised once, so that the engine can still tidy up. Nothing follows a stop."""
         for event in self._signals:
             if event.is_set():
-                raise self._signals.pop(event)
+                error = self._signals.pop(event)
+                if event is self._session.stop:
+                    self._signals.clear()
+                raise error
+
+    def _keep_record(self, action: actions.Save | actions.Forget) -> None:
+        """Nothing goes on without the record, so an outage gets the whole deadline. A signal only shortens that."""
+        session, store = self._session, self._tenure.store
+
+        def write(cluster: Cluster) -> None:
+            self._tenure.confirm(cluster)
+            if isinstance(action, actions.Save):
+                store.save(cluster, action.record)
+            else:
+                store.forget(cluster)
+
+        while True:
+            deadline, cancellations = time.monotonic() + _LAST_SAVE_SECONDS, self._cancellations()
+            if hurried := session.stop.is_set() or any(event.is_set() for event in cancellations):
+                limit = Limit(deadline)
+            else:
+                limit = Limit(max(deadline, session.clock.monotonic_at(self._state.deadline)), cancellations)
+            cluster = self._guarded(session.cluster.limited(limit))
+            try:
+                sitting_out(cluster, partial(write, cluster), session.reporter.note)
+                break
+            except ClusterError as error:
+                if not hurried and any(event.is_set() for event in cancellations):
+                    continue
+                self._raise_signal()
+                failure = _failure(error, cluster)
+                message = session.reporter.redactor.text(f"{store} cannot be written: {failure.message}")
+                raise actions.RecordLostError(replace(failure, message=message)) from None
+        # Every wave begins with a save, so none begins after the request.
+        if store.saw_termination_request(self._state.operation.id):
+            self._terminating.set()
 
     def _perform(self, cluster: Cluster, action: Action[Any]) -> object:
         session, redactor = self._session, self._session.reporter.redactor
@@ -116,17 +170,12 @@ class Runner:
             case actions.Now():
                 return session.clock.now()
             case actions.Sleep(seconds):
+                self._hold_on(cluster)
                 replace(cluster.limit, deadline=None).sleep(seconds)
             case actions.Allow(until):
                 self._until = until
             case actions.Notify(progress):
                 session.reporter.show(progress)
-            case actions.Save(record):
-                self._tenure.confirm(cluster)
-                self._tenure.store.save(cluster, record)
-            case actions.Forget():
-                self._tenure.confirm(cluster)
-                self._tenure.store.forget(cluster)
             case actions.Validate(tasks):
                 return self._validate(cluster, tasks)
             case actions.Apply(bodies):
@@ -136,14 +185,14 @@ class Runner:
             case actions.Delete(victims):
                 return in_parallel(lambda victim: self._delete(cluster, *victim), victims)
             case actions.RestoreTtl(ref, uid):
-                self._tenure.confirm(cluster)
-                deleting.restore_ttl(cluster, ref, uid)
+                self._write(cluster, partial(deleting.restore_ttl, cluster, ref, uid))
             case actions.Read(refs):
                 found = read_all(cluster, refs, metadata_only=True)
                 return [refusal_for(each) if isinstance(each := found[ref], ClusterError) else each for ref in refs]
             case actions.Inspect(ref):
                 return inspect(cluster, session.judge.evaluator, ref)
             case actions.Observe(targets, patience, direct):
+                self._hold_on(cluster)
                 return [
                     redactor.observation(each) for each in session.observer.observe(cluster, targets, patience, direct)
                 ]
@@ -163,11 +212,24 @@ class Runner:
 
     def _delete(self, cluster: Cluster, ref: ObjectRef, uid: str) -> Refused | None:
         try:
-            self._tenure.confirm(cluster)
-            deleting.delete(cluster, ref, uid)
+            self._write(cluster, partial(deleting.delete, cluster, ref, uid))
         except ClusterError as error:
-            return refusal_for(error)
+            return refusal_for(error, out_of_time=_failure(error, cluster).timed_out)
         return None
+
+    def _write(self, cluster: Cluster, write: Callable[[], None]) -> None:
+        def confirmed() -> None:
+            self._tenure.confirm(cluster)
+            write()
+
+        sitting_out(cluster, confirmed, self._session.reporter.note, patience=_HICCUP_SECONDS)
+
+    def _hold_on(self, cluster: Cluster) -> None:
+        """Takes back a lease that lapsed in an outage now, since the next write may be minutes away."""
+        with suppress(ClusterError):
+            self._tenure.confirm(
+                cluster.limited(cluster.limit.narrowed(time.monotonic() + _HICCUP_SECONDS, attempts=1))
+            )
 
     def _redacted(self, answer: object) -> object:
         redactor = self._session.reporter.redactor
@@ -180,3 +242,10 @@ class Runner:
                 if self._tenure.store.termination_requested(cluster, self._state.operation.id):
                     self._terminating.set()
                     return
+
+
+def _failure(error: ClusterError, cluster: Cluster) -> Failure:
+    # The adapter sits out an outage until its next attempt would come too late.
+    timed_out = is_outage(error) and cluster.limit.remaining < _SHORTEST_CALL_SECONDS
+    refused = refusal_for(error, out_of_time=timed_out)
+    return Failure(refused.reason, refused.message, timed_out)

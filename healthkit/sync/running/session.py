@@ -68,5 +68,7 @@ class Session:
 
     def interrupted(self) -> Result:
         return self.finish(
-            Result(phase=Phase.RUNNING, reason="Interrupted", message="stopped before anything was changed")
+            Result(
+                phase=Phase.RUNNING, reason="Interrupted", message="stopped before it began; run the same command again"
+            )
         )

@@ -4,7 +4,7 @@ import re
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.model.errors import HealthkitError
-from healthkit.model.resource import Resource, annotation, map_at, text_at, uid_of
+from healthkit.model.resource import Resource, annotation, map_at, uid_of
 from healthkit.sync.engine.record import Record
 from healthkit.sync.running.record_format import RecordError, decode, encode
 
@@ -60,7 +60,10 @@ class Store:
 
     def save(self, cluster: Cluster, record: Record) -> None:
         content = encode(record)
-        if self._stored and all(self._stored.get(key) == value for key, value in content.items()):
+        # A resumed run's first write changes nothing but the writer, and that is what shuts out the run before it.
+        stored = self._stored or {}
+        is_ours = annotation(stored, _WRITER) == self._writer
+        if is_ours and all(stored.get(key) == content[key] for key in content):
             return
         for _ in range(_RACES):
             try:
@@ -78,10 +81,10 @@ class Store:
         if live is None and self._stored is None:
             return
         expected = {self._writer, annotation(self._stored, _WRITER)} if self._stored else {self._writer}
-        if live is None or annotation(live, _WRITER) not in expected:
-            raise RecordError(
-                f"{self} was {'written by ' + annotation(live, _WRITER) if live else 'deleted'} meanwhile"
-            )
+        if live is None:
+            raise RecordError(f"{self} was deleted meanwhile")
+        if (writer := annotation(live, _WRITER)) not in expected:
+            raise RecordError(f"{writer or 'someone else'} has taken over, and written {self}")
         self._stored = live
 
     def forget(self, cluster: Cluster) -> None:
@@ -103,16 +106,17 @@ class Store:
         live = cluster.get(CONFIG_MAPS, self._namespace, self._name, metadata_only=True)
         return live is not None and annotation(live, _TERMINATE) == operation_id
 
+    def saw_termination_request(self, operation_id: str) -> bool:
+        return self._stored is not None and annotation(self._stored, _TERMINATE) == operation_id
+
     def _write(self, cluster: Cluster, content: Resource) -> Resource:
         earlier = map_at(self._stored, "metadata")
         metadata = {
+            **{key: value for key, value in earlier.items() if key != "managedFields"},
             "name": self._name,
             "namespace": self._namespace,
             "labels": {**map_at(earlier, "labels"), _RECORD_LABEL: self._app},
             "annotations": {**map_at(earlier, "annotations"), _WRITER: self._writer},
         }
         body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, **content}
-        if self._stored is None:
-            return cluster.create(CONFIG_MAPS, body)
-        metadata["resourceVersion"] = text_at(earlier, "resourceVersion")
-        return cluster.replace(CONFIG_MAPS, body)
+        return cluster.create(CONFIG_MAPS, body) if self._stored is None else cluster.replace(CONFIG_MAPS, body)

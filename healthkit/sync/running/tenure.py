@@ -5,9 +5,11 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.cluster.lease import Lease
+from healthkit.sync.running.outages import sitting_out
 from healthkit.sync.running.record_format import RecordError
 from healthkit.sync.running.store import Store, record_name
 
@@ -20,44 +22,46 @@ class Tenure:
         self.store = Store(namespace, app, holder)
         self._lease = Lease(cluster, namespace, record_name(app), holder)
         self._lock = threading.Lock()
+        self._in_doubt = False
         self._lost: RecordError | None = None
 
-    def acquire(self, cluster: Cluster, while_waiting: Callable[[str], None]) -> str | None:
+    def acquire(
+        self, cluster: Cluster, while_waiting: Callable[[str], None], note: Callable[[str], None]
+    ) -> str | None:
         """None once we hold it. Otherwise its holder, when the time is up."""
         holder = None
         while True:
             try:
-                if (holder := self._lease.try_acquire(cluster)) is None:
+                if (holder := sitting_out(cluster, lambda: self._lease.try_acquire(cluster), note)) is None:
                     return None
+                while_waiting(holder)
             except ClusterError:
                 if holder is None or cluster.limit.remaining:
                     raise
-            while_waiting(holder)
             if not cluster.limit.sleep(_ASK_AGAIN_SECONDS):
                 return holder
 
     def confirm(self, cluster: Cluster) -> None:
         """Call before each write. Raises `RecordError` once another run has taken over."""
-        if self._lease.held and not self._lost:
+        if self._lease.held and not self._in_doubt:
             return
         with self._lock:
-            try:
-                if self._lost is None and not self._lease.held:
-                    if holder := self._lease.try_acquire(cluster):
-                        raise RecordError(f"the lease lapsed, and {holder} has taken over")
-                    self._confirm_record(cluster)
-            except RecordError as error:
-                self._lost = error
+            if self._lost is None and (self._in_doubt or not self._lease.held):
+                self._in_doubt = True
+                try:
+                    self._regain(cluster.limited(replace(cluster.limit, before_retry=None)))
+                    self._in_doubt = False
+                except RecordError as error:
+                    self._lost = error
             if self._lost:
                 raise self._lost
 
     def release(self) -> None:
         self._lease.release()
 
-    def _confirm_record(self, cluster: Cluster) -> None:
-        try:
-            self.store.confirm_ours(cluster)
-        except ClusterError:
-            # Holding the lease again proves nothing until the record has been seen.
-            self._lease.release()
-            raise
+    def _regain(self, cluster: Cluster) -> None:
+        """A free lease proves nothing: another run may have come and gone, even between our two looks at it."""
+        self.store.confirm_ours(cluster)
+        if holder := self._lease.try_acquire(cluster):
+            raise RecordError(f"the lease lapsed, and {holder} has taken over")
+        self.store.confirm_ours(cluster)
