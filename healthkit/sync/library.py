@@ -1,19 +1,25 @@
 """`plan` and `sync` as functions."""
 
+import json
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+from typing import cast
 
 from healthkit.checks.client_models import as_resource
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.manifests import Manifest, read_manifests
-from healthkit.model.resource import Resource
+from healthkit.model.errors import InputError
+from healthkit.model.resource import Resource, maps_at, text_at
 from healthkit.sync.gate_rows import Policy
 from healthkit.sync.planning.planner import build_plan
 from healthkit.sync.planning.task import Plan
 from healthkit.sync.results import Progress, Result
 
 Source = Resource | str | os.PathLike[str]
+
+_WIND_DOWN_SECONDS = 2.0
 
 
 def plan(
@@ -57,10 +63,8 @@ def sync(
     from healthkit.sync.running.session import Session
 
     gathered = _gather(manifests)
-    with (
-        connect(kubeconfig=None if kubeconfig is None else os.fspath(kubeconfig), context=context) as cluster,
-        Session(cluster, evaluator or Evaluator(), policy or Policy(), on_progress=on_progress, stop=stop) as session,
-    ):
+    evaluator = evaluator or Evaluator()
+    with connect(kubeconfig=None if kubeconfig is None else os.fspath(kubeconfig), context=context) as cluster:
         request = commands.Request(
             app=app,
             namespace=namespace or cluster.namespace,
@@ -73,14 +77,35 @@ def sync(
             adopt=adopt,
             force_conflicts=force_conflicts,
         )
-        return commands.sync(session, request, gathered)
+        try:
+            with Session(cluster, evaluator, policy or Policy(), on_progress=on_progress, stop=stop) as session:
+                return commands.sync(session, request, gathered)
+        finally:
+            cluster.join_background(_WIND_DOWN_SECONDS)
 
 
 def _gather(sources: Source | Iterable[Source]) -> list[Manifest]:
     manifests = []
-    for source in [sources] if isinstance(sources, dict | str | os.PathLike) else sources:
+    is_one = isinstance(sources, Mapping | str | os.PathLike) or not isinstance(sources, Iterable)
+    for source in cast(Iterable[object], [sources] if is_one else sources):
         if isinstance(source, str | os.PathLike):
             manifests += read_manifests([os.fspath(source)])
-        else:
-            manifests.append(Manifest(source if isinstance(source, dict) else as_resource(source), ""))
+        # A YAML loader gives None for an empty document.
+        elif source is not None:
+            manifests += _objects_in(json.loads(json.dumps(as_resource(source), default=_as_json)))
     return manifests
+
+
+def _as_json(value: object) -> object:
+    # YAML loaders make dates of what Kubernetes reads as text.
+    if isinstance(value, date):
+        return value.isoformat().replace("+00:00", "Z")
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise InputError(f"a manifest holds a value of type {type(value).__name__}, which JSON does not have")
+
+
+def _objects_in(resource: Resource) -> list[Manifest]:
+    if text_at(resource, "kind") == "List":
+        return [each for item in maps_at(resource, "items") for each in _objects_in(item)]
+    return [Manifest(resource, "")]
