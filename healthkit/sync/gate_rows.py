@@ -188,6 +188,8 @@ def _with_cause(message: str, causes: tuple[Cause, ...]) -> str:
     if not roots:
         return message
     root = next((cause for cause in roots if cause.certain and cause.reason != "Unreadable"), roots[0])
-    if root.message in message:
+    # A log tail follows the first line, and stays with its cause.
+    evidence = root.message.partition("\n")[0]
+    if evidence in message:
         return message
-    return f"{message}; {'' if root.certain else 'probably '}{root.object}: {root.message}"
+    return f"{message}; {'' if root.certain else 'probably '}{root.object}: {evidence}"
