@@ -92,11 +92,13 @@ def session_for(access: live.Access, gate: GateFlags, title: str) -> Iterator["S
     from healthkit.sync.running.session import Session
 
     overrides = gate.overrides()
+    # Log lines would tear a table that is redrawn in place.
+    verbose = bool(click.get_current_context().meta.get("verbose"))
     with access.connect() as cluster:
         evaluator = access.evaluator(cluster)
         with (
             live.stopping_on_signals() as stop,
-            progress_display(title) as show,
+            progress_display(title, lines_only=verbose) as show,
             Session(cluster, evaluator, gate.policy(), overrides=overrides, on_progress=show, stop=stop) as session,
         ):
             yield session

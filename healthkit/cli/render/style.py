@@ -35,6 +35,10 @@ class Style:
         colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         return cls(_columns(stream), colour, unicode)
 
+    @property
+    def ellipsis(self) -> str:
+        return "…" if self.unicode else "..."
+
     def paint(self, text: str, colour: str) -> str:
         return f"\x1b[{colour}m{text}\x1b[0m" if self.colour and text else text
 

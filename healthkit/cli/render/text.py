@@ -18,6 +18,17 @@ def plain_lines(text: str) -> list[str]:
     return [plain(line.removesuffix("\r")) for line in text.rstrip().split("\n")]
 
 
+def first_line(text: str) -> str:
+    """For a cell or a log line. What follows in a message, such as a log tail, is detail."""
+    return plain(text.strip().partition("\n")[0].removesuffix("\r"))
+
+
+def shorten(text: str, width: int, ellipsis: str) -> str:
+    if cell_width(text) <= width:
+        return text
+    return text[: _end_of_fit(text, 0, width - len(ellipsis))] + ellipsis if width > len(ellipsis) else ""
+
+
 def cell_width(text: str) -> int:
     """How many columns a terminal gives it."""
     return len(text) if text.isascii() else sum(map(_character_width, text))

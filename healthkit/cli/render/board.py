@@ -1,0 +1,87 @@
+"""What is known of the current step, for the views of progress."""
+
+import re
+from dataclasses import dataclass
+
+from healthkit.model.cause import WAIT_FOR_FIRST_CONSUMER
+from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
+from healthkit.model.verdict import Status
+from healthkit.sync.results import Fate, Progress
+
+_REMOVED = (Fate.PRUNED, Fate.DELETED)
+_URGENCY = {
+    status: rank
+    for rank, status in enumerate(
+        (Status.DEGRADED, Status.UNKNOWN, Status.MISSING, Status.PROGRESSING, Status.SUSPENDED, Status.HEALTHY)
+    )
+}
+_AGES_AND_TALLIES = re.compile(r"\b(?:\d+(?:\.\d)?[dhms])+\b|×\d+")
+
+
+@dataclass(slots=True)
+class Row:
+    report: ResourceReport
+    since: float
+    until: float | None = None  # when it stopped being awaited
+
+    def seconds(self, now: float) -> float:
+        return (now if self.until is None else self.until) - self.since
+
+
+class Board:
+    """A `Progress` may tell of only some of the step's objects, so the rows add up until the step changes."""
+
+    def __init__(self, step: str, now: float) -> None:
+        self.step, self.since = step, now
+        self.rows: dict[ObjectRef, Row] = {}
+        self.done = self.total = 0
+
+    def take_in(self, progress: Progress, now: float) -> list[Row]:
+        """Returns the rows whose reports differ from the last ones."""
+        self.done, self.total = progress.done, progress.total
+        changed = []
+        for report in progress.resources:
+            row = self.rows.get(report.object)
+            if row is None:
+                row = self.rows[report.object] = Row(report, now)
+            elif row.report.verdict == report.verdict and row.report.causes == report.causes:
+                continue
+            row.report = report
+            row.until = None if is_awaited(report) else now if row.until is None else row.until
+            changed.append(row)
+        if not progress.step and len(self.rows) > len(progress.resources) > 0:
+            # A wait tells of all its objects each time, and drops those that a rollout has replaced.
+            self.rows = {report.object: self.rows[report.object] for report in progress.resources}
+        return changed
+
+    def awaited(self) -> list[Row]:
+        return [row for row in self.rows.values() if row.until is None]
+
+
+def is_awaited(report: ResourceReport) -> bool:
+    verdict = report.verdict
+    if verdict.status is Status.SUSPENDED and verdict.blocking:
+        return report.object.kind == "Job"
+    if verdict.status is Status.HEALTHY or not verdict.blocking:
+        return False
+    return not any(cause.reason == WAIT_FOR_FIRST_CONSUMER and cause.certain for cause in report.causes)
+
+
+def urgency(report: ResourceReport) -> tuple[bool, int, bool]:
+    """Sorts what needs a look first."""
+    return (not report.verdict.terminal, _URGENCY[report.verdict.status], not report.causes)
+
+
+def is_removed(report: ResourceReport) -> bool:
+    return report.result in _REMOVED
+
+
+def state_of(report: ResourceReport) -> str:
+    """What is being removed has no health to speak of."""
+    return report.result if is_removed(report) or report.result == Fate.DELETING else report.verdict.status
+
+
+def timeless(text: str) -> str:
+    """Without what changes by the mere passing of time."""
+    return _AGES_AND_TALLIES.sub("", text)

@@ -1,0 +1,133 @@
+import pytest
+
+from healthkit import Cause, ObjectRef, Status, Verdict
+from healthkit.cli.render.board import Board
+from healthkit.cli.render.change_log import ChangeLog
+from healthkit.cli.render.frame import frame_lines
+from healthkit.cli.render.outcome import outcome_lines
+from healthkit.cli.render.style import Style
+from healthkit.cli.render.text import cell_width
+from healthkit.model.report import ResourceReport
+from healthkit.sync.results import Fate, Phase, Progress, Result, Span
+
+POD = ObjectRef("v1", "Pod", "shop", "web-0")
+CRASH = Cause(POD, "CrashLoop", "exited with code 1 (BackOff ×2, for 5s)\nlog: no database", hint="Read its log.")
+NARROW = Style(width=80)
+
+
+def report(name, status=Status.HEALTHY, message="", *causes, kind="ConfigMap", result=Fate.APPLIED):
+    return ResourceReport(ObjectRef("v1", kind, "shop", name), Verdict(status, message), causes, result=result)
+
+
+def web(message="0 of 1 ready", *causes):
+    return report("web", Status.PROGRESSING, message, *causes, kind="Deployment")
+
+
+def progress(*reports, step="Sync, wave 0"):
+    return Progress(step=step, done=1, total=2, resources=reports)
+
+
+@pytest.fixture
+def log(capsys):
+    """Shows the reports at that moment, or just lets the heart beat. Returns the new lines, without their stamps."""
+    moments = [0]
+    change_log = ChangeLog(Style(), lambda: moments[-1])
+    change_log.show(progress())
+    capsys.readouterr()
+
+    def at(moment, *reports):
+        moments.append(moment)
+        change_log.show(progress(*reports))
+        change_log.beat()
+        return [line[9:].strip() for line in capsys.readouterr().err.splitlines()]
+
+    return at
+
+
+def test_a_log_has_a_line_per_change_and_none_for_the_passing_of_time(log):
+    assert log(0, web("held for 1s")) == ["Deployment/web  Progressing  held for 1s"]
+    assert log(9, web("held for 1m10s")) == []
+    assert log(10, web("1 of 2 ready")) == ["Deployment/web  Progressing  1 of 2 ready"]
+
+
+def test_a_cause_is_told_once_even_if_it_flickers(log):
+    assert log(0, web("starting", CRASH))[2:] == ["log: no database", "hint: Read its log."]
+    assert log(1, web("starting")) == log(2, web("starting", CRASH)) == []
+
+
+def test_a_thousand_healthy_objects_take_one_line(log):
+    lines = log(0, *(report(f"c{number}") for number in range(1000)), web())
+    assert lines == ["Deployment/web  Progressing  0 of 1 ready", "ConfigMap (1,000 more)  Healthy"]
+
+
+def test_a_removal_is_worded_as_one(log):
+    assert log(0, report("old", message="it is gone", result=Fate.PRUNED)) == ["ConfigMap/old  Pruned"]
+
+
+def test_after_half_a_minute_of_quiet_the_log_says_what_is_awaited(log):
+    log(0, web("starting", CRASH), report("settings"))
+    assert log(29) == []
+    (line,) = log(31)
+    assert line.startswith("still waiting in Sync, wave 0 for Deployment/web: exited with code 1")
+    assert "settings" not in line and "no database" not in line
+    assert log(32) == []
+
+
+@pytest.mark.parametrize("height", range(1, 12))
+@pytest.mark.parametrize("healthy", [0, 1, 5, 300])
+def test_the_table_fits_the_screen_with_the_unhealthy_first(height, healthy):
+    board = Board("Sync, wave 0", 0)
+    board.take_in(progress(*(report("界" * 60 + str(n)) for n in range(healthy)), web("x" * 200, CRASH)), 0)
+    lines = frame_lines("sync shop", board, 12, 12, NARROW, height)
+    assert len(lines) <= height and max(map(cell_width, lines)) <= 80
+    assert "1/2" in lines[-1]
+    if height > 2:
+        assert lines[0].split()[:3] == ["Deployment/web", "Progressing", "12s"]
+
+
+def test_an_objects_clock_stops_when_it_passes():
+    board = Board("", 0)
+    board.take_in(progress(web()), 1)
+    board.take_in(progress(report("web", kind="Deployment")), 4)
+    assert frame_lines("wait", board, 60, 60, NARROW, 9)[0].split() == ["Deployment/web", "Healthy", "3s"]
+
+
+def failure(message, *reports):
+    result = Result(phase=Phase.FAILED, message=message, step="Sync, wave 0", seconds=123, resources=reports)
+    return list(outcome_lines("sync shop", result, NARROW))
+
+
+def test_a_summary_says_nothing_twice():
+    message = "Deployment/web: starting; Pod/web-0: exited with code 1 (BackOff ×1, for 4s) (still so after 2m)"
+    assert failure(message, web("starting", CRASH), report("settings")) == [
+        "✗ sync shop failed in Sync, wave 0, after 2m03s",
+        "  Deployment/web  Progressing  starting",
+        "  └─ Pod/web-0  exited with code 1 (BackOff ×2, for 5s)",
+        "     log: no database",
+        "     hint: Read its log.",
+        "  The fault outlasted --grace (2m).",
+    ]
+
+
+def test_a_summary_keeps_and_wraps_what_only_the_message_says():
+    lines = failure("Deployment/web: starting; the record " + "is damaged " * 12, web("starting"))
+    assert " ".join(lines).count("damaged") == 12
+    assert max(map(len, lines)) <= 80
+
+
+def test_a_summary_of_many_puts_the_culprit_first_and_counts_the_rest():
+    lines = failure("Deployment/web: late", *(report(f"c{n}", Status.DEGRADED) for n in range(50)), web("late"))
+    assert "Deployment/web" in lines[1] and "41 more" in lines[-1]
+
+
+def test_a_summary_lists_what_was_kept_and_draws_where_the_time_went():
+    kept = report("data", message="it is marked Prune=false", result=Fate.KEPT)
+    timeline = (Span("PreSync", 0, 6, True, "Job/migrate"), Span("Prune", 6, 18, True))
+    result = Result(phase=Phase.SUCCEEDED, seconds=24, resources=(report("new"), kept), timeline=timeline)
+    assert list(outcome_lines("sync shop", result, NARROW)) == [
+        "✓ sync shop succeeded after 24s: 1 applied, 1 kept",
+        "  kept ConfigMap/data: it is marked Prune=false",
+        "",
+        "  PreSync  ██████                       6s  Job/migrate",
+        "  Prune          ██████████████████    18s",
+    ]
