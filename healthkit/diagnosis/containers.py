@@ -7,13 +7,15 @@ from healthkit.diagnosis.events import Event, latest, tally
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import beside
 from healthkit.diagnosis.references import missing_key, missing_reference, named_as_missing
-from healthkit.diagnosis.wording import counted, does_not_exist, kubectl, lasting, quote, with_words
+from healthkit.diagnosis.wording import counted, does_not_exist, kubectl, lasting, quote, seconds_since, with_words
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
 
 _LOG_LINES = 5
 _LOG_LINE_LENGTH = 200
+_GATING_PROBES = ("startupProbe", "readinessProbe")
+_USUAL_START_SECONDS = 30
 _PULL_HINTS = (
     (("InvalidImageName",), "Correct the image reference: as it is written, no registry can serve it."),
     (("ErrImageNeverPull",), "Load the image onto the node, or change imagePullPolicy: Never."),
@@ -38,12 +40,12 @@ def container_causes(pod: Resource, container: Container, investigation: Investi
             yield _cannot_create(pod, container, events, investigation)
         case State.CRASHING | State.FAILED:
             yield _crashed(pod, container, events, investigation)
-        case State.INITIALIZING:
+        case State.INITIALIZING if not _is_starting(container, investigation):
             running = lasting(dig(container.status, "state", "running", "startedAt"), investigation.now)
             message = f"{container} has been running{running}"
             yield Cause(ObjectRef.of(pod), "Initializing", message, hint=_read_the_log(pod, container))
         case State.NOT_READY:
-            yield _not_ready(pod, container, events, investigation)
+            yield from _not_ready(pod, container, events, investigation)
 
 
 def _cannot_pull(pod: Resource, container: Container, events: list[Event], investigation: Investigation) -> Cause:
@@ -116,14 +118,32 @@ def _fatal_probe(container: Container, events: list[Event]) -> Event | None:
     return latest([event for event in during_last_run if not event.message.startswith("Readiness")], "Unhealthy")
 
 
-def _not_ready(pod: Resource, container: Container, events: list[Event], investigation: Investigation) -> Cause:
+def _not_ready(
+    pod: Resource, container: Container, events: list[Event], investigation: Investigation
+) -> Iterator[Cause]:
     started, ref = dig(container.status, "state", "running", "startedAt"), ObjectRef.of(pod)
+    failure = latest([event for event in events if event.since(started)], "Unhealthy")
+    # Not listening yet, and a startup probe that has not passed yet, are how every container starts.
+    telling = failure and "connection refused" not in failure.message and not failure.message.startswith("Startup")
+    if not telling and _is_starting(container, investigation):
+        return
     restarts = f" after {counted(container.restarts, 'restart')}" if container.restarts else ""
     hint = f"Check the probe's port and path. {_read_the_log(pod, container)}"
-    if failure := latest([event for event in events if event.since(started)], "Unhealthy"):
-        return Cause(ref, "ProbeFailing", f"{container} is not ready{restarts}: {failure}", hint=hint)
-    message = f"{container} has run{lasting(started, investigation.now)}{restarts}, and its probes have not passed"
-    return Cause(ref, "NotReady", message, hint=hint)
+    has_run = f"{container} has run{lasting(started, investigation.now)}{restarts}"
+    if failure:
+        yield Cause(ref, "ProbeFailing", f"{container} is not ready{restarts}: {failure}", hint=hint)
+    elif any(container.spec.get(probe) for probe in _GATING_PROBES):
+        yield Cause(ref, "NotReady", f"{has_run}, and its probes have not passed", hint=hint)
+    else:
+        ending = "has not finished" if dig(pod, "spec", "restartPolicy") in ("Never", "OnFailure") else "is not ready"
+        yield Cause(ref, "NotReady", f"{has_run}, and {ending}", hint=_read_the_log(pod, container))
+
+
+def _is_starting(container: Container, investigation: Investigation) -> bool:
+    """In its first run, and within the time that its spec asks for."""
+    age = seconds_since(dig(container.status, "state", "running", "startedAt"), investigation.now)
+    delay = max(int_at(container.spec, probe, "initialDelaySeconds") or 0 for probe in _GATING_PROBES)
+    return not container.restarts and age is not None and age < delay + _USUAL_START_SECONDS
 
 
 def _read_the_log(pod: Resource, container: Container, *, previous: bool = False) -> str:
@@ -133,4 +153,5 @@ def _read_the_log(pod: Resource, container: Container, *, previous: bool = False
 
 def _last_lines(log: str) -> str:
     lines = [quote(line, _LOG_LINE_LENGTH) for line in log.splitlines() if line.strip()][-_LOG_LINES:]
-    return "; its last output: " + " | ".join(lines) if lines else ""
+    # On lines of their own: whatever stores a message keeps only the first, since a log may hold anything.
+    return "".join(f"\nlog: {line}" for line in lines)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from healthkit.diagnosis.investigation import Investigation, as_guesses
 from healthkit.diagnosis.ownership import is_terminating, label, name_of, namespace_of, newest, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
-from healthkit.diagnosis.pods import causes_among, is_active, phase_of, pod_causes
+from healthkit.diagnosis.pods import causes_among, is_active, is_ready, phase_of, pod_causes
 from healthkit.diagnosis.selectors import selector_of
 from healthkit.model.cause import Cause
 from healthkit.model.freshness import staleness
@@ -30,7 +30,7 @@ def explain_deployment(deployment: Resource, verdict: Verdict, investigation: In
     if not causes and replica_sets:
         pods = selected_pods(deployment, investigation)
         ours = [pod for replica_set in replica_sets for pod in owned_by(replica_set, pods)]
-        yield from causes_among(filter(is_terminating, ours), investigation)
+        yield from _leaving(ours, investigation)
 
 
 def explain_replica_set(replica_set: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
@@ -46,7 +46,7 @@ def explain_daemon_set(daemon_set: Resource, verdict: Verdict, investigation: In
     wanted = int_at(daemon_set, "status", "desiredNumberScheduled") or 0
     if (int_at(daemon_set, "status", "updatedNumberScheduled") or 0) < wanted and not causes:
         causes += creation_causes(daemon_set, pods, investigation)
-    yield from causes or causes_among(filter(is_terminating, pods), investigation)
+    yield from causes or _leaving(pods, investigation)
 
 
 def replica_causes(owner: Resource, investigation: Investigation) -> Iterator[Cause]:
@@ -76,6 +76,12 @@ def selected_pods(owner: Resource, investigation: Investigation) -> list[Resourc
 def replica_sets_of(owner: Resource, investigation: Investigation) -> list[Resource] | None:
     found = investigation.list("apps/v1", "ReplicaSet", namespace_of(owner), labels=selector_of(owner))
     return None if found is None else owned_by(owner, found)
+
+
+def _leaving(pods: list[Resource], investigation: Investigation) -> Iterator[Cause]:
+    """Old pods that shut down hold nothing up while a new one is still starting."""
+    if all(is_ready(pod) for pod in pods if is_active(pod)):
+        yield from causes_among(filter(is_terminating, pods), investigation)
 
 
 def _has_template_of(replica_set: Resource, deployment: Resource) -> bool:

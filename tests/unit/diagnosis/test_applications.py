@@ -89,3 +89,23 @@ def test_a_failed_hook_leads_to_its_pods_exit_code():
         "Job/web HookFailed",
         "Pod/web-0 ContainerFailed",
     ]
+
+
+def test_a_sync_that_was_requested_and_never_began_is_named():
+    assert found(application("Healthy") | {"operation": {"sync": {}}}) == ["Application/shop OperationNotStarted"]
+
+
+def test_a_listed_resource_that_does_not_exist_is_named():
+    assert found(application(resources=[WEB]), workload("ReplicaSet", "other")) == ["ReplicaSet/web ResourceMissing"]
+
+
+def test_what_cannot_be_read_is_told_in_argo_cds_words():
+    cause = causes(application(resources=[WEB | {"health": {"status": "Degraded", "message": "no pods"}}]))[0]
+    assert (str(cause.object), cause.reason) == ("ReplicaSet/web", "ReportedByArgoCD")
+    assert "no pods" in cause.message
+
+
+def test_a_resource_that_failed_the_sync_leads_to_its_pod():
+    result = {"resources": [WEB | {"hookPhase": "Failed"}]}
+    shop = application("Degraded", operationState={"phase": "Failed", "syncResult": result})
+    assert found(shop, *broken_web())[1:] == ["ReplicaSet/web ResourceFailed", "Pod/web-0 ImagePullFailed"]

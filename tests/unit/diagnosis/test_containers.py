@@ -79,7 +79,7 @@ def test_a_liveness_probe_that_kills_is_named():
 
 
 def test_a_probe_failure_of_an_earlier_run_is_not_quoted():
-    restarted = pod(running(10))
+    restarted = pod(running(10), restartCount=1)
     assert found(restarted, event(restarted, "Unhealthy", "Readiness probe failed", age=60)) == ["Pod/web-0 NotReady"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.unit.diagnosis.scenes import ago, causes, event, exited, found, pod, running, thing, workload
+from tests.unit.diagnosis.scenes import ago, causes, event, exited, found, pod, running, thing, waiting, workload
 
 UNREADY = {"conditions": [{"type": "Ready", "status": "False"}]}
 
@@ -98,3 +98,42 @@ def test_a_namespace_being_deleted_says_what_is_left():
 def test_any_kinds_last_warning_is_a_guess():
     widget = thing("example.com/v1", "Widget", "one", status=UNREADY)
     assert found(widget, event(widget, "ReconcileFailed", "no licence")) == ["Widget/one WarningEvent?"]
+
+
+def test_a_pod_whose_containers_are_ready_points_to_its_node():
+    stranded = pod(running(900), ready=True)
+    stranded["status"]["conditions"] = [
+        {"type": "Ready", "status": "False"},
+        {"type": "ContainersReady", "status": "True"},
+    ]
+    assert found(stranded) == ["Pod/web-0 NodeNotReady?"]
+
+
+def test_a_claim_that_its_named_volume_does_not_fit_says_why():
+    claim = thing("v1", "PersistentVolumeClaim", "data", spec={"volumeName": "disk"}, status={"phase": "Pending"})
+    (cause,) = causes(
+        claim,
+        thing("v1", "PersistentVolume", "disk", metadata={"namespace": ""}),
+        event(claim, "VolumeMismatch", "it is too small"),
+    )
+    assert (cause.object.name, cause.reason) == ("data", "BindingFailed")
+    assert "it is too small" in cause.message
+
+
+def test_a_secret_that_has_appeared_since_is_no_longer_a_fault():
+    stuck = pod(waiting("CreateContainerConfigError", 'secret "login" not found'))
+    assert found(stuck, thing("v1", "Secret", "login")) == ["Pod/web-0 Retrying"]
+
+
+def test_an_invalid_challenge_has_failed():
+    status = {"state": "invalid", "reason": "the token was wrong"}
+    challenge = thing(
+        "acme.cert-manager.io/v1",
+        "Challenge",
+        "shop",
+        spec={"type": "HTTP-01", "dnsName": "example.com"},
+        status=status,
+    )
+    (cause,) = causes(challenge)
+    assert cause.reason == "ChallengeFailed"
+    assert "the token was wrong" in cause.message
