@@ -28,6 +28,10 @@ def healthkit_checks() -> list[Check]:
         Check("apps/StatefulSet", _lazily("stateful_set")),
         Check("autoscaling/HorizontalPodAutoscaler", _lazily("autoscaler")),
         Check("batch/CronJob", _lazily("cron_job")),
+        # Their group until Kubernetes 1.16, still met in old dumps.
+        Check("extensions/DaemonSet", _lazily("daemon_set")),
+        Check("extensions/Deployment", _lazily("deployment")),
+        Check("extensions/ReplicaSet", _lazily("replica_set")),
         # A controller that cannot count the pods says so without advancing observedGeneration.
         Check("policy/PodDisruptionBudget", _lazily("disruption_budget"), allow_stale=True),
     ]

@@ -57,6 +57,6 @@ elseif health == "green" then
 elseif health ~= "" then
   return verdict("Unknown", "HealthUnknown", "health is " .. health)
 end
--- Argo CD's users know these two as Unknown until ECK has written something.
-local unknown = next(status) == nil and (obj.kind == "Elasticsearch" or obj.kind == "Beat")
+-- A new object has no status. ECK never writes an empty one, which on these two is Unknown, as in Argo CD.
+local unknown = obj.status ~= nil and next(status) == nil and (obj.kind == "Elasticsearch" or obj.kind == "Beat")
 return { status = unknown and "Unknown" or "Progressing", reason = "AwaitingStatus", message = "waiting for ECK to report its health" }

@@ -1,6 +1,6 @@
 tests:
   - input: {apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch}
-    healthStatus: {status: Unknown, reason: AwaitingStatus, message: "waiting for ECK to report its health"}
+    healthStatus: {status: Progressing, reason: AwaitingStatus, message: "waiting for ECK to report its health"}
   - input: {apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, spec: {nodeSets: [{count: 1}, {count: 2}]}, status: {phase: Ready, health: green, availableNodes: 3}}
     healthStatus: {status: Healthy, reason: HealthGreen, message: "health is green; 3 of 3 nodes available"}
   - input: {apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, spec: {nodeSets: [{count: 2}, {count: 2}]}, status: {phase: Ready, health: green, availableNodes: 3}}
@@ -27,3 +27,5 @@ tests:
     healthStatus: {status: Progressing, reason: AssociationPending, message: "kibanaAssociationStatus is Pending; 0 nodes available"}
   - input: {apiVersion: stackconfigpolicy.k8s.elastic.co/v1alpha1, kind: StackConfigPolicy}
     healthStatus: {status: Healthy, reason: NoStatus}
+  - input: {apiVersion: beat.k8s.elastic.co/v1beta1, kind: Beat, status: {}}
+    healthStatus: {status: Unknown, reason: AwaitingStatus, message: "waiting for ECK to report its health"}

@@ -47,7 +47,9 @@ if ready.status == "False" then
   if queues and (ready.reason == "DependencyNotReady" or ready.reason == "SourceNotReady") then
     return verdict("Progressing", ready.reason, "waiting", ready)
   end
-  if ready.reason ~= "Progressing" then
+  -- Older sources are not Ready while they fetch, and give the reason of their Reconciling condition.
+  local fetching = is("Reconciling", "True") and conditions.Reconciling.reason == ready.reason
+  if ready.reason ~= "Progressing" and not fetching then
     return verdict("Degraded", ready.reason or "NotReady", "not ready", ready)
   end
 end

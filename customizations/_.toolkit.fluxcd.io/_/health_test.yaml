@@ -65,3 +65,7 @@ tests:
     healthStatus: {status: Healthy, reason: Static, message: 'Flux only reads it, and reports no status'}
   - input: {apiVersion: notification.toolkit.fluxcd.io/v1beta2, kind: Alert}
     healthStatus: {status: Progressing, reason: Pending, message: waiting for Flux to reconcile it}
+  - input: {apiVersion: source.toolkit.fluxcd.io/v1beta2, kind: GitRepository, status: {conditions: [{type: Reconciling, status: "True", reason: NewGeneration}, {type: Ready, status: "False", reason: NewGeneration}]}}
+    healthStatus: {status: Progressing, reason: Reconciling, message: "reconciling: NewGeneration"}
+  - input: {apiVersion: source.toolkit.fluxcd.io/v1beta2, kind: GitRepository, status: {conditions: [{type: Reconciling, status: "True", reason: NewGeneration}, {type: Ready, status: "False", reason: GitOperationFailed}]}}
+    healthStatus: {status: Degraded, reason: GitOperationFailed, message: "not ready: GitOperationFailed"}

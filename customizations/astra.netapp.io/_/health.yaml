@@ -1,6 +1,11 @@
 # NetApp Astra. Operations and vaults report a state, an Application a Ready condition; hooks and schedules report none.
 version: 1
 rules:
+  - when: {path: .spec.enabled, equals: false}
+    status: Suspended
+    reason: Disabled
+    message: disabled in its spec
+    blocking: false
   - when: {path: .status.state, in: [Completed, Available, available]}
     status: Healthy
     reason: Ready

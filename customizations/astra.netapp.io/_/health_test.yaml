@@ -13,3 +13,5 @@ tests:
     healthStatus: {status: Degraded, reason: NotReady, message: "not ready: no namespace"}
   - input: {apiVersion: astra.netapp.io/v1, kind: ExecHook}
     healthStatus: {status: Healthy, reason: NoStatus}
+  - input: {apiVersion: astra.netapp.io/v1, kind: Schedule, spec: {enabled: false}}
+    healthStatus: {status: Suspended, reason: Disabled, blocking: false, message: "disabled in its spec"}

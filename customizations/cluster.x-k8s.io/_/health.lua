@@ -66,6 +66,10 @@ for _, condition in ipairs(status.conditions or {}) do
   end
 end
 
+if is("HealthCheckSucceeded", "False") then
+  return verdict("Degraded", "HealthCheckFailed", "failed its MachineHealthCheck", conditions.HealthCheckSucceeded)
+end
+
 local counts
 if kind:find("^Machine.") and spec.replicas then
   local ready, updated = status.readyReplicas or 0, status.upToDateReplicas or status.updatedReplicas

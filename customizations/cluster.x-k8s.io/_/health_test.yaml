@@ -63,3 +63,5 @@ tests:
     healthStatus: {status: Degraded, reason: MachinesUnhealthy, message: 1 of 2 machines healthy, blocking: false}
   - input: {apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDrainRule}
     healthStatus: {status: Healthy, reason: NoStatus}
+  - input: {apiVersion: cluster.x-k8s.io/v1beta1, kind: Machine, status: {phase: Running, conditions: [{type: Ready, status: "False"}, {type: HealthCheckSucceeded, status: "False", reason: UnhealthyNode}]}}
+    healthStatus: {status: Degraded, reason: HealthCheckFailed, terminal: false, message: "failed its MachineHealthCheck: UnhealthyNode"}

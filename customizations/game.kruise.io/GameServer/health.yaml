@@ -1,7 +1,11 @@
 # OpenKruiseGame's GameServer, whose state mirrors its pod's.
 version: 1
 rules:
-  - when: {path: .status.currentState, default: Unknown, in: [Unknown, ""]}
+  - when: {path: .status.currentState, default: "", equals: ""}
+    status: Progressing
+    reason: AwaitingStatus
+    message: waiting for OpenKruiseGame to report
+  - when: {path: .status.currentState, equals: Unknown}
     status: Unknown
     reason: StateUnknown
     message: the state of its pod is not known

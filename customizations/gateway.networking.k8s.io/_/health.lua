@@ -95,6 +95,18 @@ local function judgeRoute()
   end
 end
 
+-- A default Gateway takes up a route that does not name it. Returns whether any has.
+local function judgeUnnamedParents()
+  local any = false
+  for _, parent in ipairs(status.parents or {}) do
+    if not outdated(parent) then
+      any = true
+      judge(parent, named(parent.parentRef or {}) .. ": ", { Accepted = true })
+    end
+  end
+  return any
+end
+
 if kind == "GatewayClass" then
   judge(status, "", { Accepted = true })
 elseif kind == "Gateway" or kind == "ListenerSet" then
@@ -103,10 +115,14 @@ elseif kind == "Gateway" or kind == "ListenerSet" then
     judge(listener, "listener " .. (listener.name or "") .. ": ", {})
   end
 elseif kind:find("Route$") then
-  if not (spec.parentRefs or {})[1] then
+  if (spec.parentRefs or {})[1] then
+    judgeRoute()
+  elseif not judgeUnnamedParents() then
+    if (spec.useDefaultGateways or "None") ~= "None" then
+      return verdict("Progressing", "Pending", "waiting for a default Gateway to accept it")
+    end
     return verdict("Healthy", "NoParents", "names no parent, so no controller has to accept it")
   end
-  judgeRoute()
 elseif kind:find("Policy$") then
   if not (status.ancestors or {})[1] then
     return verdict("Progressing", "Pending", "no Gateway has taken it up; one does once a route uses its target")

@@ -116,3 +116,11 @@ tests:
     healthStatus: {status: Degraded, reason: NotAccepted, message: 'Gateway a: not accepted: Conflicted'}
   - input: {apiVersion: gateway.networking.k8s.io/v1, kind: ReferenceGrant}
     healthStatus: {status: Healthy, reason: NoStatus}
+  - input: {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, spec: {useDefaultGateways: All}}
+    healthStatus: {status: Progressing, reason: Pending, message: "waiting for a default Gateway to accept it"}
+  - input: {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, spec: {useDefaultGateways: All}, status: {parents: [{parentRef: {name: edge}, conditions: [{type: Accepted, status: "True"}, {type: ResolvedRefs, status: "False", reason: BackendNotFound}]}]}}
+    healthStatus: {status: Degraded, reason: UnresolvedRefs, message: "Gateway edge: a reference cannot be resolved: BackendNotFound"}
+  - input: {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, spec: {useDefaultGateways: All}, status: {parents: [{parentRef: {name: edge}, conditions: [{type: Accepted, status: "True"}]}]}}
+    healthStatus: {status: Healthy, reason: Accepted, message: "accepted"}
+  - input: {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {generation: 2}, status: {parents: [{parentRef: {name: edge}, conditions: [{type: Accepted, status: "False", observedGeneration: 1}]}]}}
+    healthStatus: {status: Healthy, reason: NoParents, message: "names no parent, so no controller has to accept it"}

@@ -40,5 +40,8 @@ elseif lastMessage ~= "" and not applied then
 elseif applied or (not pending and (status.hash or "") ~= "") then
   -- Before it had conditions, the operator recorded only the hash of what it applied.
   return { status = "Healthy", reason = "Applied", message = applied or "applied" }
+elseif obj.kind == "GrafanaNotificationPolicyRoute" then
+  -- It has no controller: the policy that selects it reports.
+  return { status = "Healthy", reason = "Static" }
 end
 return { status = "Progressing", reason = "AwaitingStatus", message = "waiting for the Grafana Operator to apply it" }

@@ -21,3 +21,5 @@ tests:
     healthStatus: {status: Degraded, reason: ApplyFailed, message: "refused"}
   - input: {apiVersion: grafana.integreatly.org/v1beta1, kind: GrafanaDatasource, status: {hash: abc, NoMatchingInstances: true}}
     healthStatus: {status: Degraded, reason: NoMatchingInstance, message: "no ready Grafana matches its instanceSelector"}
+  - input: {apiVersion: grafana.integreatly.org/v1beta1, kind: GrafanaNotificationPolicyRoute}
+    healthStatus: {status: Healthy, reason: Static}

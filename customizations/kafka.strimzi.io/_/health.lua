@@ -38,10 +38,14 @@ elseif fault then
 end
 
 -- A KafkaConnector has one of these reports, a KafkaMirrorMaker2 several. Older releases stay Ready when a task fails.
+local starting
 for _, report in ipairs(status.connectors or { status.connectorStatus }) do
   local connector = "connector " .. (report.name or "")
-  if (report.connector or {}).state == "FAILED" then
+  local state = (report.connector or {}).state
+  if state == "FAILED" then
     return verdict("Degraded", "ConnectorFailed", connector .. " has failed")
+  elseif state == "UNASSIGNED" or state == "RESTARTING" then
+    starting = starting or connector .. " is " .. state
   end
   for _, task in ipairs(report.tasks or {}) do
     if task.state == "FAILED" then
@@ -53,6 +57,9 @@ end
 if is("Ready", "True") then
   if spec.pause or spec.state == "paused" or spec.state == "stopped" then
     return stoppedOnPurpose("Stopped", (spec.state or "paused") .. ", as its spec asks")
+  end
+  if starting then
+    return verdict("Progressing", "ConnectorStarting", starting)
   end
   return verdict("Healthy", "Ready", "ready")
 end

@@ -92,3 +92,5 @@ tests:
       kind: KafkaRebalance
       metadata: {annotations: {strimzi.io/rebalance-template: 'true'}}
     healthStatus: {status: Healthy, reason: Static, message: a template for automatic rebalances}
+  - input: {apiVersion: kafka.strimzi.io/v1beta2, kind: KafkaConnector, status: {conditions: [{type: Ready, status: "True"}], connectorStatus: {name: orders, connector: {state: UNASSIGNED}}}}
+    healthStatus: {status: Progressing, reason: ConnectorStarting, message: "connector orders is UNASSIGNED"}

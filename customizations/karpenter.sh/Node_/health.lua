@@ -36,6 +36,16 @@ for _, name in ipairs({ "ValidationSucceeded", "NodeClassReady", "Launched", "Re
     pending = pending or name
   end
 end
+-- A launch that failed is tried again, so it stays Unknown.
+if (conditions.Launched or {}).reason == "LaunchFailed" then
+  return verdict("Degraded", "LaunchFailed", "cannot be launched", conditions.Launched)
+end
+if ready.status == "True" and is("NodeRegistrationHealthy", "False") then
+  -- Only a later launch clears it, and that can take the pods of a later wave.
+  local failing = verdict("Degraded", "RegistrationFailed", "its nodes do not join", conditions.NodeRegistrationHealthy)
+  failing.blocking = false
+  return failing
+end
 if ready.status == "True" then
   return verdict("Healthy", "Ready", "ready")
 end

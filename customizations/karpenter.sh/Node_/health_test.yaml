@@ -34,3 +34,7 @@ tests:
     healthStatus: {status: Suspended, reason: Disrupting, message: 'being taken out of service: Drifted'}
   - input: {apiVersion: karpenter.sh/v1beta1, kind: NodePool}
     healthStatus: {status: Healthy, reason: NoStatus}
+  - input: {apiVersion: karpenter.sh/v1, kind: NodeClaim, status: {conditions: [{type: Launched, status: "Unknown", reason: LaunchFailed}, {type: Ready, status: "Unknown"}]}}
+    healthStatus: {status: Degraded, reason: LaunchFailed, message: "cannot be launched: LaunchFailed"}
+  - input: {apiVersion: karpenter.sh/v1, kind: NodePool, status: {conditions: [{type: Ready, status: "True"}, {type: NodeRegistrationHealthy, status: "False"}]}}
+    healthStatus: {status: Degraded, reason: RegistrationFailed, blocking: false, message: "its nodes do not join"}

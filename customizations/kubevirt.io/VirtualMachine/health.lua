@@ -40,7 +40,7 @@ local mayRest = halted or spec.runStrategy == "Manual" or spec.runStrategy == "O
 local neverStarted = (spec.runStrategy == "Once" or spec.runStrategy == "RerunOnFailure") and not status.observedGeneration
 if (state == "Stopped" and mayRest and not neverStarted) or (state == "" and halted and not status.created) then
   return verdict("Suspended", "Stopped", "stopped, as its spec allows", false)
-elseif halted and status.created then
+elseif (halted and status.created) or state == "Stopping" then
   return verdict("Progressing", "Stopping", "waiting for it to stop")
 elseif status.ready or holding.Ready then
   local generation = (obj.metadata or {}).generation or 0

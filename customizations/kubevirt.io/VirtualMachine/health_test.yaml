@@ -25,3 +25,5 @@ tests:
     healthStatus: {status: Suspended, reason: Paused, message: "it is paused"}
   - input: {apiVersion: kubevirt.io/v1, kind: VirtualMachine, status: {printableStatus: Unknown}}
     healthStatus: {status: Unknown, reason: StateUnknown, message: "KubeVirt cannot tell its state"}
+  - input: {apiVersion: kubevirt.io/v1, kind: VirtualMachine, spec: {runStrategy: Manual}, status: {printableStatus: Stopping, created: true, ready: true}}
+    healthStatus: {status: Progressing, reason: Stopping, message: "waiting for it to stop"}

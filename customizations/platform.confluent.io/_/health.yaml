@@ -27,7 +27,7 @@ rules:
       - {path: .kind, notEquals: KafkaRestClass}
       - {path: .status.phase, exists: false}
       - {path: .status.state, exists: false}
-      - {path: .status.conditions, exists: false}
+      - {path: ".status.conditions[*]", exists: false}
     status: Progressing
     reason: AwaitingStatus
     message: waiting for the operator to report

@@ -19,3 +19,5 @@ tests:
     healthStatus: {status: Suspended, reason: Paused, message: "the connector is PAUSED"}
   - input: {apiVersion: platform.confluent.io/v1beta1, kind: Connector, status: {connectorState: RUNNING, failedTasksCount: 2, tasksReady: 2/4}}
     healthStatus: {status: Degraded, reason: TasksFailed, message: "2 of its tasks failed; 2/4 are ready"}
+  - input: {apiVersion: platform.confluent.io/v1beta1, kind: Kafka, status: {conditions: []}}
+    healthStatus: {status: Progressing, reason: AwaitingStatus, message: "waiting for the operator to report"}

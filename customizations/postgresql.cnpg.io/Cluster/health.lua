@@ -48,6 +48,7 @@ local failures = {
   ["Cluster cannot proceed to reconciliation due to an unknown plugin being required"] = "UnknownPlugin",
   ["Cluster cannot proceed to reconciliation due to an error while interacting with plugins"] = "PluginFailed",
   ["Cluster cannot execute instance online upgrade due to missing architecture binary"] = "MissingBinary",
+  ["Invalid cluster definition"] = "InvalidDefinition",
   ["Unable to create required cluster objects"] = "CannotCreateObjects",
 }
 if failures[phase] then

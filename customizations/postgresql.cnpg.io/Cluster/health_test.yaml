@@ -78,3 +78,5 @@ tests:
       reason: Fenced
       message: all instances are stopped by cnpg.io/fencedInstances
       blocking: false
+  - input: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, status: {phase: Invalid cluster definition}}
+    healthStatus: {status: Degraded, reason: InvalidDefinition, terminal: false, message: "Invalid cluster definition"}

@@ -10,7 +10,7 @@ if obj.kind == "Backup" then
   if status.phase == "completed" then
     return verdict("Healthy", "Completed", "completed")
   end
-  if status.phase == "failed" or status.phase == "walArchivingFailing" then
+  if status.phase == "failed" or status.phase == "walArchivingFailing" or status.phase == "invalid backup definition" then
     local failed = verdict("Degraded", "Failed", status.phase, status.error)
     failed.terminal = status.phase == "failed"
     return failed

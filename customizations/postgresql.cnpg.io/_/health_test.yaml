@@ -17,3 +17,5 @@ tests:
     healthStatus: {status: Degraded, reason: Failed, message: 'failed: denied', terminal: true}
   - input: {apiVersion: postgresql.cnpg.io/v1, kind: ScheduledBackup}
     healthStatus: {status: Healthy, reason: NoStatus}
+  - input: {apiVersion: postgresql.cnpg.io/v1, kind: Backup, status: {phase: invalid backup definition}}
+    healthStatus: {status: Degraded, reason: Failed, terminal: false, message: "invalid backup definition"}

@@ -9,6 +9,11 @@ local function described(condition)
   return condition.message or condition.reason or (condition.type .. " is " .. tostring(condition.status))
 end
 
+if obj.kind == "RabbitmqCluster" and ((obj.metadata or {}).labels or {})["rabbitmq.com/pauseReconciliation"] == "true" then
+  local message = "paused by the label rabbitmq.com/pauseReconciliation"
+  return { status = "Suspended", reason = "Paused", message = message, blocking = false, allowStale = true }
+end
+
 local outcome = conditions.ReconcileSuccess or conditions.Ready or {}
 if outcome.status == "False" then
   -- observedGeneration moves only after a success, so a failure would look stale for ever.

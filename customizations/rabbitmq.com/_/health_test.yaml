@@ -17,3 +17,5 @@ tests:
     healthStatus: {status: Degraded, reason: TLSError, message: "no certificate"}
   - input: {apiVersion: rabbitmq.com/v1beta1, kind: RabbitmqCluster, status: {conditions: [{type: AllReplicasReady, status: "True"}, {type: ClusterAvailable, status: "True"}, {type: NoWarnings, status: "False"}, {type: ReconcileSuccess, status: "True"}]}}
     healthStatus: {status: Healthy, reason: Ready}
+  - input: {apiVersion: rabbitmq.com/v1beta1, kind: RabbitmqCluster, metadata: {generation: 2, labels: {rabbitmq.com/pauseReconciliation: "true"}}, status: {observedGeneration: 1}}
+    healthStatus: {status: Suspended, reason: Paused, blocking: false, message: "paused by the label rabbitmq.com/pauseReconciliation"}

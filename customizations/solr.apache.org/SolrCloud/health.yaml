@@ -13,3 +13,7 @@ rules:
     status: Progressing
     reason: RollingOut
     message: "{.status.upToDateNodes} of {.spec.replicas} nodes up to date"
+  - when: {path: .status.replicas, greaterThan: "{.spec.replicas}"}
+    status: Progressing
+    reason: ScalingDown
+    message: scaling down from {.status.replicas} to {.spec.replicas} nodes

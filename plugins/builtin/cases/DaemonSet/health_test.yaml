@@ -34,3 +34,6 @@ tests:
       kind: DaemonSet
       spec: {updateStrategy: {type: OnDelete}}
       status: {observedGeneration: 1, desiredNumberScheduled: 2}
+  - name: in its former group
+    input: {apiVersion: extensions/v1beta1, kind: DaemonSet}
+    healthStatus: {status: Progressing, reason: NotObserved, message: waiting for its controller to observe it}

@@ -106,3 +106,6 @@ tests:
         conditions:
           - {type: Progressing, status: 'False', reason: ProgressDeadlineExceeded, message: ReplicaSet "web-1" has timed out progressing.}
           - {type: ReplicaFailure, status: 'True', reason: FailedCreate, message: 'exceeded quota: small'}
+  - name: in its former group
+    input: {apiVersion: extensions/v1beta1, kind: Deployment}
+    healthStatus: {status: Progressing, reason: NotObserved, message: waiting for its controller to observe it}

@@ -35,3 +35,6 @@ tests:
   - name: scaling down
     healthStatus: {status: Progressing, reason: ScalingDown, message: scaling down from 3 to 0 replicas}
     input: {apiVersion: apps/v1, kind: ReplicaSet, spec: {replicas: 0}, status: {observedGeneration: 1, replicas: 3}}
+  - name: in its former group
+    input: {apiVersion: extensions/v1beta1, kind: ReplicaSet}
+    healthStatus: {status: Progressing, reason: NotObserved, message: waiting for its controller to observe it}
