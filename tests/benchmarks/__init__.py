@@ -1,0 +1,1 @@
+"""Measures healthkit beside its peers. docs/performance.md gives the method."""
