@@ -127,13 +127,13 @@ def apply_delete_policies(state: State, *, succeeded: bool) -> Steps[None]:
         due = (passed and HOOK_SUCCEEDED in task.delete_policies) or (
             not succeeded and HOOK_FAILED in task.delete_policies
         )
-        if not (due and run.uid) or state.is_applied_in_place(task):
-            continue
-        if run.reason == "GateSkipped" or not run.finished:
-            found = yield from inspect_run(run)
-            if found and found.activity is not Activity.IDLE:
-                continue
-        victims.append((run.object, run.uid))
+        if due and run.uid and not state.is_applied_in_place(task):
+            victims.append((run.object, run.uid))
+    for _, run in state.runs() if victims else ():
+        found = (yield from inspect_run(run)) if run.hook and run.reason == "GateSkipped" else None
+        if found and found.activity is not Activity.IDLE and not found.has_result:
+            yield from state.warn(f"no hook was deleted, because {run.object} has not finished and may need them")
+            return
     yield from delete_hooks(state, victims, until)
 
 
@@ -163,15 +163,17 @@ def _blocks_writes(webhook: Resource) -> bool:
 
 
 def kill_hooks(state: State, until: float) -> Steps[None]:
-    record = state.record
-    for run in [*state.operation.runs.values(), *record.leftovers]:
-        if not run.hook or run.finished:
-            continue
-        found = yield from inspect_run(run)
-        if found:
+    runs = [run for run in (*state.operation.runs.values(), *state.record.leftovers) if run.hook and not run.finished]
+    victims = []
+    for run in runs:
+        if found := (yield from inspect_run(run)):
             run.uid = uid_of(found.resource)
-        if found and found.activity is not Activity.IDLE:
-            yield from delete_hooks(state, [(run.object, run.uid)], until)
-            yield from state.warn(f"{run.object} had not finished, and was deleted")
+            if found.activity is not Activity.IDLE:
+                victims.append((run.object, run.uid))
+    # All at once, so that one that is slow to stop does not spare the others.
+    yield from delete_hooks(state, victims, until)
+    for ref, _ in victims:
+        yield from state.warn(f"{ref} had not finished, and was deleted")
+    for run in runs:
         run.state, run.reason, run.message = RunState.FAILED, "Terminated", "its result was not waited for"
         yield from restore_ttl(state, run)

@@ -22,7 +22,7 @@ from healthkit.sync.engine.hooks import delete_hooks, restore_ttls
 from healthkit.sync.engine.leftovers import forget_vanished_hooks, loose_ends, settle_leftovers
 from healthkit.sync.engine.record import Failure, Operation, Record, Run, RunState
 from healthkit.sync.engine.state import State
-from healthkit.sync.engine.waves import run_waves, step_key
+from healthkit.sync.engine.waves import refresh_reports, run_waves, step_key
 from healthkit.sync.gating import name_culprits
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HOOK_FAILED, POST_DELETE, POST_SYNC, PRE_DELETE, SYNC_FAIL
@@ -79,6 +79,7 @@ def _terminate(state: State) -> Steps[Result]:
     except FailedError as error:
         failure = Failure("HookNotKilled", f"{_TERMINATED.message}, but a hook may still run: {error}")
     yield from giving_up.allow_tidying()
+    yield from giving_up.tolerating(state, giving_up.warn_of_loose_ends(state, []))
     if operation.phase is Phase.RUNNING and state.record.operation is operation:
         yield from _close(state, Phase.TERMINATED, failure)
     else:
@@ -171,6 +172,7 @@ def _sync(state: State) -> Steps[None]:
         else:
             yield from state.warn(removal.left_in_place(extraneous))
     yield from run_waves(state, [wave for wave in waves if wave.phase == POST_SYNC])
+    yield from refresh_reports(state)
 
 
 def _delete(state: State) -> Steps[None]:

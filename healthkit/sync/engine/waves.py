@@ -18,6 +18,7 @@ from healthkit.sync.gating import DEADLINE_EXCEEDED, name_culprits
 from healthkit.sync.marks import marked
 from healthkit.sync.planning.hazards import hinted
 from healthkit.sync.planning.kinds import JOB, kind_of
+from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Task, Wave
 from healthkit.sync.results import Fate
 from healthkit.sync.targets import Target
@@ -94,6 +95,16 @@ def _missing_since(state: State, wave: Wave) -> Steps[list[Task]]:
             report = ResourceReport(task.object, seen.verdict, seen.causes, result=Fate.APPLIED)
             state.reports.set(task, report, passed=True)
     return missing
+
+
+def refresh_reports(state: State) -> Steps[None]:
+    """What passed while it was Progressing, such as a claim with no consumer yet, may be Healthy by now."""
+    tasks = [task for task in tasks_in(state.plan.waves) if not task.hook]
+    tasks = [task for task in tasks if state.reports.get(task).verdict.status is Status.PROGRESSING]
+    targets = [Target(task.object, task.manifest) for task in tasks]
+    for task, seen in zip(tasks, (yield from Observe(targets, direct=True)) if tasks else [], strict=True):
+        if seen.verdict.status is Status.HEALTHY:
+            state.reports.set(task, ResourceReport(task.object, seen.verdict, result=Fate.APPLIED), passed=True)
 
 
 def report_if_succeeded(state: State, task: Task) -> bool:
