@@ -14,11 +14,12 @@ from healthkit.sync.revisions import FIELD_MANAGER
 
 @dataclass(frozen=True)
 class Spared:
-    """Why an object stays. One that is no longer `ours` leaves the inventory."""
+    """Why an object stays. One that is no longer `ours` leaves the inventory; a `flag` would let it go."""
 
     reason: str
     message: str
     ours: bool = True
+    flag: str = ""
 
 
 def spare(entry: Entry, live: Resource, settings: Settings, uids_in_use: Collection[str]) -> Spared | None:
@@ -40,7 +41,9 @@ def spare(entry: Entry, live: Resource, settings: Settings, uids_in_use: Collect
         if not mark.endswith("=confirm"):
             return Spared("MarkedToKeep", f"it is marked {mark}")
         if not settings.allows_deleting(ref):
-            return Spared("NeedsConsent", f"it is marked {mark}; confirm with --allow-delete {ref}")
+            return Spared(
+                "NeedsConsent", f"it is marked {mark}, so deleting it needs consent", flag=f"--allow-delete {ref}"
+            )
     if kind_of(ref) in PRECIOUS and not settings.allows_deleting(ref):
-        return Spared("NeedsConsent", f"deleting it destroys data; allow that with --allow-delete {ref}")
+        return Spared("NeedsConsent", "deleting it destroys data", flag=f"--allow-delete {ref}")
     return None

@@ -91,17 +91,15 @@ def remove(state: State, selection: Selection, fate: Fate) -> Steps[None]:
     for entry in selection.gone:
         del inventory[entry.object.key]
     for entry, spared in selection.spared:
-        state.reports.set_removal(kept_report(entry, spared))
-        yield from state.warn(f"{entry.object} stays: {spared.message}")
-        if not spared.ours:
-            del inventory[entry.object.key]
+        yield from _leave(state, entry, spared)
     for entry, _ in selection.doomed:
         report = plain_report(entry.object, Status.PROGRESSING, "NotReached", "not deleted yet", Fate.NOT_REACHED)
         state.reports.set_removal(report)
 
     ordered = sorted(selection.doomed, key=lambda each: _rank(each[0]), reverse=True)
-    for _, group in groupby(ordered, key=lambda each: _rank(each[0])):
-        victims = [(entry.object, uid) for entry, uid in group]
+    for number, (_, group) in enumerate(groupby(ordered, key=lambda each: _rank(each[0]))):
+        doomed = (yield from _still_doomed(state, list(group))) if number else list(group)
+        victims = [(entry.object, uid) for entry, uid in doomed]
         answers = zip(victims, (yield from Delete(victims)), strict=True)
         if refusals := [(ref, refused) for (ref, _), refused in answers if refused]:
             for ref, each in refusals:
@@ -113,8 +111,35 @@ def remove(state: State, selection: Selection, fate: Fate) -> Steps[None]:
         raise FailedError("ReadFailed", f"left in place, since unreadable: {name_culprits(selection.unreadable)}")
 
 
+def _still_doomed(state: State, doomed: list[tuple[Entry, str]]) -> Steps[list[tuple[Entry, str]]]:
+    """While earlier objects were going, someone may have claimed one of these, or marked it to keep."""
+    lives = yield from Read([entry.object for entry, _ in doomed])
+    remaining = []
+    for (entry, uid), live in zip(doomed, lives, strict=True):
+        if isinstance(live, Refused):
+            raise FailedError("ReadFailed", f"left in place, since unreadable: {entry.object}: {live.message}")
+        if live and (spared := spare(entry, live, state.settings, ())):
+            yield from _leave(state, entry, spared)
+        else:
+            remaining.append((entry, uid))
+    return remaining
+
+
+def _leave(state: State, entry: Entry, spared: Spared) -> Steps[None]:
+    if spared.flag and state.operation.command == "delete":
+        # The record goes with the app, so there is no second try with the flag.
+        message = f"{spared.message}, and --allow-delete did not name it; remove it with kubectl if you mean to"
+        spared = Spared(spared.reason, message)
+    report = kept_report(entry, spared)
+    state.reports.set_removal(report)
+    yield from state.warn(f"{entry.object} stays: {report.verdict.message}")
+    if not spared.ours:
+        del state.record.inventory[entry.object.key]
+
+
 def kept_report(entry: Entry, spared: Spared) -> ResourceReport:
-    return plain_report(entry.object, Status.HEALTHY, spared.reason, spared.message, Fate.KEPT)
+    message = f"{spared.message}; allow that with {spared.flag}" if spared.flag else spared.message
+    return plain_report(entry.object, Status.HEALTHY, spared.reason, message, Fate.KEPT)
 
 
 def _rank(entry: Entry) -> tuple[bool, bool, int, int]:

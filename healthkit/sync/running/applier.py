@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.model.resource import Resource, annotation, int_at, text_at, uid_of
+from healthkit.model.resource import Resource, annotation, int_at, uid_of
 from healthkit.sync.engine.actions import Refused, Written
 from healthkit.sync.marks import RUN
 from healthkit.sync.planning.directives import has_option
 from healthkit.sync.revisions import status_predates_our_write
 from healthkit.sync.running import refusals
-from healthkit.sync.running.deleting import wait_until_gone
+from healthkit.sync.running.deleting import is_terminating, wait_until_gone
 from healthkit.sync.running.reading import in_parallel
 from healthkit.sync.running.refusals import RefusedError
 from healthkit.sync.running.validation import Trial
@@ -41,23 +41,30 @@ class Applier:
         self._deferred = {(trial.task.object.kind, trial.task.object.namespace) for trial in trials if trial.deferred}
 
     def apply_all(self, cluster: Cluster, bodies: Sequence[Resource]) -> list[Written | Refused | None]:
+        # They share their patience, or forty objects behind one dead webhook would each sit out the grace period.
+        failing_since: dict[str, float] = {}
+
         def apply(body: Resource) -> Written | Refused | None:
-            return self._persist(cluster, body, self._apply) if cluster.limit.remaining else None
+            return self._persist(cluster, body, self._apply, failing_since) if cluster.limit.remaining else None
 
         return in_parallel(apply, bodies)
 
     def create(self, cluster: Cluster, body: Resource) -> Written | Refused:
-        return self._persist(cluster, body, self._create)
+        return self._persist(cluster, body, self._create, {})
 
     def _apply(self, cluster: Cluster, type: ResourceType, body: Resource) -> Written:
         ref = ObjectRef.of(body)
         surveyed = ref.key in self._surveyed
         live = self._surveyed.pop(ref.key) if surveyed else cluster.get(type, ref.namespace, ref.name)
-        written = self._writer.write(cluster, type, body, live, dry_run=False)
-        if text_at(written, "metadata", "deletionTimestamp"):
+        # A write to an object that is being deleted would go with it.
+        written = (
+            live if live and is_terminating(live) else self._writer.write(cluster, type, body, live, dry_run=False)
+        )
+        if is_terminating(written):
             self._note(f"waiting: {ref} is being deleted, and is created again once it is gone")
             wait_until_gone(cluster, type, ref, uid_of(written))
-            live, written = None, self._writer.write(cluster, type, body, None, dry_run=False)
+            live = cluster.get(type, ref.namespace, ref.name)
+            written = self._writer.write(cluster, type, body, live, dry_run=False)
         same_spec = live is not None and _spec_version(live) == _spec_version(written)
         return Written(written, changed=not same_spec or status_predates_our_write(written))
 
@@ -75,7 +82,11 @@ class Applier:
             return Written(live)
 
     def _persist(
-        self, cluster: Cluster, body: Resource, write: Callable[[Cluster, ResourceType, Resource], Written]
+        self,
+        cluster: Cluster,
+        body: Resource,
+        write: Callable[[Cluster, ResourceType, Resource], Written],
+        failing_since: dict[str, float],
     ) -> Written | Refused:
         ref, began, pause, refresh = ObjectRef.of(body), time.monotonic(), _FIRST_PAUSE_SECONDS, False
         while True:
@@ -85,6 +96,8 @@ class Applier:
             except RefusedError as error:
                 return error.refused
             except ClusterError as error:
+                if obstacle := refusals.webhook_in(error) or (ref.kind if refusals.is_unserved(error) else ""):
+                    began = failing_since.setdefault(obstacle, began)
                 waited = time.monotonic() - began
                 if waited >= self._patience(ref, error):
                     return refusals.refusal_for(error)
@@ -101,9 +114,12 @@ class Applier:
             return max(self._grace, _CACHE_SECONDS)
         if not isinstance(error, ApiError) or "denied the request" in error.message:
             return 0.0
-        lost_a_race = error.status == 409 and error.reason == "Conflict"
         hiccup = error.status >= 500 and "typed patch object" not in error.message
-        return _CACHE_SECONDS if lost_a_race or hiccup or (ref.kind, ref.namespace) in self._deferred else 0.0
+        return (
+            _CACHE_SECONDS
+            if refusals.lost_a_race(error) or hiccup or (ref.kind, ref.namespace) in self._deferred
+            else 0.0
+        )
 
 
 def _spec_version(resource: Resource) -> tuple[str, int | None]:

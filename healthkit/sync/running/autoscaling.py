@@ -7,6 +7,7 @@ from healthkit.cluster import ApiError, Cluster, UnknownTypeError
 from healthkit.model.identity import ObjectRef, group_of
 from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
 from healthkit.sync.revisions import FIELD_MANAGER
+from healthkit.sync.running.reading import read_one
 
 _AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
 
@@ -34,7 +35,8 @@ class Autoscalers:
             target = map_at(autoscaler, "spec", "scaleTargetRef")
             names_it = (target.get("kind"), target.get("name")) == (ref.kind, ref.name)
             same_group = group_of(text_at(target, "apiVersion")) in (ref.group, "")
-            if names_it and same_group and ObjectRef.of(autoscaler).namespace == ref.namespace:
+            beside_it = ObjectRef.of(autoscaler).namespace == ref.namespace
+            if names_it and same_group and beside_it and not _is_switched_off(cluster, ref, autoscaler):
                 return str(ObjectRef.of(autoscaler))
         for owner in owners:
             if _AUTOSCALER_NAMES.search(owner) or (existing is None and owner == "kube-controller-manager"):
@@ -50,6 +52,13 @@ class Autoscalers:
                 except (ApiError, UnknownTypeError):
                     self._live[namespace] = None
             return self._live[namespace]
+
+
+def _is_switched_off(cluster: Cluster, ref: ObjectRef, autoscaler: Resource) -> bool:
+    """An autoscaler ignores a workload that someone has scaled to zero, so only the manifest can bring it back."""
+    if dig(autoscaler, "spec", "minReplicas") == 0 or maps_at(autoscaler, "metadata", "ownerReferences"):
+        return False
+    return dig(read_one(cluster, ref), "spec", "replicas") == 0
 
 
 def leaving_replicas(body: Resource, live: Resource, ours: set[str]) -> Resource:

@@ -21,6 +21,7 @@ _ADMISSION = (
     (re.compile(r"admission webhook"), set(WEBHOOK_KINDS)),
     (re.compile(r"storageclass that provisions"), {"StorageClass"}),
 )
+_MISSING = re.compile(r"not found|was found|not exist|does not match|missing|not declared in schema")
 # Reading these in full shows whether the plan changes them.
 PREREQUISITE_KINDS = frozenset({"CustomResourceDefinition"}.union(*(kinds for _, kinds in _ADMISSION)))
 
@@ -38,15 +39,21 @@ def why_deferred(task: Task, error: Exception, changing: Iterable[Task]) -> str:
     for other in changing:
         if other.index != task.index and _helps(other, task, error):
             return f"it needs {other.object}"
-    if refusals.is_unserved(error) and has_option(task.manifest, "SkipDryRunOnMissingResource=true"):
-        return "its kind is not installed yet"
+    # The plan cannot show what a hook or a controller will install, so the manifest has to say so.
+    if has_option(task.manifest, "SkipDryRunOnMissingResource=true"):
+        if refusals.is_unserved(error):
+            return "its kind is not installed yet"
+        if isinstance(error, ApiError) and _MISSING.search(error.message):
+            return "something that it needs is not installed yet"
     return ""
 
 
 def _helps(other: Task, task: Task, error: Exception) -> bool:
     kind = kind_of(other.object)
     if kind == CRD and defined_kind(other.manifest) == kind_of(task.object):
-        return refusals.is_unserved(error) or (isinstance(error, ApiError) and error.status in (400, 422, 500))
+        return refusals.is_unserved(error) or (
+            isinstance(error, ApiError) and (error.status in (400, 422, 500) or "is terminating" in error.message)
+        )
     if other.object.kind == "APIService" and text_at(other.manifest, "spec", "group") == task.object.group:
         return not isinstance(error, ApiError) or error.status in (404, 503)
     if not isinstance(error, ApiError) or other.object.namespace not in ("", task.object.namespace):
@@ -54,7 +61,7 @@ def _helps(other: Task, task: Task, error: Exception) -> bool:
     if kind == NAMESPACE:
         if other.object.name != task.object.namespace:
             return False
-        if refusals.missing_namespace(error):
+        if refusals.missing_namespace(error) or "is being terminated" in error.message:
             return True
     if any(other.object.kind in kinds and pattern.search(error.message) for pattern, kinds in _ADMISSION):
         return other.object.kind not in WEBHOOK_KINDS or _defines_webhook(other, error.message)
@@ -72,4 +79,4 @@ def _says_missing(other: Task, message: str) -> bool:
     named = other.object.name and re.search(
         rf"(?i){other.object.kind[:-1]}\S*( with name| named)? \"?(\S+/)?{name}\b(?![-.]\w)", message
     )
-    return bool(named and re.search(r"not found|was found|not exist|does not match|missing", message))
+    return bool(named and _MISSING.search(message))

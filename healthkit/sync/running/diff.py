@@ -11,7 +11,13 @@ from healthkit.sync.running.validation import content
 
 # The last of these holds a whole copy of the manifest, a Secret's values included.
 _HIDDEN = {APP_LABEL, OWNER, HELD_TTL, "kubectl.kubernetes.io/last-applied-configuration"}
-_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Writes a file within a ConfigMap line by line, so that the diff shows only the lines that change."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> object:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 def diff(live: Resource | None, result: Resource | None, manifest: Resource) -> str:
@@ -22,6 +28,10 @@ def diff(live: Resource | None, result: Resource | None, manifest: Resource) -> 
     after = _shown(result if live and result else manifest)
     if is_secret(manifest):
         before, after = _masked(before, after)
+        for shown in (before, after):
+            _mask_foreign_annotations(shown, manifest)
+    if before == after:
+        return ""
     lines = difflib.unified_diff(_lines(before), _lines(after), "live", "planned", lineterm="")
     return "\n".join(lines)
 
@@ -48,6 +58,13 @@ def _masked(before: Resource, after: Resource) -> tuple[Resource, Resource]:
         if field in after:
             masked_after[field] = {key: "***" if old.get(key, new[key]) == new[key] else "*** (changed)" for key in new}
     return masked_before, masked_after
+
+
+def _mask_foreign_annotations(shown: Resource, manifest: Resource) -> None:
+    """Other tools keep their own copies of the manifest in annotations, under names that we cannot know."""
+    annotations = map_at(shown, "metadata", "annotations")
+    for key in annotations.keys() - map_at(manifest, "metadata", "annotations").keys():
+        annotations[key] = "***"
 
 
 def _lines(resource: Resource) -> list[str]:

@@ -14,8 +14,10 @@ from healthkit.sync.engine.state import State
 from healthkit.sync.gating import name_culprits
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.results import Fate, Phase, Result
+from healthkit.sync.revisions import FIELD_MANAGER
 from healthkit.sync.running import preparing, refusals
 from healthkit.sync.running.commands import Request, sync_plan
+from healthkit.sync.running.deleting import is_terminating
 from healthkit.sync.running.diff import diff
 from healthkit.sync.running.reading import read_all
 from healthkit.sync.running.session import Session
@@ -38,7 +40,7 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
     exists = preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace)
     record = Store(request.namespace, request.app).load(cluster) or Record()
     state = State(plan, record, Operation("", "sync", "", ""), request.settings(session))
-    writer = Writer(plan, state.settings, request.write_options, session.reporter.warn)
+    writer = Writer(plan, state.settings, request.write_options, session.reporter.warn, previewing=True)
 
     diffs: dict[ObjectRef, str] = {}
     refused: list[tuple[ObjectRef, Refused]] = []
@@ -50,8 +52,9 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
             refused.append((task.object, Refused(trial.refused.reason, redactor.text(trial.refused.message))))
             state.reports.reject(task, *refused[-1])
             continue
-        text = "" if task.hook else redactor.text(diff(trial.live, trial.result, task.manifest))
-        fate, message = _forecast(trial, text)
+        staying = None if trial.live and is_terminating(trial.live) else trial.live
+        text = "" if task.hook else redactor.text(diff(staying, trial.result, task.manifest))
+        fate, message = _forecast(trial, text, writer.takes_over_from(trial.live) - {FIELD_MANAGER})
         state.reports.set(task, plain_report(task.object, Status.HEALTHY, fate, message, fate))
         if text:
             diffs[task.object] = text
@@ -74,14 +77,19 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
     return Preview(session.finish(result), diffs)
 
 
-def _forecast(trial: Trial, text: str) -> tuple[Fate, str]:
+def _forecast(trial: Trial, text: str, predecessors: set[str]) -> tuple[Fate, str]:
     unchecked = f"; not validated, since {trial.deferred}" if trial.deferred else ""
     if trial.task.hook:
         return Fate.WOULD_RUN, f"a {trial.task.phase} hook{', replacing the old one' if trial.live else ''}{unchecked}"
     if trial.live is None:
         return Fate.WOULD_CREATE, f"new{unchecked}"
+    if is_terminating(trial.live):
+        return Fate.WOULD_CREATE, f"once the old one, which is being deleted, is gone{unchecked}"
     if trial.deferred:
         return Fate.DEFERRED, f"exists{unchecked}"
+    if predecessors:
+        names = " and ".join(sorted(predecessors))
+        return Fate.WOULD_CHANGE, f"taken over from {names}, whose other fields are removed; no diff can show those"
     return (Fate.WOULD_CHANGE, "differs") if text else (Fate.UNCHANGED, "")
 
 

@@ -10,6 +10,7 @@ from healthkit.sync.gating import DEADLINE_EXCEEDED
 _IMMUTABLE = re.compile(r"immutable|may not change|cannot change|updates to .* are forbidden|may not be changed")
 _MANAGER = re.compile(r'conflict with "([^"]*)"')
 _QUOTED_VALUE = re.compile(r"Invalid value: .{80,}(?=: [^:]*$)", re.DOTALL)
+_UNDECLARED = "field not declared in schema"
 _LONGEST_MESSAGE = 700
 
 
@@ -34,8 +35,25 @@ def is_webhook_down(error: Exception) -> bool:
     )
 
 
-def is_undeclared_field(error: Exception) -> bool:
-    return isinstance(error, ApiError) and "field not declared in schema" in error.message
+def webhook_in(error: Exception) -> str:
+    named = re.search(r'calling webhook "([^"]*)"', str(error))
+    return named[1] if named else ""
+
+
+def lost_a_race(error: Exception) -> bool:
+    return isinstance(error, ApiError) and error.status == 409 and error.reason == "Conflict"
+
+
+def why_unappliable(error: ApiError, *, strict: bool) -> str:
+    """What server-side apply alone objects to, and any other write accepts: a repeated env name, say."""
+    if "typed patch object" not in error.message:
+        return ""
+    flaws = "duplicate entries for key|associative list" + ("" if strict else f"|{_UNDECLARED}")
+    return error.message.partition("): ")[2][: _LONGEST_MESSAGE // 2] if re.search(flaws, error.message) else ""
+
+
+def invalid_fields(error: ApiError) -> set[str]:
+    return {text_at(cause, "field") for cause in maps_at(error.details, "causes")} if error.status == 422 else set()
 
 
 def is_unserved(error: Exception) -> bool:
@@ -67,27 +85,33 @@ def say_conflicts(fields: dict[str, list[str]]) -> str:
 def refusal_for(error: ClusterError | RefusedError, *, out_of_time: bool = False) -> Refused:
     if isinstance(error, RefusedError):
         return error.refused
-    reason, message = _classify(error)
+    reason, message, remedy = _classify(error)
     message = message if len(message) <= _LONGEST_MESSAGE else f"{message[:_LONGEST_MESSAGE]}..."
-    return Refused(DEADLINE_EXCEEDED if out_of_time else reason, message)
+    return Refused(DEADLINE_EXCEEDED if out_of_time else reason, f"{message}; {remedy}" if remedy else message)
 
 
-def _classify(error: ClusterError) -> tuple[str, str]:
+def _classify(error: ClusterError) -> tuple[str, str, str]:
     if is_unserved(error):
-        remedy = "add its CRD to the manifests or, if a controller installs it during this sync, the sync option"
-        return "UnknownKind", f"{error}; {remedy} SkipDryRunOnMissingResource=true"
+        remedy = (
+            "add its CRD to the manifests (`helm template` needs --include-crds) or, if a controller installs it"
+            " during this sync, the sync option SkipDryRunOnMissingResource=true"
+        )
+        return "UnknownKind", str(error), remedy
     if not isinstance(error, ApiError):
-        return "ClusterUnavailable", str(error)
+        return "ClusterUnavailable", str(error), ""
     if namespace := missing_namespace(error):
-        return "NamespaceNotFound", f'the namespace "{namespace}" does not exist; add it to the manifests'
+        return "NamespaceNotFound", f'the namespace "{namespace}" does not exist', "add it to the manifests"
     if is_immutable(error):
         remedy = "rename or delete the object, or let the sync recreate it with the sync option Force=true"
-        return "ImmutableField", f"{_by_field(error)[: _LONGEST_MESSAGE // 2]}; {remedy}"
+        return "ImmutableField", _by_field(error), remedy
     if is_webhook_down(error):
-        return "WebhookUnreachable", error.message
+        remedy = "get the webhook's server running, or delete the configuration that registers it, and sync again"
+        return "WebhookUnreachable", error.message, remedy
+    if _UNDECLARED in error.message or "unknown field" in error.message:
+        return "Invalid", error.message, "correct it, or have it dropped with the sync option Validate=false"
     if error.status == 422 or "typed patch object" in error.message:
-        return "Invalid", _by_field(error)
-    return error.reason or "Rejected", error.message
+        return "Invalid", _by_field(error), ""
+    return error.reason or "Rejected", error.message, ""
 
 
 def _by_field(error: ApiError) -> str:

@@ -6,7 +6,7 @@ from healthkit.model.resource import Resource, map_at, maps_at, text_at
 from healthkit.sync.marks import other_tools
 from healthkit.sync.revisions import FIELD_MANAGER
 
-_CLIENT_SIDE = {"kubectl-client-side-apply", "kubectl-last-applied", "before-first-apply"}
+_CLIENT_SIDE = {"kubectl-client-side-apply", "kubectl-last-applied"}
 
 
 def inherited_entries(live: Resource, *, adopt: bool) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from healthkit.sync.marks import marked
 from healthkit.sync.planning.task import Task
 from healthkit.sync.running import refusals
 from healthkit.sync.running.deferral import PREREQUISITE_KINDS, why_deferred
+from healthkit.sync.running.deleting import is_terminating
 from healthkit.sync.running.reading import Found, in_parallel, read_all
 from healthkit.sync.running.refusals import RefusedError
 from healthkit.sync.running.writer import Writer
@@ -33,7 +34,7 @@ class Trial:
 
     @property
     def changes_something(self) -> bool:
-        if self.live is None or self.result is None:
+        if self.live is None or self.result is None or is_terminating(self.live):
             return True
         return self.task.object.kind in _READ_IN_FULL and content(self.live) != content(self.result)
 
@@ -70,20 +71,22 @@ def _try(cluster: Cluster, state: State, writer: Writer, task: Task, live: Found
     body = marked(task.manifest, state.settings.owner, name=name)
     try:
         type = cluster.type_of(task.object.api_version, task.object.kind)
-        if task.hook and not (live and state.is_applied_in_place(task)):
+        if (live and is_terminating(live)) or (task.hook and not (live and state.is_applied_in_place(task))):
             writer.refuse_if_foreign(cluster, ObjectRef.of(body), live)
             try:
                 trial.result = writer.try_create(cluster, type, body)
             except ApiError as error:
                 if live and "exceeded quota" in error.message:
-                    trial.deferred = "the hook that it replaces still counts against a quota"
+                    trial.deferred = "the one that it replaces still counts against a quota"
                 raise
             return trial
         try:
             trial.result = writer.write(cluster, type, body, live, dry_run=True)
         except ApiError as error:
+            if refusals.lost_a_race(error):
+                trial.deferred = "it changed while it was being tried"
             # Fields that the takeover will drop may clash with the new ones, and a dry run cannot drop them.
-            if error.status == 422 and not refusals.is_immutable(error) and writer.will_take_over(live):
+            if error.status == 422 and not refusals.is_immutable(error) and writer.takes_over_from(live):
                 writer.try_create(cluster, type, body)
                 trial.deferred = "its fields have yet to be taken over"
             raise

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
-from healthkit.cluster.bodies import as_intent
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of
 from healthkit.sync.engine.state import Settings
@@ -17,6 +16,8 @@ from healthkit.sync.revisions import FIELD_MANAGER
 from healthkit.sync.running import refusals
 from healthkit.sync.running.autoscaling import Autoscalers, leaving_replicas
 from healthkit.sync.running.deleting import delete_and_wait
+from healthkit.sync.running.normalising import normalised, without_nulls_at
+from healthkit.sync.running.overwriting import as_merge_patch, as_replacement, fields_lost
 from healthkit.sync.running.refusals import RefusedError
 from healthkit.sync.running.store import has_record
 from healthkit.sync.running.takeover import inherited_entries, takeover_patch
@@ -31,7 +32,18 @@ class WriteOptions:
 
 
 class Writer:
-    def __init__(self, plan: Plan, settings: Settings, options: WriteOptions, warn: Callable[[str], None]) -> None:
+    """When `previewing`, a dry run tells what the real write would; otherwise it leaves that to the real write."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        settings: Settings,
+        options: WriteOptions,
+        warn: Callable[[str], None],
+        *,
+        previewing: bool = False,
+    ) -> None:
+        self._previewing = previewing
         self._settings = settings
         self._options = options
         self._warn = warn
@@ -47,8 +59,8 @@ class Writer:
         remedy = f"kubectl annotate {str(ref).lower()} {OWNER}-" + (f" -n {ref.namespace}" if ref.namespace else "")
         raise RefusedError("OwnedByAnotherApp", f"it belongs to the app {owner}; to move it here, run `{remedy}`")
 
-    def will_take_over(self, live: Resource | None) -> bool:
-        return bool(live and inherited_entries(live, adopt=self._options.adopt))
+    def takes_over_from(self, live: Resource | None) -> set[str]:
+        return {text_at(entry, "manager") for entry in inherited_entries(live or {}, adopt=self._options.adopt)}
 
     def try_create(self, cluster: Cluster, type: ResourceType, body: Resource) -> Resource | None:
         """Validates an object that will be created anew. The server checks for an old one last of all."""
@@ -63,7 +75,7 @@ class Writer:
         self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource | None, *, dry_run: bool
     ) -> Resource:
         """`live` is an earlier read of the object, its metadata at least."""
-        ref = ObjectRef.of(body)
+        ref, body = ObjectRef.of(body), normalised(body)
         self.refuse_if_foreign(cluster, ref, live)
         try:
             written = self._write(cluster, type, body, live, dry_run)
@@ -80,8 +92,14 @@ class Writer:
             and _keeps_old_pods(written)
             and dig(live, "spec", "template") not in (None, dig(written, "spec", "template"))
         ):
-            self._warn(f"{ref} has a new pod template, but its running pods keep the old one until you delete them")
+            self._tell(
+                f"{ref} has a new pod template, but its running pods keep the old one until you delete them", dry_run
+            )
         return written
+
+    def _tell(self, text: str, dry_run: bool) -> None:
+        if self._previewing or not dry_run:
+            self._warn(text)
 
     def _write(
         self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource | None, dry_run: bool
@@ -89,12 +107,12 @@ class Writer:
         ref = ObjectRef.of(body)
         replacing = has_option(body, "Replace=true")
         scaler = self._autoscalers.scaler_of(cluster, body, live) if live else ""
-        if live and (scaler or replacing or (self.will_take_over(live) and not dry_run)):
+        if scaler or replacing or (self.takes_over_from(live) and not dry_run):
             live = cluster.get(type, ref.namespace, ref.name)
         if live is None:
             if replacing:
                 return cluster.create(type, body, dry_run=dry_run, validate=_is_strict(body))
-            return self._apply(cluster, type, body, None, set(), dry_run)
+            return self._apply(cluster, type, body, set(), dry_run)
 
         inherited = inherited_entries(live, adopt=self._options.adopt)
         heirs = {text_at(entry, "manager") for entry in inherited}
@@ -103,7 +121,8 @@ class Writer:
                 self._warn(f"{ref} keeps its present replicas, which {scaler} sets")
             body = leaving_replicas(body, live, heirs)
         if replacing:
-            return cluster.replace(type, _as_replacement(body, live, type, keep_replicas=bool(scaler)), dry_run=dry_run)
+            replacement = as_replacement(body, live, type, keep_replicas=bool(scaler))
+            return cluster.replace(type, replacement, dry_run=dry_run, validate=_is_strict(body))
         if not self._options.adopt:
             for tool in set(other_tools(live).values()):
                 self._warn(
@@ -112,35 +131,55 @@ class Writer:
                 )
         if inherited and not dry_run:
             cluster.patch(type, ref.namespace, ref.name, takeover_patch(live, inherited))
-        return self._apply(cluster, type, body, live, heirs, dry_run)
+            if "helm" in heirs:
+                self._warn("Helm still lists the adopted objects in its release: `helm uninstall` may delete them")
+        return self._apply(cluster, type, body, heirs, dry_run)
 
-    def _apply(
-        self,
-        cluster: Cluster,
-        type: ResourceType,
-        body: Resource,
-        live: Resource | None,
-        heirs: set[str],
-        dry_run: bool,
-    ) -> Resource:
-        ref = ObjectRef.of(body)
-        try:
-            # Unforced first, since only a conflict tells which fields a forced apply takes, and from whom.
-            return cluster.apply(type, body, force=False, dry_run=dry_run, validate=_is_strict(body))
-        except ApiError as error:
-            if refusals.is_undeclared_field(error) and not _is_strict(body):
-                return _write_leniently(cluster, type, body, live, dry_run)
-            if not (conflicts := refusals.conflicts_in(error)):
-                raise
+    def _apply(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
+        strict, conflicts = _is_strict(body), None
+        while True:
+            try:
+                # Unforced first, since only a conflict tells which fields a forced apply takes, and from whom.
+                written = cluster.apply(type, body, force=conflicts is not None, dry_run=dry_run, validate=strict)
+                break
+            except ApiError as error:
+                if flaw := refusals.why_unappliable(error, strict=strict):
+                    self._warn(
+                        f"{ObjectRef.of(body)} is merged, lists whole, since server-side apply refuses it: {flaw}"
+                    )
+                    return self._merge(cluster, type, body, heirs, dry_run)
+                if conflicts is None and (found := refusals.conflicts_in(error)):
+                    conflicts = self._permitted(found, heirs)
+                # A create drops the nulls that a schema does not allow; an apply is refused for them.
+                elif (pruned := without_nulls_at(body, refusals.invalid_fields(error))) != body:
+                    body = pruned
+                else:
+                    raise
+        if conflicts:
+            self._tell(f"{ObjectRef.of(body)} takes {refusals.say_conflicts(conflicts)}", dry_run)
+        return written
+
+    def _merge(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
+        ref, strict = ObjectRef.of(body), _is_strict(body)
+        if (live := cluster.get(type, ref.namespace, ref.name)) is None:
+            return cluster.create(type, body, dry_run=dry_run, validate=strict)
+        patch = as_merge_patch(body, live, type)
+        written = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=strict)
+        taken = self._permitted(fields_lost(live, written), heirs)
+        if not dry_run:
+            written = cluster.patch(type, ref.namespace, ref.name, patch, validate=strict)
+        if taken:
+            self._tell(f"{ref} takes {refusals.say_conflicts(taken)}", dry_run)
+        return written
+
+    def _permitted(self, conflicts: dict[str, list[str]], heirs: set[str]) -> dict[str, list[str]]:
+        """Those with other managers. Raises if we may not take their fields."""
         taken = {manager: fields for manager, fields in conflicts.items() if manager not in {FIELD_MANAGER, *heirs}}
         if taken and not self._options.force_conflicts:
             raise RefusedError(
                 "FieldConflict", f"it would take {refusals.say_conflicts(taken)}, and --no-force-conflicts forbids that"
             )
-        written = cluster.apply(type, body, force=True, dry_run=dry_run, validate=_is_strict(body))
-        if taken:
-            self._warn(f"{ref} takes {refusals.say_conflicts(taken)}")
-        return written
+        return taken
 
     def _recreate(
         self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource, dry_run: bool
@@ -153,7 +192,9 @@ class Writer:
             )
         # Nothing is deleted for a replacement that the server would refuse.
         self.try_create(cluster, type, body)
-        self._warn(f"{ref} is deleted and created again, since an immutable field changed and it has Force=true")
+        self._tell(
+            f"{ref} is deleted and created again, since an immutable field changed and it has Force=true", dry_run
+        )
         if dry_run:
             return body
         delete_and_wait(cluster, type, ref, uid_of(live))
@@ -162,29 +203,6 @@ class Writer:
 
 def _is_strict(body: Resource) -> bool:
     return not has_option(body, "Validate=false")
-
-
-def _write_leniently(
-    cluster: Cluster, type: ResourceType, body: Resource, live: Resource | None, dry_run: bool
-) -> Resource:
-    """Server-side apply refuses an unknown field whatever it is told; a create or a merge patch drops it."""
-    if live is None:
-        return cluster.create(type, body, dry_run=dry_run, validate=False)
-    if dry_run:
-        return body
-    ref = ObjectRef.of(body)
-    return cluster.patch(type, ref.namespace, ref.name, as_intent(body, namespaced=type.namespaced))
-
-
-def _as_replacement(body: Resource, live: Resource, type: ResourceType, *, keep_replicas: bool) -> Resource:
-    replacement = as_intent(body, namespaced=type.namespaced)
-    metadata = replacement["metadata"]
-    metadata["resourceVersion"] = text_at(live, "metadata", "resourceVersion")
-    # Another controller's finalizer is not ours to strip.
-    metadata.setdefault("finalizers", dig(live, "metadata", "finalizers"))
-    if keep_replicas:
-        replacement["spec"] = {**replacement["spec"], "replicas": dig(live, "spec", "replicas")}
-    return replacement
 
 
 def _keeps_old_pods(resource: Resource) -> bool:
