@@ -1,0 +1,63 @@
+import base64
+import json
+
+from tests.cluster.sync.applying import results, run_tool, warned
+from tests.manifests import config_map, deployment, job, secret
+
+
+def real_writes(control_plane, namespace):
+    return [write for write in control_plane.writes(namespace) if not write.dry_run]
+
+
+def changed_lines(ending, name):
+    (diff,) = [each["diff"] for each in ending["diffs"] if each["object"]["name"] == name]
+    return [line[0] + line[1:].strip() for line in diff.splitlines()[2:] if line[0] in "+-"]
+
+
+def test_a_dry_run_tells_each_objects_fate_with_a_diff_and_writes_nothing(app, kube, control_plane):
+    same = [deployment("web", spec={"replicas": 0}), job("seed", spec={"ttlSecondsAfterFinished": 600}), secret("key")]
+    gone = [config_map("gone"), config_map("kept", options="Prune=false")]
+    app.sync([*same, *gone, config_map("file", {"app.ini": "a=1\nb=2\nc=3\n"}), config_map("edited")]).succeeded()
+    kube.apply(config_map("edited", {"key": "by hand"}), app.namespace, manager="operator")
+    before = real_writes(control_plane, app.namespace)
+
+    changed = [config_map("file", {"app.ini": "a=1\nb=5\nc=3\n"}), config_map("edited")]
+    ending = app.sync([*same, *changed, config_map("new"), job("check", hook="PreSync")], "--dry-run", "--prune")
+    assert results(ending.succeeded()) == {
+        **dict.fromkeys(("web", "seed", "key"), "Unchanged"),
+        **dict.fromkeys(("file", "edited"), "WouldChange"),
+        "new": "WouldCreate",
+        "check": "WouldRun",
+        "gone": "WouldPrune",
+        "kept": "Kept",
+    }
+    assert changed_lines(ending, "file") == ["-b=2", "+b=5"]
+    assert "+key: value" in changed_lines(ending, "new")
+    assert warned(ending, "takes .data.key from operator")
+    assert real_writes(control_plane, app.namespace) == before
+
+
+def test_a_dry_run_creates_no_namespace_and_fails_on_what_the_sync_would_refuse(app, kube, control_plane, unique):
+    ending = app.named(namespace=unique).sync([config_map("new")], "--dry-run", "--create-namespace").succeeded()
+    assert results(ending) == {"new": "WouldCreate"}
+    assert real_writes(control_plane, unique) == []
+
+    refused = app.sync([deployment("web", spec={"replicas": -1})], "--dry-run")
+    assert (refused.code, results(refused)) == (1, {"web": "Rejected"})
+
+
+def test_no_output_has_a_secrets_values_old_or_new(app, kube, healthkit, control_plane, tmp_path):
+    old = secret("login", {"password": "old-horse", "pin": "o1d"})
+    run_tool(control_plane, tmp_path, "kubectl", "apply", "--validate=false", "-n", app.namespace, "-f-", given=old)
+    copy = {"metadata": {"annotations": {"example.com/original": json.dumps(old)}}}
+    kube.patch("v1", "Secret", app.namespace, "login", copy)
+    new = secret("login", {"password": "new-horse", "pin": "n3w"}, annotations={"example.com/note": "rotated"})
+    plan = [new, secret("fresh", {"pin": "fr3"}), secret("broken", {"pin": 90210})]
+
+    arguments = ("sync", app.name, "-n", app.namespace, "--dry-run", "-f", "-")
+    for output in ((), ("-o", "json")):
+        done = healthkit(*arguments, *output, input=json.dumps(plan))
+        shown = done.stdout + done.stderr
+        assert "*** (changed)" in shown and "Rejected" in shown and "kubectl-client-side-apply" in shown
+        for value in ("old-horse", "o1d", "new-horse", "n3w", "fr3", "90210"):
+            assert value not in shown and base64.b64encode(value.encode()).decode() not in shown
