@@ -48,6 +48,7 @@ class State:
         self.reports = Reports(plan, operation.command)
         self.timeline: list[Span] = []
         self.slowest = ""
+        self.changes: dict[Task, Resource] = {}
         self.ordinary = {task.object.key for task in tasks_in(plan.waves) if not task.hook}
         self._tasks = {task.run_key: task for task in tasks_in((*plan.waves, *plan.on_failure, *plan.on_delete))}
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from healthkit.model.identity import is_built_in
 from healthkit.model.report import ResourceReport
 from healthkit.model.resource import uid_of
 from healthkit.model.verdict import Status
@@ -21,6 +22,7 @@ from healthkit.sync.planning.kinds import JOB, kind_of
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Task, Wave
 from healthkit.sync.results import Fate
+from healthkit.sync.revisions import status_written_since
 from healthkit.sync.targets import Target
 
 
@@ -152,7 +154,12 @@ def _accept(state: State, task: Task, written: Written) -> Target:
     if run := state.run_of(task):
         run.state, run.uid = RunState.RUNNING, uid_of(resource)
     state.reports.set(task, plain_report(task.object, Status.PROGRESSING, "Applied", "just applied", Fate.APPLIED))
-    return Target(task.object, task.manifest, resource, uid_of(resource), written.changed, runs_once(task))
+    # A retry's apply changes nothing, but a status from before the first attempt's change is as stale as it was.
+    earlier = state.changes.get(task)
+    changed = written.changed or (earlier is not None and not status_written_since(resource, earlier))
+    if changed and not is_built_in(task.object.group):
+        state.changes[task] = resource
+    return Target(task.object, task.manifest, resource, uid_of(resource), changed, runs_once(task))
 
 
 def _take_in(state: State, tasks: dict[Target, Task], seen: Round) -> Steps[set[Target]]:

@@ -19,7 +19,7 @@ def test_a_hook_whose_image_will_not_pull_fails_and_cannot_start_later(app, kube
     assert ending["message"].startswith("Job/migrate")
     assert "example.com/app:missing" in ending["message"]
     assert ending.resource("Job", "migrate")["causes"][0]["reason"] == "ImagePullFailed"
-    assert kube.list("batch/v1", "Job", app.namespace) == kube.list("v1", "Pod", app.namespace) == []
+    kube.until(lambda: not kube.list("batch/v1", "Job", app.namespace) + kube.list("v1", "Pod", app.namespace))
 
 
 def test_a_hook_whose_secret_comes_later_fails_with_the_plans_hint(app, kube):
@@ -28,7 +28,7 @@ def test_a_hook_whose_secret_comes_later_fails_with_the_plans_hint(app, kube):
     assert 'Secret "login"' in ending["message"]
     hint = ending.resource("Job", "migrate")["causes"][0]["hint"]
     assert hint.startswith("Secret/login is in Sync wave 0, after this hook")
-    assert kube.list("batch/v1", "Job", app.namespace) == kube.list("v1", "Pod", app.namespace) == []
+    kube.until(lambda: not kube.list("batch/v1", "Job", app.namespace) + kube.list("v1", "Pod", app.namespace))
     assert warned(ending, "Job/migrate was not running, and was deleted")
 
 
@@ -37,7 +37,7 @@ def test_a_suspended_hook_is_named_at_its_deadline_and_deleted(app, kube):
     ending = app.sync([paused])
     assert (ending.code, ending["reason"]) == (3, "DeadlineExceeded")
     assert ending["message"].startswith("Job/paused: suspended")
-    assert not live(kube, app.namespace, paused)
+    kube.until(lambda: not live(kube, app.namespace, paused))
 
 
 def test_a_running_hook_is_left_alone_and_the_next_sync_waits_for_it(app, kube, control_plane):
@@ -75,7 +75,7 @@ def test_one_sync_fail_hook_that_fails_does_not_cut_the_others_short(app, kube):
     ending = app.sync([job("migrate", "exit-1", hook="PreSync"), *hooks], "--grace", "0s")
     assert ending["message"].startswith("Job/migrate")
     assert [each["status"] == "Healthy" for each in ending["resources"]] == [False, False, False, True]
-    assert [bool(live(kube, app.namespace, each)) for each in hooks] == [True, False, False]
+    kube.until(lambda: [bool(live(kube, app.namespace, each)) for each in hooks] == [True, False, False])
 
 
 @pytest.mark.parametrize(("phase", "stays"), [("Pending", False), ("Running", True)])

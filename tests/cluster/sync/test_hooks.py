@@ -75,8 +75,8 @@ def test_a_failed_sync_deletes_by_hook_failed_and_not_by_hook_succeeded(app, kub
     goes = config_map("goes", hook="PreSync", wave=-1, policy="HookFailed")
     broken = job("broken", "exit-1", hook="PreSync", policy="HookFailed")
     assert app.sync([stays, goes, broken]).code == 1
-    assert [bool(live(kube, app.namespace, each)) for each in (stays, goes, broken)] == [True, False, False]
-    assert not kube.list("v1", "Pod", app.namespace)
+    kube.until(lambda: not (live(kube, app.namespace, broken) or kube.list("v1", "Pod", app.namespace)))
+    assert [bool(live(kube, app.namespace, each)) for each in (stays, goes)] == [True, False]
 
 
 def test_a_pod_hook_passes_only_when_it_has_exited_with_zero(app, kube, control_plane):

@@ -1,5 +1,5 @@
-from tests.cluster.sync.stage import live, story, until_running, until_said, warned, widget, write_status
-from tests.manifests import config_map, job, secret
+from tests.cluster.sync.stage import live, story, until_running, until_said, warned
+from tests.manifests import config_map, job, manifest, secret
 
 
 def test_after_all_retries_fail_presync_resources_still_exist_and_sync_fail_ran_once(app, kube, control_plane):
@@ -36,10 +36,10 @@ def test_the_deadline_covers_all_retries_and_sync_fail_has_time_of_its_own(app, 
 
 
 def test_a_retry_does_not_pass_on_the_status_from_before_the_first_attempt(app, kube):
-    old = kube.apply(widget(kube), app.namespace)
-    write_status(kube, app.namespace, old, phase="Ready")
-    flags = ("--require-status", "Widget/gadget", "--timeout-for", "Widget/gadget=0.5s", "--retry", "1")
-    ending = app.sync([widget(kube, spec={"size": 2})], *flags)
+    api_version = kube.install_crd("waves.example.com", "Relic", status_subresource=False)
+    kube.apply(manifest(api_version, "Relic", "old", status={"phase": "Ready"}), app.namespace)
+    flags = ("--require-status", "Relic/old", "--timeout-for", "Relic/old=0.5s", "--retry", "1")
+    ending = app.sync([manifest(api_version, "Relic", "old", spec={"size": 2})], *flags)
     assert ending.code == 3
     assert "waiting for its controller to write a status" in ending["message"]
     assert warned(ending, "retry 1 of 1")

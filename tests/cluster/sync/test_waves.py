@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cluster.sync.stage import certificate, live, ready, story, until_said, widget, write_status
-from tests.manifests import config_map, deployment, job, manifest
+from tests.manifests import config_map, deployment, job, manifest, pod_spec
 
 
 def test_an_app_syncs_in_order_into_a_new_namespace(app, kube, control_plane, unique):
@@ -59,9 +59,9 @@ def test_a_hook_at_weight_minus_ten_gets_its_new_namespace(app, kube, unique, li
 
 
 def test_another_namespace_is_pulled_forward_to_the_hook_that_lives_in_it(app, kube, unique):
-    early = job("early", namespace=unique, hook="PreSync", wave=-10)
+    early = manifest("v1", "Pod", "early", namespace=unique, hook="PreSync", spec=pod_spec(restartPolicy="Never"))
     app.sync([manifest("v1", "Namespace", unique, wave=5), early]).succeeded()
-    assert live(kube, unique, early)["status"]["succeeded"] == 1
+    assert live(kube, unique, early)["status"]["phase"] == "Succeeded"
 
 
 def test_a_claim_that_waits_for_a_consumer_in_a_later_wave_does_not_deadlock(app, kube, unique):
