@@ -21,7 +21,6 @@ from urllib3.util import Url, parse_url
 
 from healthkit.cluster.errors import ClusterError, NotSentError
 from healthkit.cluster.limit import Limit
-from healthkit.cluster.socks import open_tunnel
 
 _CONNECT_SECONDS = 10.0
 _PORTS = {"https": 443, "http": 80, "socks5": 1080, "socks5h": 1080}
@@ -79,22 +78,34 @@ class Dialer:
                 return opened
 
     def _open(self, tls: ssl.SSLContext | None) -> socket.socket:
-        socks = self._proxy if self._proxy and self._proxy.scheme in _SOCKS else None
-        connection = self._connection(None, None) if socks else self._connection(tls, self._proxy)
+        if self._proxy and self._proxy.scheme in _SOCKS:
+            return self._open_through_socks(self._proxy, tls)
+        connection = self._connection(tls, self._proxy)
         try:
             connection.connect()
-            opened: socket.socket = connection.sock
-            if socks:
-                open_tunnel(opened, self._host, _port(self.url), socks.auth or "")
-                if tls:
-                    return tls.wrap_socket(opened, server_hostname=self._endpoint.server_name or self._host)
-            return opened
         except BaseException:
             connection.close()
             raise
+        opened: socket.socket = connection.sock
+        return opened
+
+    def _open_through_socks(self, proxy: Url, tls: ssl.SSLContext | None) -> socket.socket:
+        from python_socks import ProxyError, ProxyType
+        from python_socks.sync import Proxy
+
+        user, _, password = map(unquote, (proxy.auth or "").partition(":"))
+        # As in kubectl, the proxy looks up the server's name.
+        tunnel = Proxy(ProxyType.SOCKS5, (proxy.host or "").strip("[]"), _port(proxy), user, password, rdns=True)
+        try:
+            opened = tunnel.connect(self._host, _port(self.url), _CONNECT_SECONDS)
+        except ProxyError as error:
+            raise OSError(str(error)) from None
+        for option in _SOCKET_OPTIONS:
+            opened.setsockopt(*option)
+        return tls.wrap_socket(opened, server_hostname=self._endpoint.server_name or self._host) if tls else opened
 
     def _connection(self, tls: ssl.SSLContext | None, http_proxy: Url | None) -> HTTPConnection:
-        first_hop = self._proxy or self.url
+        first_hop = http_proxy or self.url
         host, port = (first_hop.host or "").strip("[]"), _port(first_hop)
         connection: HTTPConnection
         if tls:

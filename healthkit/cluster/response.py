@@ -1,11 +1,10 @@
-"""Reads an HTTP/1.1 response. http.client parses headers as an e-mail, which costs as much as the rest of a call."""
+"""Reads an HTTP/1.1 response. http.client costs several times the CPU, and takes a cut-off head for a whole one."""
 
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Callable, Iterator
 
-_LINE_BYTES = 65536
-_HEADERS = 1000
-_PIECE_BYTES = 2**20
+from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
+
+_HEAD_BYTES = 2**21
 
 
 class ProtocolError(Exception):
@@ -13,65 +12,65 @@ class ProtocolError(Exception):
 
 
 class Response:
-    def __init__(self, source: BinaryIO) -> None:
-        self._source = source
-        self.status = 100
-        while self.status < 200:
-            version, _, rest = self._line().partition(" ")
-            if not version.startswith("HTTP/1.") or not rest[:3].isdecimal():
-                raise ProtocolError("the answer is no HTTP")
-            self.status = int(rest[:3])
-            self.headers = self._headers()
-        self._chunked = "chunked" in self.headers.get("transfer-encoding", "").lower()
-        self._length = "0" if self.status in (204, 304) else self.headers.get("content-length")
-        closing = version == "HTTP/1.0" or "close" in self.headers.get("connection", "").lower()
-        self.keeps_alive = not closing and (self._chunked or self._length is not None)
+    """`receive` gives the next bytes, or none at the end. The `on_` methods are the parser's callbacks."""
+
+    def __init__(self, receive: Callable[[], bytes]) -> None:
+        self.status = 0
+        self.headers: dict[str, str] = {}  # by lower-case name; the values of a repeated one are joined by commas
+        self.keeps_alive = False
+        self._receive = receive
+        self._parser = HttpResponseParser(self)
+        self._pieces: list[bytes] = []
+        self._complete = False
+        received = 0
+        while not self.status:
+            if received > _HEAD_BYTES:
+                raise ProtocolError("the answer has too many headers")
+            received += self._feed()
 
     def read(self) -> bytes:
         return b"".join(self.pieces())
 
     def pieces(self) -> Iterator[bytes]:
         """The body, each piece as soon as it is here."""
-        if self._chunked:
-            while size := _size(self._line().partition(";")[0], 16):
-                yield from self._exactly(size)
-                self._line()
-            self._headers()
-        elif self._length is not None:
-            yield from self._exactly(_size(self._length, 10))
+        while True:
+            pieces, self._pieces = self._pieces, []
+            yield from pieces
+            if self._complete:
+                # The parser refers to us too, and the collector of cycles may be paused.
+                del self._parser
+                return
+            self._feed()
+
+    def on_message_begin(self) -> None:
+        if self._complete:
+            raise ProtocolError("a second answer to one request")
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        key, text = name.decode().lower(), value.decode(errors="replace").strip()
+        self.headers[key] = f"{self.headers[key]}, {text}" if key in self.headers else text
+
+    def on_headers_complete(self) -> None:
+        if (status := self._parser.get_status_code()) < 200:
+            self.headers.clear()
         else:
-            yield from iter(self._source.readline, b"")
+            self.status, self.keeps_alive = status, self._parser.should_keep_alive()
 
-    def _exactly(self, size: int) -> Iterator[bytes]:
-        while size:
-            piece = self._source.read(min(size, _PIECE_BYTES))
-            if not piece:
-                raise ProtocolError("closed in the middle of the answer")
-            size -= len(piece)
-            yield piece
+    def on_body(self, piece: bytes) -> None:
+        self._pieces.append(piece)
 
-    def _headers(self) -> dict[str, str]:
-        """By lower-case name. A header that is repeated has its values joined by commas."""
-        headers: dict[str, str] = {}
-        for _count in range(_HEADERS):
-            name, _, value = self._line().partition(":")
-            if not name:
-                return headers
-            name, value = name.lower(), value.strip()
-            headers[name] = f"{headers[name]}, {value}" if name in headers else value
-        raise ProtocolError("the answer has too many headers")
+    def on_message_complete(self) -> None:
+        self._complete = bool(self.status)
 
-    def _line(self) -> str:
-        line = self._source.readline(_LINE_BYTES)
-        if not line.endswith(b"\n"):
-            raise ProtocolError("the answer is no HTTP" if line else "closed before the answer was complete")
-        return line.rstrip(b"\r\n").decode(errors="replace")
-
-
-def _size(text: str, base: int) -> int:
-    try:
-        if (size := int(text, base)) >= 0:
-            return size
-    except ValueError:
-        pass
-    raise ProtocolError("the answer has an invalid length")
+    def _feed(self) -> int:
+        data = self._receive()
+        if not data:
+            # Only a body of no stated length may end with the connection.
+            if not self.status or self.headers.keys() & {"content-length", "transfer-encoding"}:
+                raise ProtocolError("closed before the answer was complete")
+            self._complete = True
+        try:
+            self._parser.feed_data(data)
+        except (HttpParserError, HttpParserUpgrade):
+            raise ProtocolError("the answer is no HTTP") from None
+        return len(data)

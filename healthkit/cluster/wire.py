@@ -1,11 +1,11 @@
 """One HTTP exchange at a time on one socket, where no read or write outlasts its limit."""
 
-import io
 import socket
 import ssl
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TypeVar
 
 from urllib3.util import wait_for_read
 
@@ -13,6 +13,8 @@ from healthkit.cluster.limit import Limit
 from healthkit.cluster.response import Response
 
 _BUFFER_BYTES = 65536
+_Argument = TypeVar("_Argument")
+_Result = TypeVar("_Result")
 
 
 class Wire:
@@ -23,7 +25,6 @@ class Wire:
         self._socket = connected
         self._awaited = f"an answer from {server}"
         self._limit = Limit()
-        self._incoming = io.BufferedReader(_Reader(self), _BUFFER_BYTES)
 
     def exchange(self, request: bytes, limit: Limit, silence: float) -> Response:
         """Sends the request and reads the head of the answer. TimeoutError after `silence` seconds without a byte."""
@@ -33,20 +34,16 @@ class Wire:
         with suppress(ConnectionError, ssl.SSLEOFError):
             while unsent:
                 unsent = unsent[self._patiently(self._socket.send, unsent[:_BUFFER_BYTES]) :]
-        return Response(self._incoming)
-
-    def receive_into(self, buffer: Any) -> int:
-        return self._patiently(self._socket.recv_into, buffer)
+        return Response(lambda: self._patiently(self._socket.recv, _BUFFER_BYTES))
 
     def was_dropped(self) -> bool:
         # An idle connection has nothing to say but goodbye.
         return wait_for_read(self._socket, timeout=0)
 
     def close(self) -> None:
-        self._incoming.close()
         self._socket.close()
 
-    def _patiently(self, transfer: Any, buffer: Any) -> int:
+    def _patiently(self, transfer: Callable[[_Argument], _Result], argument: _Argument) -> _Result:
         # A socket timeout starts again with every byte, so it cannot keep a deadline by itself.
         give_up_at = time.monotonic() + self.silence
         while True:
@@ -54,19 +51,8 @@ class Wire:
             if wait != self._socket.gettimeout():
                 self._socket.settimeout(wait)
             try:
-                return int(transfer(buffer))
+                return transfer(argument)
             except TimeoutError as error:
                 # With an errno it is the kernel that gave up on the peer.
                 if error.errno or time.monotonic() >= give_up_at:
                     raise
-
-
-class _Reader(io.RawIOBase):
-    def __init__(self, wire: Wire) -> None:
-        self._wire = wire
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._wire.receive_into(buffer)

@@ -109,7 +109,7 @@ def test_proxy_url_tunnels_through_socks5(control_plane, kubeconfig, serve, logi
         relay(connection, control_plane.url)
 
     connect(kubeconfig=kubeconfig({"proxy-url": f"socks5://{login}127.0.0.1:{serve(tunnel)}"})).close()
-    target = b"\5\1\0\3\t127.0.0.1" + int(control_plane.url.rpartition(":")[2]).to_bytes(2)
+    target = b"\5\1\0\1\x7f\0\0\1" + int(control_plane.url.rpartition(":")[2]).to_bytes(2)
     assert heard == ([b"\5\2\0\2", b"\1\2me\4p@ss", target] if login else [b"\5\1\0", target])
 
 

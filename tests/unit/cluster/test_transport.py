@@ -67,6 +67,33 @@ def test_connect_names_a_refused_connection(kubeconfig):
             connect(kubeconfig=kubeconfig(server=f"https://127.0.0.1:{closed.getsockname()[1]}"))
 
 
+@pytest.mark.parametrize(
+    ("answers", "cause"),
+    [
+        ([b"\5\xff"], "no acceptable authentication"),
+        ([b"\5\2", b"\1\1"], "authentication failure"),
+        ([b"\5\0", b"\5\5\0\1" + bytes(6)], "connection refused"),
+        ([b"HTTP/1.1 400 Bad Request\r\n"], "version"),
+        ([b""], "."),
+    ],
+)
+def test_a_socks_proxy_that_refuses_is_named_without_its_password(kubeconfig, monkeypatch, answers, cause):
+    monkeypatch.setattr(connecting, "_GREETING_ATTEMPTS", 1)
+
+    def refuse(listener):
+        with listener.accept()[0] as connection:
+            for answer in answers:
+                connection.recv(1024)
+                connection.sendall(answer)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=refuse, args=(listener,), daemon=True).start()
+        proxy = f"127.0.0.1:{listener.getsockname()[1]}"
+        with pytest.raises(ClusterError, match=f"through the proxy {proxy}: .*{cause}") as caught:
+            connect(kubeconfig=kubeconfig(**{"proxy-url": f"socks5://me:s3cret@{proxy}"}))
+    assert "s3cret" not in str(caught.value)
+
+
 @pytest.mark.parametrize("body", [b"<html>Sign in</html>", {"hello": 1}])
 def test_connect_tells_another_web_server_from_an_api_server(server, kubeconfig, body):
     server.answer("/app/api", body)
@@ -102,9 +129,20 @@ def test_an_answer_of_another_shape_is_neither_an_object_nor_an_empty_list(serve
 
 
 @pytest.mark.parametrize(
-    "cut", [b"", b"SSH-2.0\r\n", b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{}", b"HTTP/1.1 200 OK\r\nA: b\r\n"]
+    "cut",
+    [
+        b"",
+        b"SSH-2.0\r\n",
+        b"HTTP/1.1 200 OK\r\nA: b\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{}",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n{}",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}" * 2,
+        b"HTTP/1.1 101 Switching\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n",
+        pytest.param(b"HTTP/1.1 200 OK\r\nA: " + b"b" * 2**22 + b"\r\n\r\n{}", id="endless head"),
+    ],
 )
-def test_an_answer_that_is_cut_short_is_asked_for_again(server, cluster, cut):
+def test_an_answer_that_is_cut_short_or_malformed_is_asked_for_again(server, cluster, cut):
     server.raw(WEB, lambda connection: connection.sendall(cut))
     server.answer(WEB, POD)
     assert cluster.get(PODS, "shop", "web")["metadata"] == {"name": "web"}
