@@ -9,14 +9,17 @@ from healthkit.checks.lua.tokens import is_significant
 _ESCAPE = r"(?s)\\([0-9]{1,3}|.)"
 _SHARED_ESCAPES = "abfnrtv\\\"'\n"
 _VARARG_TABLE = " local arg = {n = select('#', ...), ...};"
+# After anything else a brace may be the argument of a call, as in `os.time{...}`.
+_BEFORE_A_TABLE = frozenset({"=", "(", ",", ";", "{", "return", "and", "or"})
 
 
 def translate(tokens: list[str]) -> bytes:
     pieces = [_literal(token) for token in tokens]
     places = [index for index, token in enumerate(tokens) if is_significant(token)]
     words = [tokens[index] for index in places]
-    for position, replacement in (*_vararg_tables(words), *_spare_separators(words), *_lengths(words)):
-        pieces[places[position]] = replacement
+    for rewrite in (_vararg_tables, _spare_separators, _lengths, _key_orders):
+        for position, replacement in rewrite(words):
+            pieces[places[position]] = replacement
     return "".join(pieces).encode(errors="replace")
 
 
@@ -63,3 +66,38 @@ def _lengths(words: list[str]) -> Iterator[tuple[int, str]]:
     """
     if "#" in words and ("]", "=") in pairwise(words):
         yield from ((position, " false^") for position, word in enumerate(words) if word == "#")
+
+
+def _key_orders(words: list[str]) -> Iterator[tuple[int, str]]:
+    """gopher-lua walks a table in the order in which its keys were added, which can decide a status.
+
+    The prelude makes `"keys"^{...}` a table that remembers it. Only a script that may walk its own tables gets that.
+    """
+    if not _walks_own_tables(words):
+        return
+    constructors: list[tuple[int, list[str]]] = []
+    for position, word in enumerate(words):
+        if word == "{":
+            constructors.append((position, []))
+        elif constructors and word == "=" and (key := _key_before(words, position)):
+            constructors[-1][1].append(key)
+        elif constructors and word == "}":
+            start, keys = constructors.pop()
+            if words[start - 1] in _BEFORE_A_TABLE:
+                yield start, ' "{}"^{{'.format("\\n".join(keys))
+
+
+def _walks_own_tables(words: list[str]) -> bool:
+    return any(
+        word in ("pairs", "next") and words[position + 1 : position + 3] != ["(", "obj"]
+        for position, word in enumerate(words)
+    )
+
+
+def _key_before(words: list[str], equals: int) -> str:
+    """The constant key of a constructor's field, written `name =` or `["name"] =`."""
+    if words[equals - 1].isidentifier() and words[equals - 2] in ("{", ",", ";"):
+        return words[equals - 1]
+    if equals > 3 and words[equals - 1] == "]" and words[equals - 3] == "[" and words[equals - 4] in ("{", ",", ";"):
+        return plain[2] if (plain := re.fullmatch(r"""(["'])([^"\\]*)\1""", words[equals - 2])) else ""
+    return ""

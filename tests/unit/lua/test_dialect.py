@@ -13,6 +13,7 @@ AS_IN_ARGO_CD = [
     ("1e15, 1 / 3, 1e100, 0 / 0", "1000000000000000,0.3333333333333333,1e+100,NaN"),
     ('tonumber("1e3"), tonumber("1.5e3"), tonumber("0x10"), tonumber("08"), tonumber(nil)', "nil,1500,16,8,nil"),
     ('tonumber(" 5 "), tonumber("5x"), tonumber("inf"), tonumber("ff", 16)', "5,nil,nil,255"),
+    ('tonumber(("15"):gsub("s", "")), tonumber(("15s"):gsub("s", ""))', "15,nil"),
     (r'"a\.b\x41\65\300\z", [[\.]]', r"a.bx41A,z,\."),
     ("math.mod(-5, 3), math.fmod(-5, 3), math.pow(2, 3), math.log10(100)", "1,-2,8,2"),
     ('string.format("%d/%d %s %s %.2f%%", 3.7, "3", nil, true, 50)', "3/3 nil true 50.00%"),
@@ -37,6 +38,7 @@ AS_IN_ARGO_CD = [
     ("table.remove({1, 2, 3}, 1), table.remove({1, 2}), table.remove({})", "1,2,nil"),
     ("local t = {3, 1, 2, 1} table.sort(t, function(a, b) return a <= b end) return unpack(t)", "1,1,2,3"),
     ("local t = {a = 1, b = 2, c = 3} for k in next, t do t[k] = nil end return next(t)", "nil"),
+    ("next({z = 1, a = 2})", "z,1"),
     ("local function f(...) return arg.n, arg[1] end return f(5, 6)", "2,5"),
     ("#{1,, 2,;}", "2"),
     ("local r = 0 for i = 1, 3 do if i == 2then goto skip end r = r + i ::skip:: end return r", "4"),
@@ -68,10 +70,25 @@ def test_the_time_is_the_callers_and_in_utc(show):
     assert show('os.time(), os.date("%Y-%m-%dT%H:%M:%SZ")') == "1709296215,2024-03-01T12:30:15Z"
 
 
-def test_pairs_and_next_go_in_sorted_order(show):
-    walk = 'local r = "" for k in %s do r = r .. k end return r'
-    table = "{z = 1, a = 1, [10] = 1, m = 1, 1}"
-    assert show(walk % f"pairs({table})") == show(walk % f"next, {table}") == "110amz"
+@pytest.mark.parametrize("walk", ["pairs(t)", "next, t"])
+@pytest.mark.parametrize(
+    ("build", "order"),
+    [
+        ("t = {z = {q = 1}, ['a.b'] = 1, [10] = 1, m = 1, 1}", "1 10 z a.b m "),
+        ('t = {} for _, key in ipairs({"z", "a", "m", "z"}) do t[key] = 1 end', "z a m "),
+        ("t = {z = 1, y = 1} t.z = nil t.a = 1 t.z = 1", "z y a "),
+        ("t = setmetatable({z = 1}, {}) t.b = 1 setmetatable(t, nil) t.a = 1", "z b a "),
+        ("t = obj.spec", "a m z "),
+    ],
+)
+def test_keys_come_in_the_order_they_were_added_and_those_of_obj_sorted(show, build, order, walk):
+    code = f'{build} local r = "" for k in {walk} do r = r .. k .. " " end return r'
+    assert show(code, {"spec": {"z": 1, "a": 1, "m": 1}}) == order
+
+
+def test_a_table_that_remembers_its_order_is_otherwise_plain(show):
+    code = "local t = {} t[3] = 1 pairs(t) return #t, getmetatable(t), os.time{year = 1970, month = 1, day = 1}, #{}"
+    assert show(code) == "3,nil,43200,0"
 
 
 @pytest.mark.parametrize("size", [12, 13, 100])

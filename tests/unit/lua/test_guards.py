@@ -33,6 +33,7 @@ RUNAWAYS = [
     'local s = ("a"):rep(8e6) while true do s:upper() end',
     'local s = ("\\0"):rep(4e6) while true do local _ = s < s end',
     'local s = "\\0" for _ = 1, 20 do s = s .. s end while true do local _ = s < s end',
+    'local s = ("\\0"):rep(9e5) s = s .. s .. s .. s while true do local _ = s < s end',
     'os.date(("%c"):rep(4e6))',
     "local t = {} t[6e7] = 1 table.insert(t, 1, 1)",
     "local t = {} t[6e7] = 1 table.remove(t, 1)",

@@ -1,5 +1,6 @@
 import copy
 from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from functools import reduce
 
@@ -56,6 +57,15 @@ def test_a_familiar_shape_hides_no_change(judge, context, shown, change):
     script = LuaScript(code, "s")
     assert len({script(usual, context) for _ in range(10)}) == 1
     assert script(usual | change, context).message == judge(code, usual | change).message
+
+
+def test_threads_that_meet_ever_new_shapes_each_see_their_own_object(context):
+    script = LuaScript(DUMP, "s")
+    keys = ["a", "{v1}", "') or exit() or ('", "]] --", "end", " ", "", "%s"]
+    resources = [{keys[n % 8]: [n] * (n % 5), f"k{n // 100}": str(n) if n % 3 else None} for n in range(3000)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda resource: script(resource, context).message, resources)) == [*map(dump, resources)]
+    assert 0 < len(script._program._layouts) <= 8
 
 
 def test_a_large_object_arrives_whole(show):

@@ -2,7 +2,7 @@
 local modules = ...
 local guard, values, iteration, patterns = modules.guard, modules.values, modules.iteration, modules.patterns
 local text, whole, reject = values.text, values.whole, values.reject
-local type, next, error, rawget, rawset, ipairs = type, next, error, rawget, rawset, ipairs
+local type, next, error, rawget, ipairs = type, next, error, rawget, ipairs
 local get_shadow, set_shadow, rep, log, floor = debug.getmetatable, debug.setmetatable, string.rep, math.log, math.floor
 
 local function copy(source, names)
@@ -77,7 +77,7 @@ end
 local function shadow_newindex(owner, key, value)
   local handler = rawget(get_shadow(owner).original, "__newindex")
   if handler == nil then
-    rawset(owner, key, value)
+    iteration.add(owner, key, value)
   elseif type(handler) == "function" then
     handler(owner, key, value)
   else
@@ -91,15 +91,19 @@ function base.getmetatable(owner)
   return original and (rawget(original, "__metatable") or original) or nil
 end
 
+local function is_protected(shadow)
+  if shadow.original then return rawget(shadow.original, "__metatable") ~= nil end
+  return not shadow.added -- the globals and the libraries
+end
+
 function base.setmetatable(owner, original)
   if type(owner) ~= "table" then reject(owner, 1, "setmetatable", "table") end
   local current = get_shadow(owner)
-  if current and (not current.original or rawget(current.original, "__metatable") ~= nil) then
-    error("cannot change a protected metatable", 0)
-  end
-  if original == nil then return set_shadow(owner, nil) end
+  local added = current and current.added
+  if current and is_protected(current) then error("cannot change a protected metatable", 0) end
+  if original == nil then return set_shadow(owner, added and { __newindex = iteration.add, added = added }) end
   if type(original) ~= "table" then reject(original, 2, "setmetatable", "table") end
-  local shadow = { original = original, __index = shadow_index, __newindex = shadow_newindex }
+  local shadow = { original = original, added = added, __index = shadow_index, __newindex = shadow_newindex }
   for _, event in ipairs(EVENTS) do shadow[event] = rawget(original, event) end
   return set_shadow(owner, shadow)
 end
@@ -108,6 +112,8 @@ end
 set_shadow(false, { __pow = function(_, operand) return modules.tables.length(operand) end })
 
 local string_metatable = get_shadow("")
+string_metatable.__pow = iteration.remember_order
+
 local opened = {} -- this run's library tables
 
 local VIEWS = {}

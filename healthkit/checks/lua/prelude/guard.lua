@@ -1,12 +1,12 @@
 -- Stops a script that has used up its processor time, and keeps it from catching that or a lack of memory.
 local thread_time = (...).thread_time
-local clock, collectgarbage, sethook, getinfo = os.clock, collectgarbage, debug.sethook, debug.getinfo
+local clock, sethook, getinfo = os.clock, debug.sethook, debug.getinfo
 local error, pcall, type, find, running = error, pcall, type, string.find, coroutine.running
 
 -- Instructions between two looks at the clock, the hook's own included. One instruction on a string of many
--- megabytes can take a tenth of a second, so a large heap or a slow period is watched more closely.
-local PERIOD, CLOSE_PERIOD, CLOSEST_PERIOD = 130, 56, 28
-local LARGE_HEAP_KB, LARGE_STRING_BYTES, SLOW_SECONDS = 3 * 1024, 2 ^ 20, 0.05
+-- megabytes can take a tenth of a second, so after a slow period or a large string it looks more often.
+local PERIOD, CLOSE_PERIOD, EACH_INSTRUCTION = 56, 24, 1
+local LARGE_STRING_BYTES, SLOW_SECONDS = 2 ^ 20, 0.05
 local SPRINT = 2000 -- instructions
 
 local guard = { SCRIPT = "=<string>" }
@@ -32,6 +32,7 @@ end
 local tick
 
 local function watch_every(instructions)
+  if instructions >= period then return end
   period = instructions
   sethook(tick, "", period)
 end
@@ -47,9 +48,7 @@ function tick()
     next_look = now + left
   end
   if now - last_tick > SLOW_SECONDS then
-    watch_every(CLOSEST_PERIOD)
-  elseif period == PERIOD and collectgarbage("count") > LARGE_HEAP_KB then
-    watch_every(CLOSE_PERIOD)
+    watch_every(now - last_tick < next_look - now and CLOSE_PERIOD or EACH_INSTRUCTION)
   end
   last_tick = now
 end
@@ -57,7 +56,7 @@ guard.check = tick
 
 function guard.made_string(size)
   tick()
-  if size > LARGE_STRING_BYTES then watch_every(CLOSEST_PERIOD) end
+  if size > LARGE_STRING_BYTES then watch_every(EACH_INSTRUCTION) end
 end
 
 -- `thread_deadline` is `seconds` from now, in thread time. Without them it is a sprint, which the first tick ends.

@@ -1,17 +1,50 @@
--- `pairs` and `next` in an order that is the same on every run: numbers, then strings, each ascending.
+-- `pairs` and `next` in an order that is the same on every run: numbers ascending, then strings. Those come in the
+-- order in which the script added them, and ascending in `obj`.
 local reject = (...).values.reject
-local type, next, rawget, sort = type, next, rawget, table.sort
+local type, next, error, rawget, rawset, sort = type, next, error, rawget, rawset, table.sort
+local get_shadow, set_shadow, gmatch = debug.getmetatable, debug.setmetatable, string.gmatch
 
 local RANK = { number = 1, string = 2, boolean = 3, table = 4, ["function"] = 5 }
 
 -- `iteration.successors` has, for each table that `next` is walking in this run, the key after each key.
 local iteration = {}
 
-local function before(left, right)
+local function ascending(left, right)
   local kind, other = type(left), type(right)
   if kind ~= other then return RANK[kind] < RANK[other] end
   if kind == "string" or kind == "number" then return left < right end
   return left == false and right == true
+end
+
+-- Sets a field that `map` lacks. Its shadow's `added` lists the keys of its constructor, then each later one.
+function iteration.add(map, key, value)
+  rawset(map, key, value)
+  local added = get_shadow(map).added
+  if added and value ~= nil and type(key) == "string" then added[#added + 1] = key end
+end
+
+-- Behind `"keys"^{...}`, as which the script's constructors have been rewritten.
+function iteration.remember_order(keys, map)
+  if type(map) ~= "table" then error("attempt to perform arithmetic on a string value", 0) end
+  return set_shadow(map, { __newindex = iteration.add, added = { keys = keys } })
+end
+
+local function order_of(map)
+  local shadow = get_shadow(map)
+  local added = shadow and shadow.added
+  if not added then return ascending end
+  local places, count = {}, 0
+  local function place(key)
+    count = count + 1
+    places[key] = places[key] or count
+  end
+  for key in gmatch(added.keys, "[^\n]+") do place(key) end
+  for index = 1, #added do place(added[index]) end
+  return function(left, right)
+    local one, other = places[left] or 0, places[right] or 0
+    if one ~= other then return one < other end
+    return ascending(left, right)
+  end
 end
 
 local function ordered_keys(map)
@@ -21,7 +54,7 @@ local function ordered_keys(map)
     keys[count] = key
     if key ~= count then in_order = false end
   end
-  if not in_order then sort(keys, before) end
+  if not in_order then sort(keys, order_of(map)) end
   return keys
 end
 
@@ -30,6 +63,7 @@ function iteration.next(map, key)
   local successors = iteration.successors
   if key == nil then
     if successors then successors[map] = nil end
+    local before = order_of(map)
     for candidate in next, map do
       if key == nil or before(candidate, key) then key = candidate end
     end
@@ -39,7 +73,7 @@ function iteration.next(map, key)
     local after = successors[map]
     if not after or after[key] == nil then
       after = {}
-      local keys = ordered_keys(map)
+      local keys, before = ordered_keys(map), order_of(map)
       -- The key itself is gone if the script has just cleared it.
       for index = 1, #keys do
         if after[key] == nil and before(key, keys[index]) then after[key] = keys[index] end

@@ -59,7 +59,8 @@ local function read(...)
     if not FIELDS[key] then fields = nil end
   end
   if empty then return "nothing", "", nil end
-  if not fields or get_metatable(result) then fields = fold_keys(result) end
+  local shadow = get_metatable(result)
+  if not fields or shadow and shadow.__index then fields = fold_keys(result) end
   local status, message, reason = fields.status, fields.message or "", fields.reason or ""
   if not STATUSES[status] and status ~= nil then
     status = type(status) == "string" and clipped(status) or "<" .. type(status) .. ">"

@@ -27,7 +27,8 @@ end
 local function length_operator(operand)
   local kind = type(operand)
   if kind ~= "table" and kind ~= "string" then error("attempt to get length of a " .. kind .. " value", 0) end
-  if kind == "string" or get_metatable(operand) then return #operand end
+  local shadow = get_metatable(operand)
+  if kind == "string" or shadow and shadow.__len then return #operand end
   return length(operand)
 end
 

@@ -38,7 +38,8 @@ function values.tonumber(value, base)
   if kind == "number" then return value end
   if kind ~= "string" or #value > 1000 then return nil end
   if find(value, ".", 1, true) then return tonumber(value) end
-  if base then return tonumber(value, base) end
+  -- `tonumber(text:gsub(...))` passes the number of replacements as the base, and Go reads 0 as no base.
+  if base and base ~= 0 then return base >= 2 and base <= 36 and tonumber(value, base) or nil end
   -- Without a decimal point it has to be a whole number: "1e3" is none.
   if find(value, "^%s*[-+]?%d+%s*$") or find(value, "^%s*0[xX]%x+%s*$") then return tonumber(value) end
   return nil
