@@ -21,7 +21,7 @@ LEGACY_OPEN_LIBS = "health.lua.useOpenLibs"
 
 _OTHER_CUSTOMIZATIONS = ("actions", "ignoreDifferences", "ignoreResourceUpdates", "knownTypeFields")
 _TRUE = ("1", "t", "T", "true", "True", "TRUE")
-_OPENS_A_BLOCK = re.compile(r":\s+(&\S+\s+)?[|>][-+0-9]*\s*(#.*)?$")
+_OPENS_A_BLOCK = re.compile(r":\s+(&\S+\s+)?\|[-+0-9]*\s*(#.*)?$")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _places_in(text: str, file: str, document: int, steps: tuple[str | int, ...]
         line = line_of(text, (*steps, key), document)
         if line and _OPENS_A_BLOCK.search(lines[line - 1]):
             return _Place(file, line + 1)
-        # In a quoted string, as JSON has it, the value's lines are not the file's.
+        # In a folded block, or a quoted string as JSON has it, the value's lines are not the file's.
         return _Place(f"{file}[{key}]")
 
     return place_of

@@ -10,13 +10,14 @@ from healthkit.model.resource import Resource, dig
 
 Finder = Callable[[Resource], list[Any]]
 
+_USUAL_ROOTS = ("status", "spec", "metadata")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PLAIN_FIELDS = re.compile(r"(\.[A-Za-z_][\w-]*)+")
 # kubectl writes a key that holds dots as `.example\.com/name`.
 _QUOTED_OR_ODD_FIELD = re.compile(rf"{_QUOTED}|\.((?:[\w-]|\\\.|/)*(?:\\\.|/)(?:[\w-]|\\\.|/)*)")
 _PLACEHOLDER = re.compile(rf"\{{\s*([.$](?:{_QUOTED}|[^{{}}'\"])*)(}})?")
 # These parts of jsonpath-ng run regular expressions or repeat strings, for as long as they like.
-_UNBOUNDED = re.compile(r"=~|`(?!len`)|[\w\])]\s*\*")
+_UNBOUNDED = re.compile(r"=~|`|[\w\])]\s*\*")
 
 
 @lru_cache(maxsize=1024)
@@ -28,6 +29,7 @@ def compile_path(written: str) -> Finder:
     path = path.removeprefix("$")
     if not path.startswith((".", "[")):
         path = f".{path}"
+    _refuse_misspelt_root(written, path)
     if _PLAIN_FIELDS.fullmatch(path):
         # Most paths are like this, and jsonpath-ng takes 30 ms to import.
         fields = path[1:].split(".")
@@ -49,6 +51,18 @@ def compile_path(written: str) -> Finder:
             return []  # an index into something that is no list
 
     return find
+
+
+def _refuse_misspelt_root(written: str, path: str) -> None:
+    root = re.match(r"\.(\w+)", path)
+    if root is None or root[1] in _USUAL_ROOTS:
+        return
+    if root[1] == "obj":
+        raise ValueError(f"{written!r} starts with obj, as in Lua; a path starts inside the object, as in .status")
+    from difflib import get_close_matches
+
+    if close := get_close_matches(root[1].lower(), _USUAL_ROOTS, n=1, cutoff=0.75):
+        raise ValueError(f"{written!r} starts with {root[1]}; did you mean {close[0]}? If not, write ['{root[1]}']")
 
 
 def _quote_field(match: re.Match[str]) -> str:

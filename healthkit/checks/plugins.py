@@ -74,6 +74,9 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
     manager.check_pending()
     if not manager.get_hookcallers(module):
         raise HealthkitError("it implements no hook; mark each with @healthkit.hookimpl")
+    for hook in vars(manager.hook).values():
+        if hasattr(module, hook.name) and not hook.get_hookimpls():
+            raise HealthkitError(f"{hook.name} would never be called; mark it with @healthkit.hookimpl")
 
     entries: list[Entry] = []
     for check in _returned(manager.hook.healthkit_checks, Check, "Check objects"):

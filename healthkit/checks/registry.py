@@ -11,9 +11,10 @@ from healthkit.checks.check import Check
 from healthkit.checks.customizations import Customization, read_customization
 from healthkit.checks.diagnosis import Diagnosis
 from healthkit.checks.entry import Entry, Level
-from healthkit.checks.patterns import matches, specificity
+from healthkit.checks.patterns import is_wildcard, matches, specificity
 from healthkit.checks.plugins import BUILT_IN, Plugin, installed, load_plugin
 from healthkit.checks.python import PythonEntry, describe_error
+from healthkit.checks.tree import CORE_KINDS
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import group_of, is_built_in
 
@@ -29,6 +30,7 @@ class Registry:
         self._entries = [entry for entries in reversed(by_path) for entry in entries]
         self._entries += [entry for plugin in self._plugins for entry in plugin.entries]
         self._warn_of_equal_plugins()
+        self._warn_of_missing_groups()
 
     def chain(self, group_kind: str) -> list[Entry]:
         """The checks for a kind, in the order of precedence. The last is the generic one."""
@@ -80,6 +82,13 @@ class Registry:
         for kind, (first, *others) in claims.items():
             if others:
                 self.warnings.append(f"plugins {', '.join([first, *others])} all check {kind}; {first} is asked first")
+
+    def _warn_of_missing_groups(self) -> None:
+        self.warnings += [
+            f"{entry.source}: {entry.kind} is not in the core group, so its check will not run until it names its group"
+            for entry in self._entries
+            if "/" not in entry.kind and not is_wildcard(entry.kind) and entry.kind not in CORE_KINDS
+        ]
 
 
 def in_precedence(entries: Iterable[Entry]) -> list[Entry]:

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 from healthkit.checks.jsonpath import Finder, compile_path, compile_template, is_reference
 from healthkit.checks.rules import COMPARISONS, ORDERINGS, FieldTest, Rule, Rules
 from healthkit.checks.yaml_node import Node, suggest
+from healthkit.manifests.yaml import first_repeated_key
+from healthkit.model.errors import InputError
 from healthkit.model.verdict import Status
 
 T = TypeVar("T")
@@ -17,6 +19,9 @@ def read_rules(text: str, source: str) -> Rules:
         raise root.error("rules must start with `version: 1`")
     if (version := root.value["version"]) != 1 or version is True:
         raise root.error(f"version {version!r} is not one that this healthkit reads; it reads version 1")
+    if repeated := first_repeated_key(text):
+        key, line = repeated
+        raise InputError(f"{key!r} is given twice; start each rule and each test with a dash", source, line)
     fields = root.fields(("version", "allowStale", "rules"))
     if "rules" not in fields or not (nodes := fields["rules"].items()):
         raise root.error("there are no rules; list them under `rules`")
@@ -76,6 +81,8 @@ def _operand(comparison: str, node: Node) -> Finder:
         values: list[Any] = [node.expect(bool)]
     elif is_reference(node.value):
         return _compiled(compile_path, node)
+    elif isinstance(node.value, str) and node.value.startswith((".spec.", ".status.", ".metadata.")):
+        raise node.error(f'to compare with another field, write "{{{node.value}}}"')
     elif comparison in ("in", "notIn"):
         values = [_scalar(item) for item in node.items()]
     else:

@@ -21,9 +21,9 @@ class Node:
     @classmethod
     def parse(cls, text: str, file: str) -> "Node":
         documents = load_documents(text, file)
-        if len(documents) != 1:
+        if len(documents) > 1:
             raise InputError(f"holds {len(documents)} YAML documents; expected one", file)
-        return cls(documents[0], text, file)
+        return cls(documents[0] if documents else {}, text, file)
 
     def line(self) -> int | None:
         return line_of(self.text, self.steps)

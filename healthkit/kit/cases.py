@@ -7,6 +7,7 @@ from pathlib import Path
 from healthkit.checks.rules_file import read_status
 from healthkit.checks.tree import CHECK_FILES, walk
 from healthkit.checks.yaml_node import Node
+from healthkit.manifests.scalars import as_key
 from healthkit.manifests.text import read_text
 from healthkit.manifests.yaml import yaml_documents
 from healthkit.model.errors import InputError
@@ -14,7 +15,7 @@ from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import parse_time
 
 TEST_FILE = "health_test.yaml"
-_EXPECTED_TYPES = {"message": str, "reason": str, "terminal": bool, "blocking": bool}
+_EXPECTED_TEXTS, _EXPECTED_FLAGS = ("message", "reason"), ("terminal", "blocking")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,10 @@ def _read_cases(file: Path, warnings: list[str]) -> list[Case]:
     root = Node.parse(read_text(file), str(file))
     fields = root.loose_fields(("tests", "now"), warnings)
     if "tests" not in fields:
-        raise root.error("has no `tests`")
+        if root.value and "tests" not in map(str.lower, root.value):
+            raise root.error("has no `tests`")
+        warnings.append(f"{file} has no cases")
+        return []
     now = _moment(fields.get("now"))
     return [_read_case(node, file, number, now, warnings) for number, node in enumerate(fields["tests"].items(), 1)]
 
@@ -99,12 +103,18 @@ def _read_case(node: Node, file: Path, number: int, now: datetime | None, warnin
 
 
 def _expected(node: Node, warnings: list[str]) -> dict[str, object]:
-    fields = node.loose_fields(("status", *_EXPECTED_TYPES), warnings)
+    fields = node.loose_fields(("status", *_EXPECTED_TEXTS, *_EXPECTED_FLAGS), warnings)
     # As in Argo CD, a message that is left out is expected to be empty.
     expected: dict[str, object] = {"status": "", "message": ""}
     if "status" in fields and fields["status"].value != "":
         expected["status"] = read_status(fields["status"])
-    return expected | {name: fields[name].expect(kind) for name, kind in _EXPECTED_TYPES.items() if name in fields}
+    expected |= {name: _text(fields[name]) for name in _EXPECTED_TEXTS if name in fields}
+    return expected | {name: fields[name].expect(bool) for name in _EXPECTED_FLAGS if name in fields}
+
+
+def _text(node: Node) -> str:
+    """Argo CD takes `message: 404` as text."""
+    return as_key(node.value) if isinstance(node.value, int | float) else node.expect(str)
 
 
 def _moment(node: Node | None) -> datetime | None:

@@ -38,7 +38,7 @@ class Manifest:
 def manifests_in(document: Document, file: str) -> Iterator[Manifest]:
     """Empties the document's lists as it goes, so that a caller who keeps no object frees each one."""
     repeated = document.repeated_keys
-    if "kind" in repeated and "metadata" in repeated:
+    if "kind" in repeated and ("metadata" in repeated or "---apiVersion" in document.value):
         # The last key would win, and the first object vanish without a word.
         raise InputError("a second object starts here; put a line of --- above it", file, min(repeated.values()))
     if _is_list(document.value):
@@ -136,6 +136,8 @@ def _type_fault(api_version: str, kind: str) -> str:
 def _field_fault(resource: Resource, field: str) -> str:
     if resource.get(field) not in (None, ""):
         return f"`{field}` is {_describe(resource[field])}, not text"
+    if resource.keys() == {"Pulled", "Digest"}:
+        return "this is Helm's note on the chart that it pulled; `helm pull` the chart first, and render the file"
     name = text_at(resource, "metadata", "name")
     subject = f'the object "{name}"' if name else "the object"
     misspelt = [key for key in resource if key != field and key.strip().lower() == field.lower()]

@@ -74,6 +74,27 @@ def line_of(text: str, path: Sequence[str | int], document: int = 0) -> int | No
     return int(mark.line) + 1
 
 
+def first_repeated_key(text: str) -> tuple[str, int] | None:
+    """A key that one map has twice, and its second line. `text` must be sound YAML."""
+    parser = _parser(text)
+    pending, visited = [parser.get_node() for _ in iter(parser.check_node, False)], set()
+    repeats = []
+    while pending:
+        if isinstance(node := pending.pop(), yaml.ScalarNode) or node in visited:
+            continue
+        visited.add(node)
+        if isinstance(node, yaml.SequenceNode):
+            pending += node.value
+            continue
+        seen = set()
+        for key, value in node.value:
+            if key.value in seen and key.value != "<<":
+                repeats.append((key.value, key.start_mark.line + 1))
+            seen.add(key.value)
+            pending.append(value)
+    return min(repeats, key=lambda repeat: repeat[1], default=None)
+
+
 def _parser(text: str) -> Any:
     # libyaml demands `---` after `...`; YAML 1.2 does not.
     return _Parser(_DOCUMENT_END.sub("---", text) if "\n..." in text else text)

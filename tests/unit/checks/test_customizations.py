@@ -172,12 +172,18 @@ def test_an_argocd_cm_file_in_which_nothing_compiles_is_refused(tmp_path):
         ({"resource.customizations.health.apps_v1_Deployment": "x"}, "without the version"),
         ({"resource.customizations": "Pod: {health: x}"}, "did you mean health.lua"),
         ({"resource.customizations": "'a/{b': {health.lua: x}"}, "bracket without its partner"),
+        ({"resource.customizations.health.Deployment": says("")}, "Deployment is not in the core group"),
     ],
 )
 def test_what_an_argocd_cm_would_silently_lose_is_a_warning(data, warning):
     with pytest.warns(CheckWarning) as caught:
         Evaluator([config_map(data)])
     assert warning in str(caught[0].message)
+
+
+def test_a_folded_script_is_located_by_its_key_since_its_lines_are_not_the_files(tmp_path):
+    path = write(tmp_path, {"cm.yaml": f"data:\n  {KEY}: >\n    a = 1\n    b = 2\n\n    error('x')\n"}) / "cm.yaml"
+    assert Evaluator([path]).evaluate(resource()).message == f"{path}[{KEY}]:2: x"
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,12 @@ def test_a_plugin_ranks_below_the_operator_and_above_the_bundled_checks(install,
     assert evaluator.evaluate(resource("batch/CronJob")).message == "mine"
 
 
+def test_a_kind_without_its_group_is_a_warning(install):
+    install("acme", judging("return None", "Widget"))
+    with pytest.warns(CheckWarning, match="acme: Widget is not in the core group"):
+        Evaluator()
+
+
 def test_none_lets_the_next_check_answer(install):
     install("acme", judging("return None"))
     assert Evaluator().evaluate(resource()).source == "generic"
@@ -164,6 +170,7 @@ def test_blocked_calls_cannot_pile_up_threads_without_end(monkeypatch):
         ("import no_such_module", "ModuleNotFoundError"),
         ("raise SystemExit('bye')", "SystemExit: bye"),
         ("def healthkit_checks(): return []", "implements no hook"),
+        ("def healthkit_checks(): ...\n@hookimpl\ndef healthkit_diagnoses(): ...", "healthkit_checks would never be"),
         ("@hookimpl\ndef healthkit_check(): return []", "unknown hook 'healthkit_check'"),
         ("@hookimpl\ndef healthkit_checks(): return 1 / 0", "ZeroDivisionError"),
         ("@hookimpl\ndef healthkit_checks(): return Check('Pod', print)", "returned Check, not a list"),

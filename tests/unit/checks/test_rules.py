@@ -32,6 +32,8 @@ def judge(rules):
         ("$.status.phase", "in: [Failed, Running]", True),
         ("status.phase", "notIn: [Failed, Running]", False),
         (".status.missing", "notEquals: Running", True),
+        (".state.phase", "exists: true", False),
+        ('["stats"].phase', "exists: true", False),
         (".status.nothing", "exists: false", True),
         (".status.done", "exists: true", True),
         (".status.done", "equals: 0", False),
@@ -103,7 +105,13 @@ def test_the_first_rule_whose_tests_all_hold_gives_the_whole_verdict():
         ("status: Healthy\n  when: {path: .a, equals: [1, 2]}", 4, "write `in`"),
         ("status: Healthy\n  when: {path: .a, equals: null}", 4, "exists: false"),
         ("status: Healthy\n  when: {path: .a, in: Failed}", 4, "must be a list"),
-        ("status: Healthy\n  when: {path: .a, atLeast: .spec.replicas}", 4, "takes a number"),
+        ("status: Healthy\n  when: {path: .a, atLeast: many}", 4, "takes a number"),
+        ("status: Healthy\n  when: {path: .a, equals: .spec.replicas}", 4, 'write "{.spec.replicas}"'),
+        ("status: Healthy\n  when: {path: .stauts.phase, equals: Up}", 4, "did you mean status?"),
+        ("status: Healthy\n  message: '{.Spec.size}'", 4, "did you mean spec?"),
+        ("status: Healthy\n  when: {path: obj.status.phase, equals: Up}", 4, "as in Lua"),
+        ("when: {path: .a, equals: 1}\n  status: Degraded\n  status: Healthy", 5, "'status' is given twice"),
+        ("status: Healthy\n  when:\n  - path: .a\n    equals: 1\n    path: .b", 7, "'path' is given twice"),
     ],
 )
 def test_a_typo_is_refused_at_load_with_its_line(rule, line, cause):
@@ -115,7 +123,7 @@ def test_a_typo_is_refused_at_load_with_its_line(rule, line, cause):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "0 YAML documents"), ("[]", "must be a map"), ("rules: []", "version: 1"), ("version: 2\nx: 1", "version 2")],
+    [("", "version: 1"), ("[]", "must be a map"), ("rules: []", "version: 1"), ("version: 2\nx: 1", "version 2")],
 )
 def test_a_file_of_another_shape_or_version_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):

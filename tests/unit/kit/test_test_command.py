@@ -67,6 +67,8 @@ def test_a_failure_shows_each_field_that_differs(cli, tmp_path):
     [
         (says("words"), {"status": "Healthy"}, 1),
         (says(""), {"status": "Healthy", "message": None}, 0),
+        (says("404"), {"status": "Healthy", "message": 404}, 0),
+        (says("true"), {"status": "Healthy", "message": True}, 0),
         ("return {}", {"status": ""}, 0),
         (says(""), {}, 1),
         (says("x", "Fine"), {"status": "Unknown", "message": "Lua returned an invalid health status"}, 0),
@@ -148,6 +150,13 @@ def test_the_usual_oversights_are_warnings(cli, tmp_path, script, words):
 def test_a_check_without_cases_is_a_warning(cli, tmp_path):
     write(tmp_path, {SCRIPT: says("fine"), CASES: one_case(resource()), "checks/Pod/health.lua": "if if"})
     assert cli("test", "checks").err == "warning: checks/Pod/health.lua has no health_test.yaml beside it\n"
+
+
+@pytest.mark.parametrize("text", ["", "# to do", "tests:"])
+def test_a_file_without_cases_is_a_warning_and_the_rest_run(cli, tmp_path, text):
+    write(tmp_path, {SCRIPT: says("fine"), CASES: one_case(resource()), "checks/Pod/health_test.yaml": text})
+    result = cli("test", "checks")
+    assert (result.code, result.err) == (0, "warning: checks/Pod/health_test.yaml has no cases\n")
 
 
 def test_a_misspelled_optional_key_is_a_warning(cli, tmp_path):

@@ -25,6 +25,8 @@ POD = '{"apiVersion": "v1", "kind": "Pod"}'
         (HEAD + "metadata: {namespace: no}", 1, "`metadata.namespace` is a boolean"),
         (HEAD + "metadata: web", 1, "`metadata` is text"),
         (HEAD + "metadata: {}\n" + HEAD + "metadata: {}", 4, "a second object starts here"),
+        (HEAD + "metadata: {}\n---" + HEAD, 5, "a second object starts here"),
+        ("Pulled: example.com/shop:1\nDigest: sha256:1\n---\n" + HEAD, 1, "Helm's note"),
         (f"kind: List\nitems:\n- {POD}\n- apiVersion: v1", 4, "item 2: the object has no `kind`"),
         (f'{{"kind": "List", "items": [\n{POD},\n{{"apiVersion": "v1"}}]}}', 3, "item 2: the object has no `kind`"),
         ("kind: List\nitems: {}", 1, "`items` is a map"),
