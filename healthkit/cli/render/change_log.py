@@ -17,10 +17,11 @@ from healthkit.model.identity import ObjectRef
 from healthkit.model.report import ResourceReport
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
-from healthkit.sync.results import Progress
+from healthkit.sync.results import Fate, Progress
 
 HEARTBEAT_SECONDS = 30.0
-_MOST_LINES_AT_ONCE = 12
+_MOST_NAMED, _MOST_AT_ONCE = 30, 12
+_COUNTING_SECONDS = 5.0
 _MOST_AWAITED_NAMED = 3
 # The first verdict follows these at once.
 _JUST_WRITTEN = ("Applied", "Created")
@@ -31,10 +32,11 @@ class ChangeLog:
         self._style = replace(style, width=None)
         self._clock = clock
         self._lock = threading.Lock()
-        self._started = self._last_spoke = clock()
+        self._started = self._last_spoke = self._last_counted = clock()
         self._board = Board("", self._started)
         self._told: dict[ObjectRef, tuple[str, str]] = {}
         self._causes_told: dict[ObjectRef, set[tuple[ObjectRef, str]]] = defaultdict(set)
+        self._counted: Counter[tuple[str, str]] = Counter()
 
     def show(self, progress: Progress) -> None:
         with self._lock:
@@ -43,7 +45,7 @@ class ChangeLog:
                 self._board = Board(progress.step, now)
                 self._told.clear()
                 self._causes_told.clear()
-                lines.append(plain(progress.step))
+                lines = [*self._counts(), plain(progress.step)]
             changed = [row.report for row in self._board.take_in(progress, now)]
             self._say([*lines, *self._news(list(filter(self._is_news, changed)))])
             if progress.note:
@@ -53,6 +55,8 @@ class ChangeLog:
         """Says what is awaited, if it has been quiet for long. CI systems kill a job that stays silent."""
         with self._lock:
             now, board = self._clock(), self._board
+            if now - self._last_counted >= _COUNTING_SECONDS:
+                self._say(self._counts())
             if now - self._last_spoke < HEARTBEAT_SECONDS:
                 return
             awaited = board.awaited()
@@ -62,6 +66,10 @@ class ChangeLog:
                 what.append(f"and {len(awaited) - len(named):,} more")
             where = f" in {plain(board.step)}" if board.step else ""
             self._say([f"still waiting{where}" + (f" for {'; '.join(what)}" if what else "")])
+
+    def close(self) -> None:
+        with self._lock:
+            self._say(self._counts())
 
     def _is_news(self, report: ResourceReport) -> bool:
         if report.verdict.reason in _JUST_WRITTEN and report.verdict.status is Status.PROGRESSING:
@@ -76,12 +84,12 @@ class ChangeLog:
         return causes and causes - self._causes_told[report.object]
 
     def _news(self, reports: list[ResourceReport]) -> Iterator[str]:
-        named, rest = reports, []
-        if len(reports) > _MOST_LINES_AT_ONCE:
-            notable = [report for report in reports if report.verdict.status is not Status.HEALTHY]
-            named = heapq.nsmallest(_MOST_LINES_AT_ONCE, notable, key=urgency)
+        """In a large step, what goes to plan is only counted."""
+        named = reports
+        if len(self._board.rows) > _MOST_NAMED:
+            named = heapq.nsmallest(_MOST_AT_ONCE, filter(_is_notable, reports), key=urgency)
             shown = {report.object for report in named}
-            rest = [report for report in reports if report.object not in shown]
+            self._counted.update((each.object.kind, state_of(each)) for each in reports if each.object not in shown)
         for report in named:
             message = "" if is_removed(report) else first_line(message_of(report))
             yield f"  {plain(str(report.object))}  {state_of(report)}  {message}".rstrip()
@@ -90,14 +98,22 @@ class ChangeLog:
         for report in reports:
             if untold := self._untold_causes(report):
                 self._causes_told[report.object] |= untold
-        for (kind, state), count in Counter((report.object.kind, state_of(report)) for report in rest).items():
-            yield f"  {plain(kind)} ({count:,}{' more' if named else ''})  {state}"
+
+    def _counts(self) -> list[str]:
+        lines = [f"  {plain(kind)} ({count:,})  {state}" for (kind, state), count in self._counted.items()]
+        if lines:
+            self._counted, self._last_counted = Counter(), self._clock()
+        return lines
 
     def _say(self, lines: list[str]) -> None:
         if lines:
             self._last_spoke = self._clock()
             stamp = f"[{format_duration(self._last_spoke - self._started):>6}] "
             streams.print_progress(stamp + line for line in lines)
+
+
+def _is_notable(report: ResourceReport) -> bool:
+    return bool(report.causes) or (report.verdict.status is not Status.HEALTHY and report.result != Fate.DELETING)
 
 
 def _gist(report: ResourceReport) -> str:

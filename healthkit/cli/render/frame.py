@@ -16,8 +16,9 @@ _NARROWEST_NAME, _NARROWEST_MESSAGE = 16, 24
 
 
 def frame_lines(title: str, board: Board, seconds: float, now: float, style: Style, height: int) -> list[str]:
-    """At most `height` lines: the objects that need a look with their causes, the others, then the bar."""
-    room = height - 1
+    """At most `height` lines: the step, the objects that need a look with their causes, the others, then the bar."""
+    heading = [style.mark(Status.PROGRESSING) + style.paint(plain(board.step), BOLD)] if board.step else []
+    room = height - len(heading) - 1
     if len(board.rows) > room:
         room -= 1
     rows = heapq.nsmallest(max(room, 0), board.awaited(), key=lambda row: urgency(row.report))
@@ -40,7 +41,7 @@ def frame_lines(title: str, board: Board, seconds: float, now: float, style: Sty
     if hidden := Counter(state_of(row.report) for ref, row in board.rows.items() if ref not in shown):
         tally = ", ".join(f"{count:,} {state}" for state, count in hidden.items())
         lines.append(style.paint(f"  and {hidden.total():,} more ({tally})", DIM))
-    return [*lines, _bar_line(title, board, seconds, style)][-height:]
+    return [*heading, *lines, _bar_line(title, board, seconds, style)][-height:]
 
 
 def finished_line(board: Board, now: float, style: Style) -> str:
@@ -70,7 +71,7 @@ def _bar_line(title: str, board: Board, seconds: float, style: Style) -> str:
     full, empty = ("━", "─") if style.unicode else ("#", "-")
     bar = style.paint(full * filled, GREEN) + style.paint(empty * (_BAR - filled), DIM)
     count = f"{board.done:,}/{board.total:,}" if board.total else ""
-    return "  ".join(filter(None, [bar, count, _ticking(seconds), style.paint(plain(title), BOLD), plain(board.step)]))
+    return "  ".join(filter(None, [bar, count, _ticking(seconds), plain(title)]))
 
 
 def _ticking(seconds: float) -> str:

@@ -32,3 +32,4 @@ def progress_display(title: str, *, lines_only: bool = False) -> Iterator[Callab
         yield log.show
     finally:
         ended.set()
+        log.close()

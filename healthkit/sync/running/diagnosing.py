@@ -8,6 +8,7 @@ from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster import Cluster
 from healthkit.cluster.view import ClusterView
 from healthkit.diagnosis import diagnose
+from healthkit.diagnosis.ownership import is_terminating
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import int_at, uid_of
@@ -17,8 +18,8 @@ from healthkit.sync.observation import READ_FAILED, Observation
 from healthkit.sync.running.reading import in_parallel
 from healthkit.sync.targets import Target
 
-# Most rollouts are over before anyone would ask why they are not.
-_FIRST_LOOK_SECONDS = 0.3
+# Most rollouts and deletions are over before anyone would ask why they are not.
+_FIRST_LOOK_SECONDS, _FIRST_LOOK_AT_DELETION_SECONDS = 0.3, 5.0
 _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 5.0
 _ROUND_SECONDS = 10.0
 _TARGETS_PER_ROUND = 50
@@ -53,7 +54,7 @@ class Diagnoser:
         with self._lock:
             self._wanted = wanted
             self._since = {target: self._since.get(target, now) for target in wanted}
-            self._due = {target: self._due.get(target, now + _FIRST_LOOK_SECONDS) for target in wanted}
+            self._due = {target: self._due.get(target) or now + _first_look(seen) for target, seen in wanted.items()}
             self._found = {target: found for target, found in self._found.items() if target in wanted}
 
     def causes(self, target: Target, seen: Observation) -> tuple[Cause, ...]:
@@ -100,6 +101,10 @@ class Diagnoser:
                     # The interpreter is exiting, and starts no more threads.
                     if not self._closed.is_set():
                         raise
+
+
+def _first_look(seen: Observation) -> float:
+    return _FIRST_LOOK_AT_DELETION_SECONDS if is_terminating(seen.resource) else _FIRST_LOOK_SECONDS
 
 
 def _spec_of(seen: Observation) -> object:

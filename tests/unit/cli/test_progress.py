@@ -57,7 +57,15 @@ def test_a_cause_is_told_once_even_if_it_flickers(log):
 
 def test_a_thousand_healthy_objects_take_one_line(log):
     lines = log(0, *(report(f"c{number}") for number in range(1000)), web())
-    assert lines == ["Deployment/web  Progressing  0 of 1 ready", "ConfigMap (1,000 more)  Healthy"]
+    assert lines == ["Deployment/web  Progressing  0 of 1 ready"]
+    assert log(5) == ["ConfigMap (1,000)  Healthy"]
+
+
+def test_removals_that_trickle_in_are_counted_together(log):
+    names = [f"c{number}" for number in range(100)]
+    assert log(0, *(report(name, Status.PROGRESSING, result=Fate.DELETING) for name in names)) == []
+    assert [line for name in names for line in log(1, report(name, result=Fate.PRUNED))] == []
+    assert log(5) == ["ConfigMap (100)  Deleting", "ConfigMap (100)  Pruned"]
 
 
 def test_a_removal_is_worded_as_one(log):
@@ -81,8 +89,9 @@ def test_the_table_fits_the_screen_with_the_unhealthy_first(height, healthy):
     lines = frame_lines("sync shop", board, 12, 12, NARROW, height)
     assert len(lines) <= height and max(map(cell_width, lines)) <= 80
     assert "1/2" in lines[-1]
-    if height > 2:
-        assert lines[0].split()[:3] == ["Deployment/web", "Progressing", "12s"]
+    if height > 3:
+        assert lines[0] == "… Sync, wave 0"
+        assert lines[1].split()[:3] == ["Deployment/web", "Progressing", "12s"]
 
 
 def test_an_objects_clock_stops_when_it_passes():
