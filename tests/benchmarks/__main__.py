@@ -21,6 +21,7 @@ BENCHMARKS = {
     "one": offline.one_object,
     "catalogue": offline.catalogue,
     "dump": offline.dump,
+    "lua-dump": offline.lua_dump,
     "live": listing.all_namespaces,
     "wait": waiting.latency,
 }

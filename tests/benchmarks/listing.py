@@ -22,12 +22,13 @@ def all_namespaces(folder):
 
         def check():
             done = run([HEALTHKIT, "check", TYPES, "-A"], env, exit_code=1)
-            assert tally_of_table(done.output) == Counter(statuses)
+            # The cluster has one Service of its own.
+            assert tally_of_table(done.output) == Counter([*statuses, "Healthy"])
             return done
 
         def get():
             done = run([plane.bin("kubectl"), "get", TYPES, "-A", "-o", "json"], env)
-            assert done.output.count('\n            "kind": ') == OBJECTS
+            assert done.output.count('\n            "kind": ') == OBJECTS + 1
             return done
 
         ours, kubectl = race({"healthkit": check, "kubectl": get}, 3).values()

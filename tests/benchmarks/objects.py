@@ -16,6 +16,12 @@ def mixed(count):
         yield build(number, sound), "Healthy" if sound else "Degraded" if build is job else "Progressing"
 
 
+def certificates(count):
+    for number in range(count):
+        sound = number % 11 != 10
+        yield certificate(number, sound), "Healthy" if sound else "Progressing"
+
+
 def pod(number, sound=True):
     ready = {} if sound else {"reason": "ContainersNotReady", "message": "containers with unready status: [web]"}
     container = {

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import textwrap
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from .racing import BARE_PYTHON, HEALTHKIT, environment, race, run, tally_of_tab
 from .results import Row
 
 OBJECTS = 100_000
-# It leaves without freeing what it has read, which would take a further tenth of its time.
+# It leaves without taking the time to free what it has read.
 LOAD = "import json, os, sys; dump = json.load(open(sys.argv[1])); print(len(dump['items']), flush=True); os._exit(0)"
 FIRST_VERDICT = """
 import json, sys, time
@@ -72,8 +71,17 @@ def catalogue(folder):
 
 
 def dump(folder):
+    return _dump(folder, objects.mixed, "objects", exit_code=1)
+
+
+def lua_dump(folder):
+    """The hardest case: objects that are small, so quick to load, and that all go through Lua."""
+    return _dump(folder, objects.certificates, "Certificates", exit_code=3)
+
+
+def _dump(folder, generate, noun, exit_code):
     large, small, env = folder / "large.json", folder / "small.json", environment(folder)
-    tallies = {file: _write_list(file, count) for file, count in ((large, OBJECTS), (small, OBJECTS // 10))}
+    tallies = {file: _write_list(file, generate(count)) for file, count in ((large, OBJECTS), (small, OBJECTS // 10))}
 
     def load():
         done = run([*BARE_PYTHON, "-c", LOAD, large], env)
@@ -81,7 +89,7 @@ def dump(folder):
         return done
 
     def check(file, tally_of, *flags):
-        done = run([HEALTHKIT, "check", "-f", file, *flags], env, exit_code=1)
+        done = run([HEALTHKIT, "check", "-f", file, *flags], env, exit_code=exit_code)
         assert tally_of(done.output) == tallies[file]
         return done
 
@@ -91,7 +99,7 @@ def dump(folder):
     rows, loaded = [], medians["load"]
     for name in formats:
         ours, tenth = medians[large, name], medians[small, name]
-        work = f"`check -f` on {OBJECTS:,} objects ({large.stat().st_size / 2**20:.0f} MiB), {name}"
+        work = f"`check -f` on {OBJECTS:,} {noun} ({large.stat().st_size / 2**20:.0f} MiB), {name}"
         rows += [
             Row(work, ours.seconds, "s", "json.load", loaded.seconds, goal=5),
             Row("", ours.seconds, "s", "a tenth of them", tenth.seconds, goal=12),
@@ -100,13 +108,14 @@ def dump(folder):
     return rows
 
 
-def _write_list(path, count):
+def _write_list(path, judged):
     """Laid out as kubectl does it. Returns how many objects deserve each status."""
     tally = Counter()
     with path.open("w") as file:
         file.write('{\n    "apiVersion": "v1",\n    "items": [')
-        for resource, status in objects.mixed(count):
-            file.write((",\n" if tally else "\n") + textwrap.indent(json.dumps(resource, indent=4), " " * 8))
+        for resource, status in judged:
+            text = "\n" + json.dumps(resource, indent=4)
+            file.write(("," if tally else "") + text.replace("\n", "\n        "))
             tally[status] += 1
         file.write('\n    ],\n    "kind": "List",\n    "metadata": {\n        "resourceVersion": ""\n    }\n}\n')
     return tally
