@@ -83,13 +83,16 @@ def _key_orders(words: list[str]) -> Iterator[tuple[int, str]]:
             constructors[-1][1].append(key)
         elif constructors and word == "}":
             start, keys = constructors.pop()
-            if words[start - 1] in _BEFORE_A_TABLE:
+            is_list = not keys and position > start + 1
+            if not is_list and words[start - 1] in _BEFORE_A_TABLE:
                 yield start, ' "{}"^{{'.format("\\n".join(keys))
 
 
 def _walks_own_tables(words: list[str]) -> bool:
+    """Elsewhere than after `in` or `=`, `next` only asks whether a table is empty."""
     return any(
-        word in ("pairs", "next") and words[position + 1 : position + 3] != ["(", "obj"]
+        (word == "pairs" or (word == "next" and words[position - 1] in ("in", "=")))
+        and words[position + 1 : position + 3] != ["(", "obj"]
         for position, word in enumerate(words)
     )
 

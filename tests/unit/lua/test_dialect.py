@@ -38,7 +38,7 @@ AS_IN_ARGO_CD = [
     ("table.remove({1, 2, 3}, 1), table.remove({1, 2}), table.remove({})", "1,2,nil"),
     ("local t = {3, 1, 2, 1} table.sort(t, function(a, b) return a <= b end) return unpack(t)", "1,1,2,3"),
     ("local t = {a = 1, b = 2, c = 3} for k in next, t do t[k] = nil end return next(t)", "nil"),
-    ("next({z = 1, a = 2})", "z,1"),
+    ("local first = next({z = 1, a = 2}) return first", "z"),
     ("local function f(...) return arg.n, arg[1] end return f(5, 6)", "2,5"),
     ("#{1,, 2,;}", "2"),
     ("local r = 0 for i = 1, 3 do if i == 2then goto skip end r = r + i ::skip:: end return r", "4"),

@@ -93,17 +93,20 @@ end
 
 local function is_protected(shadow)
   if shadow.original then return rawget(shadow.original, "__metatable") ~= nil end
-  return not shadow.added -- the globals and the libraries
+  return not shadow.written -- the globals and the libraries
 end
 
 function base.setmetatable(owner, original)
   if type(owner) ~= "table" then reject(owner, 1, "setmetatable", "table") end
   local current = get_shadow(owner)
-  local added = current and current.added
   if current and is_protected(current) then error("cannot change a protected metatable", 0) end
-  if original == nil then return set_shadow(owner, added and { __newindex = iteration.add, added = added }) end
+  local written, added = current and current.written, current and current.added
+  if original == nil then
+    return set_shadow(owner, written and { __newindex = iteration.add, written = written, added = added })
+  end
   if type(original) ~= "table" then reject(original, 2, "setmetatable", "table") end
-  local shadow = { original = original, added = added, __index = shadow_index, __newindex = shadow_newindex }
+  local shadow = { original = original, __index = shadow_index, __newindex = shadow_newindex }
+  shadow.written, shadow.added = written, added
   for _, event in ipairs(EVENTS) do shadow[event] = rawget(original, event) end
   return set_shadow(owner, shadow)
 end

@@ -16,29 +16,30 @@ local function ascending(left, right)
   return left == false and right == true
 end
 
--- Sets a field that `map` lacks. Its shadow's `added` lists the keys of its constructor, then each later one.
+-- Sets a field that `map` lacks. Its shadow has the keys of its constructor in `written`, and later ones in `added`.
 function iteration.add(map, key, value)
   rawset(map, key, value)
-  local added = get_shadow(map).added
-  if added and value ~= nil and type(key) == "string" then added[#added + 1] = key end
+  if value == nil or type(key) ~= "string" then return end
+  local shadow = get_shadow(map)
+  local added = shadow.added
+  if added then added[#added + 1] = key else shadow.added = { key } end
 end
 
 -- Behind `"keys"^{...}`, as which the script's constructors have been rewritten.
 function iteration.remember_order(keys, map)
   if type(map) ~= "table" then error("attempt to perform arithmetic on a string value", 0) end
-  return set_shadow(map, { __newindex = iteration.add, added = { keys = keys } })
+  return set_shadow(map, { __newindex = iteration.add, written = keys })
 end
 
 local function order_of(map)
   local shadow = get_shadow(map)
-  local added = shadow and shadow.added
-  if not added then return ascending end
-  local places, count = {}, 0
+  if not (shadow and shadow.written) then return ascending end
+  local added, places, count = shadow.added or {}, {}, 0
   local function place(key)
     count = count + 1
     places[key] = places[key] or count
   end
-  for key in gmatch(added.keys, "[^\n]+") do place(key) end
+  for key in gmatch(shadow.written, "[^\n]+") do place(key) end
   for index = 1, #added do place(added[index]) end
   return function(left, right)
     local one, other = places[left] or 0, places[right] or 0
