@@ -26,6 +26,9 @@ elseif holding.Waiting then
   return because("Suspended", "Waiting", "waiting for something else to happen in 3scale")
 elseif holding.Ready or holding.Synced then
   return { status = "Healthy", reason = "Synced" }
+elseif (status.tenantId or 0) > 0 and not status.conditions then
+  -- Older operators record only the id of a Tenant that they have created.
+  return { status = "Healthy", reason = "Created" }
 elseif refusal then
   -- Kinds that have only Ready put their error in its message.
   return because("Degraded", "NotReady", refusal)

@@ -15,3 +15,5 @@ tests:
     healthStatus: {status: Degraded, reason: NotReady, message: "no such plan"}
   - input: {apiVersion: capabilities.3scale.net/v1beta1, kind: DeveloperAccount, status: {conditions: [{type: Waiting, status: "True", message: no admin user}]}}
     healthStatus: {status: Suspended, reason: Waiting, blocking: true, message: "no admin user"}
+  - input: {apiVersion: capabilities.3scale.net/v1alpha1, kind: Tenant, status: {tenantId: 4, adminId: 5}}
+    healthStatus: {status: Healthy, reason: Created}

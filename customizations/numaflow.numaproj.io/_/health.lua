@@ -54,4 +54,9 @@ for _, condition in ipairs(status.conditions or {}) do
     waiting = waiting or verdict("Progressing", condition)
   end
 end
+-- Between two steps of a rolling update every pod is healthy.
+local updated, desired = status.updatedReplicas or 0, status.desiredReplicas or 0
+if not waiting and status.currentHash ~= status.updateHash and updated < desired then
+  return { status = "Progressing", reason = "RollingOut", message = updated .. " of " .. desired .. " pods updated" }
+end
 return waiting or { status = "Healthy", reason = "Running" }

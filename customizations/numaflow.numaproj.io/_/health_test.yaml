@@ -20,3 +20,5 @@ tests:
     healthStatus: {status: Degraded, reason: NoPodsFound, message: "PodsHealthy: none"}
   - input: {apiVersion: numaflow.numaproj.io/v1alpha1, kind: InterStepBufferService, status: {phase: Running, conditions: [{type: ChildrenResourcesHealthy, status: "True"}]}}
     healthStatus: {status: Healthy, reason: Running}
+  - input: {apiVersion: numaflow.numaproj.io/v1alpha1, kind: Vertex, status: {phase: Running, desiredReplicas: 3, updatedReplicas: 1, currentHash: a, updateHash: b, conditions: [{type: PodsHealthy, status: "True"}]}}
+    healthStatus: {status: Progressing, reason: RollingOut, message: "1 of 3 pods updated"}
