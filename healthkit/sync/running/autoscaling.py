@@ -5,7 +5,7 @@ import threading
 
 from healthkit.cluster import ApiError, Cluster, UnknownTypeError
 from healthkit.model.identity import ObjectRef, group_of
-from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
 from healthkit.sync.revisions import FIELD_MANAGER
 from healthkit.sync.running.reading import read_one
 
@@ -58,7 +58,7 @@ def _is_switched_off(cluster: Cluster, ref: ObjectRef, autoscaler: Resource) -> 
     """An autoscaler ignores a workload that someone has scaled to zero, so only the manifest can bring it back."""
     if dig(autoscaler, "spec", "minReplicas") == 0 or maps_at(autoscaler, "metadata", "ownerReferences"):
         return False
-    return dig(read_one(cluster, ref), "spec", "replicas") == 0
+    return int_at(read_one(cluster, ref), "spec", "replicas") == 0
 
 
 def leaving_replicas(body: Resource, live: Resource, ours: set[str]) -> Resource:

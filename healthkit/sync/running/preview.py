@@ -12,6 +12,7 @@ from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
 from healthkit.sync.gating import name_culprits
+from healthkit.sync.planning.directives import hook_phases
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.results import Fate, Phase, Result
 from healthkit.sync.revisions import FIELD_MANAGER
@@ -80,7 +81,8 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
 def _forecast(trial: Trial, text: str, predecessors: set[str]) -> tuple[Fate, str]:
     unchecked = f"; not validated, since {trial.deferred}" if trial.deferred else ""
     if trial.task.hook:
-        return Fate.WOULD_RUN, f"a {trial.task.phase} hook{', replacing the old one' if trial.live else ''}{unchecked}"
+        phases = " and ".join(hook_phases(trial.task.manifest, lambda _: None) or ())
+        return Fate.WOULD_RUN, f"a {phases} hook{', replacing the old one' if trial.live else ''}{unchecked}"
     if trial.live is None:
         return Fate.WOULD_CREATE, f"new{unchecked}"
     if is_terminating(trial.live):

@@ -22,7 +22,9 @@ def test_a_dry_run_tells_each_objects_fate_with_a_diff_and_writes_nothing(app, k
     before = real_writes(control_plane, app.namespace)
 
     changed = [config_map("file", {"app.ini": "a=1\nb=5\nc=3\n"}), config_map("edited")]
-    ending = app.sync([*same, *changed, config_map("new"), job("check", hook="PreSync")], "--dry-run", "--prune")
+    ending = app.sync(
+        [*same, *changed, config_map("new"), job("check", hook="PreSync,PostSync")], "--dry-run", "--prune"
+    )
     assert results(ending.succeeded()) == {
         **dict.fromkeys(("web", "seed", "key"), "Unchanged"),
         **dict.fromkeys(("file", "edited"), "WouldChange"),
@@ -32,6 +34,7 @@ def test_a_dry_run_tells_each_objects_fate_with_a_diff_and_writes_nothing(app, k
         "kept": "Kept",
     }
     assert changed_lines(ending, "file") == ["-b=2", "+b=5"]
+    assert ending.resource("Job", "check")["message"] == "a PreSync and PostSync hook"
     assert "+key: value" in changed_lines(ending, "new")
     assert warned(ending, "takes .data.key from operator")
     assert real_writes(control_plane, app.namespace) == before

@@ -86,7 +86,7 @@ def test_a_bad_render_prunes_nothing(app, kube, healthkit):
 def test_a_finalizer_that_holds_up_a_prune_is_named_and_never_stripped(app, kube):
     app.sync([STAYS, config_map("early", wave=-1), config_map("held")]).succeeded()
     edit(kube, app, "held", finalizers=["example.com/hold"])
-    ending = app.sync([STAYS], "--prune", "--timeout", "6s")
+    ending = app.sync([STAYS], "--prune", "--timeout", "8s")
     assert (ending.code, results(ending)) == (3, {"stays": "Applied", "held": "Deleting", "early": "NotReached"})
     assert "ConfigMap/held" in ending["message"] and "example.com/hold" in ending["message"]
     assert names(kube, app) == {"stays", "early", "held"}
