@@ -1,7 +1,6 @@
 """Performs the engine's actions on a cluster."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -26,6 +25,7 @@ from healthkit.sync.running.reading import in_parallel, read_all
 from healthkit.sync.running.record_format import RecordError
 from healthkit.sync.running.refusals import refusal_for
 from healthkit.sync.running.session import Session
+from healthkit.sync.running.signals import Signals
 from healthkit.sync.running.tenure import Tenure
 from healthkit.sync.running.validation import validate
 from healthkit.sync.running.writer import WriteOptions, Writer
@@ -36,7 +36,6 @@ _WRITES = (actions.Apply, actions.Create, actions.Delete, actions.RestoreTtl)
 _SHORTEST_CALL_SECONDS = 2.0
 _LAST_SAVE_SECONDS = 4.0
 _HICCUP_SECONDS = 5.0
-_TERMINATION_POLL_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
 
@@ -47,21 +46,14 @@ class Runner:
         self._tenure = tenure
         self._state = state
         self._until = state.deadline
-        self._terminating = threading.Event()
-        self._closed = threading.Event()
-        self._signals: dict[threading.Event, Exception] = {
-            self._terminating: actions.TerminationRequestedError(),
-            session.stop: actions.StopRequestedError(),
-        }
+        self._signals = Signals(session.stop)
         reporter = session.reporter
         self._writer = Writer(state.plan, state.settings, options, reporter.warn)
         self._applier = Applier(self._writer, state.settings.policy.grace, reporter.note, tenure.confirm)
 
     def run(self, steps: Steps[Result], *, terminable: bool = True) -> Result:
         if terminable:
-            self._session.cluster.in_background("terminate", self._listen_for_termination)
-        else:
-            del self._signals[self._terminating]
+            self._signals.listen_for_termination(self._session.cluster, self._tenure.store, self._state.operation.id)
         try:
             action = next(steps)
             while True:
@@ -77,7 +69,7 @@ class Runner:
             result: Result = end.value
             return result
         finally:
-            self._closed.set()
+            self._signals.close()
 
     def _answer(self, action: Action[Any]) -> object:
         if isinstance(action, actions.Save | actions.Forget):
@@ -85,17 +77,17 @@ class Runner:
             return None
         stoppable = not isinstance(action, _UNSTOPPABLE)
         if stoppable:
-            self._raise_signal()
+            self._signals.raise_pending()
         cluster = self._cluster_for(action)
         try:
             answer = self._perform(cluster, action)
         except ClusterError as error:
-            self._raise_signal()
+            self._signals.raise_pending()
             failure = _failure(error, cluster)
             raise actions.FailedError(failure.reason, failure.message, timed_out=failure.timed_out) from None
         # What was written must reach the engine; any other answer may only show that the call was cut short.
         if stoppable and not isinstance(action, actions.Apply) and not isinstance(answer, actions.Written):
-            self._raise_signal()
+            self._signals.raise_pending()
         for warning in self._session.cluster.warnings():
             self._session.reporter.warn(f"the API server warns: {warning}")
         return answer
@@ -103,7 +95,9 @@ class Runner:
     def _cluster_for(self, action: Action[Any]) -> Cluster:
         until, soonest = self._session.clock.monotonic_at(self._until), time.monotonic() + _SHORTEST_CALL_SECONDS
         # A wait ends on the dot. Anything else that begins near the deadline gets the time to be answered.
-        limit = Limit(until if isinstance(action, actions.Observe) else max(until, soonest), self._cancellations())
+        limit = Limit(
+            until if isinstance(action, actions.Observe) else max(until, soonest), self._signals.cancellations
+        )
         if isinstance(action, _UNSTOPPABLE) and not limit.remaining:
             limit = Limit(soonest)
         cluster = self._session.cluster.limited(limit)
@@ -118,18 +112,6 @@ class Runner:
 
         return cluster.limited(replace(cluster.limit, before_retry=before_retry))
 
-    def _cancellations(self) -> tuple[threading.Event, ...]:
-        return (*self._signals, self._closed)
-
-    def _raise_signal(self) -> None:
-        """Each is raised once, so that the engine can still tidy up. Nothing follows a stop."""
-        for event in self._signals:
-            if event.is_set():
-                error = self._signals.pop(event)
-                if event is self._session.stop:
-                    self._signals.clear()
-                raise error
-
     def _keep_record(self, action: actions.Save | actions.Forget) -> None:
         """Nothing goes on without the record, so an outage gets the whole deadline. A signal only shortens that."""
         session, store = self._session, self._tenure.store
@@ -142,8 +124,8 @@ class Runner:
                 store.forget(cluster)
 
         while True:
-            deadline, cancellations = time.monotonic() + _LAST_SAVE_SECONDS, self._cancellations()
-            if hurried := session.stop.is_set() or any(event.is_set() for event in cancellations):
+            deadline, cancellations = time.monotonic() + _LAST_SAVE_SECONDS, self._signals.cancellations
+            if hurried := self._signals.urgent:
                 limit = Limit(deadline)
             else:
                 limit = Limit(max(deadline, session.clock.monotonic_at(self._state.deadline)), cancellations)
@@ -152,15 +134,15 @@ class Runner:
                 sitting_out(cluster, partial(write, cluster), session.reporter.note)
                 break
             except ClusterError as error:
-                if not hurried and any(event.is_set() for event in cancellations):
+                if not hurried and self._signals.urgent:
                     continue
-                self._raise_signal()
+                self._signals.raise_pending()
                 failure = _failure(error, cluster)
                 message = session.reporter.redactor.text(f"{store} cannot be written: {failure.message}")
                 raise actions.RecordLostError(replace(failure, message=message)) from None
         # Every wave begins with a save, so none begins after the request.
         if store.saw_termination_request(self._state.operation.id):
-            self._terminating.set()
+            self._signals.terminating.set()
 
     def _perform(self, cluster: Cluster, action: Action[Any]) -> object:
         session, redactor = self._session, self._session.reporter.redactor
@@ -202,6 +184,10 @@ class Runner:
 
     def _validate(self, cluster: Cluster, tasks: Sequence[Task]) -> dict[Task, object]:
         trials = validate(cluster, self._state, self._writer, tasks)
+        # One 500 says nothing about a manifest.
+        hiccup = any(trial.refused and trial.refused.reason == "InternalError" for trial in trials)
+        if hiccup and cluster.limit.sleep(0.5):
+            trials = validate(cluster, self._state, self._writer, tasks)
         self._applier.learn(trials)
         for trial in trials:
             if trial.deferred:
@@ -234,14 +220,6 @@ class Runner:
     def _redacted(self, answer: object) -> object:
         redactor = self._session.reporter.redactor
         return replace(answer, message=redactor.text(answer.message)) if isinstance(answer, Refused) else answer
-
-    def _listen_for_termination(self) -> None:
-        while not self._closed.wait(_TERMINATION_POLL_SECONDS):
-            cluster = self._session.cluster.within(time.monotonic() + 5 * _TERMINATION_POLL_SECONDS, self._closed)
-            with suppress(ClusterError):
-                if self._tenure.store.termination_requested(cluster, self._state.operation.id):
-                    self._terminating.set()
-                    return
 
 
 def _failure(error: ClusterError, cluster: Cluster) -> Failure:

@@ -43,6 +43,15 @@ def test_a_hook_that_an_ended_sync_left_running_is_killed(app, kube, namespace):
     assert stored_operation(kube, namespace)["phase"] == "Failed"
 
 
+def test_a_hook_that_cannot_be_killed_exits_1_and_can_be_tried_again(app, proxy, kube, namespace):
+    kill(start_held(app, kube), kube, namespace)
+    proxy.fail(403, method="DELETE", path="/jobs/")
+    ending = app.run("terminate", kubeconfig=proxy.kubeconfig)
+    assert (ending.code, ending["reason"]) == (1, "HookNotKilled")
+    app.run("terminate").succeeded()
+    assert_nothing_runs(kube, namespace)
+
+
 def test_no_wave_begins_after_the_request(app, proxy, kube, namespace):
     def request_termination(_):
         annotations = {"healthkit/terminate": stored_operation(kube, namespace)["id"]}
