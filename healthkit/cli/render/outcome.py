@@ -77,7 +77,7 @@ def _headline(title: str, result: Result) -> str:
     headline = f"{title} {ending}{where} after {format_duration(result.seconds)}"
     if result.phase is not Phase.SUCCEEDED or not result.resources:
         return headline
-    fates = Counter(report.result.lower() or "passed" for report in result.resources)
+    fates = Counter(re.sub(r"(?<=.)(?=[A-Z])", " ", report.result).lower() or "passed" for report in result.resources)
     return f"{headline}: " + ", ".join(f"{count:,} {fate}" for fate, count in fates.items())
 
 
