@@ -2,6 +2,7 @@
 
 import signal
 import time
+from functools import partial
 
 import pytest
 
@@ -26,12 +27,9 @@ EACH_KIND_OF_WRITE = [
 
 @pytest.mark.parametrize("fault", ["lost response", 429, 500])
 def test_every_kind_of_write_survives(app, proxy, kube, control_plane, unique, fault):
-    rules = [
-        proxy.lose_response(method=method, path=path, write=True)
-        if fault == "lost response"
-        else proxy.fail(fault, method=method, path=path, write=True)
-        for method, path in EACH_KIND_OF_WRITE
-    ]
+    inject = proxy.lose_response if fault == "lost response" else partial(proxy.fail, fault)
+    rules = [inject(method=method, path=path, write=True) for method, path in EACH_KIND_OF_WRITE]
+    rules.append(inject(method="PATCH", write=False))
     hook = job("migrate", hook="PreSync", policy="HookSucceeded", spec={"ttlSecondsAfterFinished": 600})
     app = app.named(namespace=unique)
     ending = app.sync([hook, config_map("settings")], "--create-namespace", kubeconfig=proxy.kubeconfig).succeeded()
