@@ -93,10 +93,15 @@ class LuaScript:
             message, reason = _text(message), _text(reason)
         # A frozen dataclass's __init__ would be a tenth of the whole evaluation.
         verdict = object.__new__(Verdict)
-        fields = verdict.__dict__
-        fields["status"], fields["message"], fields["reason"], fields["source"] = status, message, reason, self.source
-        fields["terminal"] = flags & _TERMINAL != 0 and status is Status.DEGRADED
-        fields["blocking"] = not flags & _NOT_BLOCKING
+        fields = {
+            "status": status,
+            "message": message,
+            "reason": reason,
+            "terminal": flags & _TERMINAL != 0 and status is Status.DEGRADED,
+            "blocking": not flags & _NOT_BLOCKING,
+            "source": self.source,
+        }
+        object.__setattr__(verdict, "__dict__", fields)
         return verdict, flags
 
     def _without_verdict(self, resource: Resource, seconds: float, kind: str, detail: str, line: int | None) -> Verdict:

@@ -48,6 +48,8 @@ AS_IN_ARGO_CD = [
     ('os.time({year = "2024", month = "01", day = "08"}), os.time(os.date("!*t", 86400))', "1704715200,86400"),
     ("os.time({year = 1969, month = 13, day = 32, hour = 0})", "2678400"),
     ('os.date("!%F %X %Z %%", 86400), os.difftime(5, 3)', "1970-01-02 00:00:00 UTC %,2"),
+    ('os.date("!%Y", 0), os.date("!%Y", 4e7), os.date("!%m", 4e7), os.date("!%m", 4e7)', "1970,1971,04,04"),
+    ('os.date("!*t", 0) == os.date("!*t", 0)', "false"),
     ('require("os").getenv', "nil"),
 ]
 

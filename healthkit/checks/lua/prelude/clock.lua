@@ -14,7 +14,7 @@ local SPELLED_OUT = {
 
 local clock = { library = {} }
 local os = clock.library
-local safe_layout -- the last one that C could be given as it is
+local last_layout, last_second, last_date -- scripts ask for the present, object after object
 
 local function field(fields, name, default)
   local number = tonumber(fields[name])
@@ -36,19 +36,21 @@ function os.time(fields)
   return days * 86400 + field(fields, "hour", 12) * 3600 + field(fields, "min", 0) * 60 + field(fields, "sec", 0)
 end
 
+-- Whether C can be given it as it is, and answers with a string.
 local function is_safe(layout)
-  return byte(layout) == UTC_MARK and #layout < 100 and not find(layout .. " ", UNCOMMON_FLAG)
+  return byte(layout) == UTC_MARK and sub(layout, 2, 3) ~= "*t" and #layout < 100 and not find(layout .. " ", UNCOMMON_FLAG)
 end
 
 function os.date(layout, seconds)
   layout = layout == nil and "%c" or text(layout, 1, "date")
   if type(seconds) ~= "number" then seconds = whole(seconds, 2, "date", clock.now) end
   if not (seconds < FURTHEST_SECONDS and seconds > -FURTHEST_SECONDS) then error("time out of range for date", 0) end
-  if layout == safe_layout or is_safe(layout) then
-    safe_layout = layout
-    return date(layout, seconds - seconds % 1)
+  seconds = seconds - seconds % 1
+  if layout == last_layout and seconds == last_second then return last_date end
+  if is_safe(layout) then
+    last_layout, last_second, last_date = layout, seconds, date(layout, seconds)
+    return last_date
   end
-  seconds = floor(seconds)
   if sub(layout, 1, 1) == "!" then layout = sub(layout, 2) end
   if sub(layout, 1, 2) == "*t" then return date("!*t", seconds) end
   return (gsub(layout, "%%(.)", function(flag)
