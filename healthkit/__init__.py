@@ -1,27 +1,40 @@
 """Judge the health of Kubernetes resources, say why, and gate a sync on the verdicts."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from healthkit.checks.check import Check, Context
-from healthkit.checks.diagnosis import Diagnosis, DiagnosisContext
-from healthkit.checks.evaluator import Evaluator
-from healthkit.model.cause import Cause
-from healthkit.model.errors import HealthkitError, InputError, UnreadableError
-from healthkit.model.identity import ObjectRef
-from healthkit.model.verdict import Status, Verdict
-from healthkit.model.view import View
-
 if TYPE_CHECKING:
+    from healthkit.checks.check import Check, Context
+    from healthkit.checks.diagnosis import Diagnosis, DiagnosisContext
+    from healthkit.checks.evaluator import Evaluator
     from healthkit.checks.hooks import hookimpl
+    from healthkit.model.cause import Cause
+    from healthkit.model.errors import HealthkitError, InputError, UnreadableError
+    from healthkit.model.identity import ObjectRef
+    from healthkit.model.verdict import Status, Verdict
+    from healthkit.model.view import View
 else:
+    # Each name is imported on first use, so that a command loads only what it needs.
+    _HOMES = {
+        "checks.check": ("Check", "Context"),
+        "checks.diagnosis": ("Diagnosis", "DiagnosisContext"),
+        "checks.evaluator": ("Evaluator",),
+        "checks.hooks": ("hookimpl",),
+        "model.cause": ("Cause",),
+        "model.errors": ("HealthkitError", "InputError", "UnreadableError"),
+        "model.identity": ("ObjectRef",),
+        "model.verdict": ("Status", "Verdict"),
+        "model.view": ("View",),
+    }
 
     def __getattr__(name: str) -> object:
-        # Only plugins need pluggy, which is slow to import.
-        if name == "hookimpl":
-            from healthkit.checks.hooks import hookimpl
-
-            return hookimpl
+        for home, names in _HOMES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
 
 
 __all__ = [

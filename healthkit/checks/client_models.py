@@ -9,7 +9,7 @@ from healthkit.checks.tree import CORE_KINDS
 from healthkit.model.resource import Resource
 from healthkit.model.times import format_time
 
-_MODEL_NAME = re.compile(r"(?:Core|Events)?(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w*)")
+_MODEL_NAME = r"(?:Core|Events)?(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w*)"
 
 # The items of a typed list carry no kind, and a model's name gives only the version and the kind.
 _KINDS_BY_GROUP = {
@@ -52,7 +52,7 @@ def as_resource(value: object) -> Resource:
 
 
 def _type_named_by(model_name: str) -> dict[str, str]:
-    if not (name := _MODEL_NAME.fullmatch(model_name)):
+    if not (name := re.fullmatch(_MODEL_NAME, model_name)):
         return {}
     version, kind = name[1].lower(), name[2]
     if (group := _GROUP_OF.get(kind)) is None:

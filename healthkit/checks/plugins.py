@@ -3,13 +3,11 @@
 import os
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from healthkit.checks.check import Check
-from healthkit.checks.diagnosis import Diagnosis
 from healthkit.checks.entry import Entry, Level, file_entry
 from healthkit.checks.patterns import kind_fault
 from healthkit.checks.python import GuardedPythonEntry, PythonEntry
@@ -19,15 +17,16 @@ from healthkit.model.errors import HealthkitError
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
+    from healthkit.checks.diagnosis import Diagnosis
+
 BUILT_IN = "kubernetes"
 _GROUP = "healthkit"
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     entries: list[Entry]
     folders: list[Path]
-    diagnoses: list[Diagnosis]
+    diagnoses: "list[Diagnosis]"
 
 
 def installed() -> "list[EntryPoint]":
@@ -66,6 +65,7 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
     import pluggy
 
     from healthkit.checks import hooks
+    from healthkit.checks.diagnosis import Diagnosis
 
     # A manager of its own keeps each answer, and each failure, with the plugin that gave it.
     manager = pluggy.PluginManager(_GROUP)

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from healthkit.checks.catalogue import bundled
 from healthkit.checks.check import Check
 from healthkit.checks.customizations import Customization, read_customization
-from healthkit.checks.diagnosis import Diagnosis
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.patterns import is_wildcard, matches, specificity
 from healthkit.checks.plugins import BUILT_IN, Plugin, installed, load_plugin
@@ -17,6 +17,9 @@ from healthkit.checks.python import PythonEntry, describe_error
 from healthkit.checks.tree import CORE_KINDS
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import group_of, is_built_in
+
+if TYPE_CHECKING:
+    from healthkit.checks.diagnosis import Diagnosis
 
 
 class Registry:
@@ -49,7 +52,7 @@ class Registry:
     def has_check(self, group_kind: str) -> bool:
         return len(self.chain(group_kind)) > 1
 
-    def diagnoses(self) -> list[Diagnosis]:
+    def diagnoses(self) -> "list[Diagnosis]":
         return [diagnosis for plugin in (*self._plugins, self._built_in()) for diagnosis in plugin.diagnoses]
 
     def _built_in(self) -> Plugin:

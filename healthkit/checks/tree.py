@@ -20,9 +20,9 @@ CORE_KINDS = frozenset(
 # Argo CD keeps fixtures and the scripts of resource actions beside a check.
 _NO_CHECKS_INSIDE = ("testdata", "actions", "__pycache__")
 _LOWER_CASE_KINDS = ("postgresql",)  # of Zalando's operator
-_DOMAIN = re.compile(r"([a-z0-9_][a-z0-9_-]*\.)+[a-z_][a-z0-9_-]+")
-_KIND = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
-_LOOKS_LIKE_A_CHECK = re.compile(r"(?i).*\.lua(\.txt)?|health(\.ya?ml(\.txt)?)?")
+_DOMAIN = r"([a-z0-9_][a-z0-9_-]*\.)+[a-z_][a-z0-9_-]+"
+_KIND = r"[A-Za-z_][A-Za-z0-9_-]*"
+_LOOKS_LIKE_A_CHECK = r"(?i).*\.lua(\.txt)?|health(\.ya?ml(\.txt)?)?"
 
 
 def find_checks(path: Path, warnings: list[str]) -> list[tuple[str, Path]]:
@@ -68,7 +68,7 @@ def _check_in(folder: Path, names: list[str], warnings: list[str]) -> list[Path]
     for name in names:
         if name.startswith("argocd-cm.y"):
             warnings.append(f"{folder / name} is not read as part of a folder; name the file itself to use it")
-        elif name not in CHECK_FILES and _LOOKS_LIKE_A_CHECK.fullmatch(name):
+        elif name not in CHECK_FILES and re.fullmatch(_LOOKS_LIKE_A_CHECK, name):
             if not checks:
                 raise InputError(f"would never run: save it as {LAYOUT}", str(folder / name))
             warnings.append(f"{folder / name} is not used: the check in its folder is {checks[0].name}")
@@ -83,7 +83,7 @@ def _kind_of(file: Path, depth: int, whole_tree: bool, warnings: list[str]) -> s
         raise InputError(f"lies too deep for {LAYOUT}; did you mean the folder {file.parents[2]}?", str(file))
     # Above the path that was given, a folder counts as a group only if it is named like one.
     grouped = depth == 2 or (not whole_tree and is_group(group))
-    if not _KIND.fullmatch(kind) or (kind[0].islower() and not grouped) or (depth == 0 and whole_tree):
+    if not re.fullmatch(_KIND, kind) or (kind[0].islower() and not grouped) or (depth == 0 and whole_tree):
         raise InputError(f"its folder {kind!r} is not named for a kind, such as Certificate: use {LAYOUT}", str(file))
     if grouped and not is_group(group):
         raise InputError(f"{group!r} is not an API group, such as apps or cert-manager.io: use {LAYOUT}", str(file))
@@ -97,4 +97,4 @@ def _kind_of(file: Path, depth: int, whole_tree: bool, warnings: list[str]) -> s
 
 
 def is_group(name: str) -> bool:
-    return bool(name) and (name == "_" or is_built_in(name) or _DOMAIN.fullmatch(name) is not None)
+    return bool(name) and (name == "_" or is_built_in(name) or re.fullmatch(_DOMAIN, name) is not None)

@@ -1,12 +1,10 @@
 """Options and set-up that the commands which talk to a cluster share."""
 
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -29,8 +27,7 @@ argocd_cm = click.option(
 )
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     """Which cluster, and which checks."""
 
     kubeconfig: str | None = None
@@ -95,6 +92,8 @@ cluster_and_checks = gathering(
 @contextmanager
 def stopping_on_signals() -> Iterator[threading.Event]:
     """Ctrl-C or SIGTERM sets the event, so that work stops at a safe point. A second one does not wait for that."""
+    import signal
+
     stop = threading.Event()
 
     def handle(*_: object) -> None:

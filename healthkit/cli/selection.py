@@ -1,14 +1,13 @@
 """Which objects a command line names, in kubectl's forms."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import click
 
 from healthkit.cli import live, options
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     words: tuple[str, ...] = ()
     namespace: str = ""
     all_namespaces: bool = False

@@ -86,6 +86,10 @@ class Cluster:
     def resolve(self, name: str) -> builtins.list[ResourceType]:
         return self._discovery.catalog(self.limit).resolve(name)
 
+    def types(self) -> builtins.list[ResourceType]:
+        """Every type that is served, in its preferred version."""
+        return self._discovery.catalog(self.limit).types()
+
     def type_of(self, api_version: str, kind: str, *, refresh: bool = False) -> ResourceType:
         return self._discovery.type_of(api_version, kind, self.limit, refresh=refresh)
 

@@ -1,17 +1,15 @@
 """One document of a file, in either format."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 KeyPath = tuple[str | int, ...]
 
 NO_LINES: Mapping[str, int] = MappingProxyType({})
 
 
-@dataclass(slots=True)
-class Document:
+class Document(NamedTuple):
     """A value of JSON's types, and what only its parser could know about it."""
 
     value: Any

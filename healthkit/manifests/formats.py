@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from healthkit.manifests.document import Document
-from healthkit.manifests.json import NotJsonError, json_documents, starts_like_json
 from healthkit.model.errors import InputError
+
+if TYPE_CHECKING:
+    from healthkit.manifests.json import NotJsonError
 
 # A value that has been JSON for this long is broken JSON. Trying it as YAML would only delay saying so.
 _SURELY_JSON = 2**20
@@ -14,16 +17,18 @@ _YAML_SEPARATOR = re.compile(r"^---", re.MULTILINE)
 
 
 def documents(text: str, file: str) -> Iterator[Document]:
-    if not starts_like_json(text):
+    if not re.match(r"\s*[{\[]|\x1e", text):
         yield from _yaml_documents(text, file)
         return
+    from healthkit.manifests.json import NotJsonError, json_documents
+
     try:
         yield from json_documents(text, file)
     except NotJsonError as error:
         yield from _rest_as_yaml(text, file, error)
 
 
-def _rest_as_yaml(text: str, file: str, json_error: NotJsonError) -> Iterator[Document]:
+def _rest_as_yaml(text: str, file: str, json_error: "NotJsonError") -> Iterator[Document]:
     """YAML's flow style starts with a brace too, and a stream may mix both formats."""
     start = json_error.document_start
     if json_error.offset - start > _SURELY_JSON:
@@ -40,7 +45,7 @@ def _rest_as_yaml(text: str, file: str, json_error: NotJsonError) -> Iterator[Do
 
 
 def _yaml_documents(text: str, file: str) -> Iterator[Document]:
-    # Imported here so that reading JSON does not wait for PyYAML to load.
+    # Each format's parser is imported on use, so that neither waits for the other to load.
     from healthkit.manifests.yaml import yaml_documents
 
     return yaml_documents(text, file)

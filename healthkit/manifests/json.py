@@ -11,7 +11,6 @@ from healthkit.manifests import limits, templates
 from healthkit.manifests.document import NO_LINES, Document, KeyPath
 from healthkit.model.errors import InputError
 
-_START = re.compile(r"\s*[{\[]")
 # \x1e separates the records of `jq --seq`.
 _BETWEEN_VALUES = re.compile(r"(?:[\s\ufeff\x1e]+|(?<=\n)---(?=\s|\Z))*+")
 _BETWEEN_MEMBERS = re.compile(r"[\s,:]*")
@@ -22,10 +21,6 @@ class NotJsonError(InputError):
 
     offset = 0
     document_start = 0
-
-
-def starts_like_json(text: str) -> bool:
-    return _START.match(text) is not None or text.startswith("\x1e")
 
 
 def json_documents(text: str, file: str) -> Iterator[Document]:

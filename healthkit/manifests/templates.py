@@ -11,17 +11,17 @@ UNRENDERED = (
     "or quote it if it is meant as text"
 )
 
-_QUOTED_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:^|\s)#.*""")
-_QUOTE_INSIDE_ACTION = re.compile(r'\{\{[^{}"]*(?<!\\)"[^{}]*\}\}')
-_HELM_ACTION = re.compile(r'\{\{[^{}]*(?:\.(?:Values|Release|Chart|Capabilities)\.|\binclude ")')
+_QUOTED_OR_COMMENT = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:^|\s)#.*"""
+_QUOTE_INSIDE_ACTION = r'\{\{[^{}"]*(?<!\\)"[^{}]*\}\}'
+_HELM_ACTION = r'\{\{[^{}]*(?:\.(?:Values|Release|Chart|Capabilities)\.|\binclude ")'
 _NAMING_FIELDS = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace"))
 
 
 def holds_template(line: str) -> bool:
     """Whether a template explains why this line does not parse."""
     line = line[:2000]
-    bare = _QUOTED_OR_COMMENT.sub("", line)
-    return "{{" in bare or bare.lstrip().startswith("{%") or _QUOTE_INSIDE_ACTION.search(line) is not None
+    bare = re.sub(_QUOTED_OR_COMMENT, "", line)
+    return "{{" in bare or bare.lstrip().startswith("{%") or re.search(_QUOTE_INSIDE_ACTION, line) is not None
 
 
 def template_line(resource: Resource, braced_strings: Mapping[str, int]) -> int | None:
@@ -33,7 +33,7 @@ def template_line(resource: Resource, braced_strings: Mapping[str, int]) -> int 
         return None
     found = [text_at(resource, *path) for path in _NAMING_FIELDS]
     if is_built_in(group_of(text_at(resource, "apiVersion"))):
-        found += [text for text in _strings(resource) if text in braced_strings and _HELM_ACTION.search(text)]
+        found += [text for text in _strings(resource) if text in braced_strings and re.search(_HELM_ACTION, text)]
     return min((braced_strings[text] for text in found if text in braced_strings), default=None)
 
 

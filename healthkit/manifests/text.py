@@ -15,7 +15,12 @@ STDIN = "<stdin>"
 _BOM = "\ufeff"
 _CHUNK_BYTES = 2**20
 # UTF-32 first: its little-endian mark starts with UTF-16's.
-_WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_WIDE_ENCODINGS = {
+    "utf-32-le": codecs.BOM_UTF32_LE,
+    "utf-32-be": codecs.BOM_UTF32_BE,
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+}
 
 
 def read_text(path: str | Path) -> str:
@@ -94,8 +99,8 @@ def _known_size(stream: BinaryIO) -> int:
 
 
 def _encoding_of(data: bytes | bytearray) -> str:
-    for encoding in _WIDE_ENCODINGS:
-        if data.startswith(_BOM.encode(encoding)):
+    for encoding, mark in _WIDE_ENCODINGS.items():
+        if data.startswith(mark):
             return encoding
     if data.startswith(codecs.BOM_UTF8):
         return "utf-8"

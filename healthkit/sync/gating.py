@@ -52,6 +52,7 @@ def gate(
     earlier = previous._timers if previous else {}
 
     rulings: list[Ruling] = []
+    broken: list[Ruling] = []
     timers: dict[Hashable, Timers] = {}
     wakes = [started + policy.timeout]
     seen: Counter[Hashable] = Counter()
@@ -62,7 +63,10 @@ def gate(
         key = (ref.key, seen[ref.key])
         seen[ref.key] += 1
         ruling, timers[key] = rule(observation, ref, seconds, policy, earlier.get(key) or Timers(seconds))
-        if ruling.outcome is Outcome.WAIT:
+        # Not told by the reason: a Job that outran its own deadline says DeadlineExceeded too.
+        if ruling.outcome is Outcome.FAIL:
+            broken.append(ruling)
+        elif ruling.outcome is Outcome.WAIT:
             limit, due = _deadline(observation, timers[key], started, policy)
             if seconds >= due:
                 message = f"{ruling.message} (gave up after {format_duration(limit)})"
@@ -70,7 +74,7 @@ def gate(
             wakes += [due, *timers[key].pending(seconds, policy)]
         rulings.append(ruling)
 
-    decision = _summarise(tuple(rulings))
+    decision = _summarise(tuple(rulings), broken)
     recheck_after = min(wakes) - seconds if decision.outcome is Outcome.WAIT else None
     if now is None:
         return replace(decision, recheck_after=recheck_after)
@@ -84,9 +88,8 @@ def _deadline(observation: Observation, timers: Timers, started: float, policy: 
     return policy.timeout, started + policy.timeout
 
 
-def _summarise(rulings: tuple[Ruling, ...]) -> Decision:
+def _summarise(rulings: tuple[Ruling, ...], broken: list[Ruling]) -> Decision:
     failed = [ruling for ruling in rulings if ruling.outcome is Outcome.FAIL]
-    broken = [ruling for ruling in failed if ruling.reason != DEADLINE_EXCEEDED]
     culprits = broken or failed or [ruling for ruling in rulings if ruling.outcome is Outcome.WAIT]
     if not culprits:
         return Decision(Outcome.PASS, rulings=rulings)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from healthkit.model.identity import ObjectRef
 from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import Status
 
@@ -63,7 +64,7 @@ class Result:
     """How it ended. On a failure, `reason` and `message` name the culprit and `step` says where.
 
     `resources` follows the order of the input, with pruned objects after it. `status` is the worst of them,
-    leaving out hooks.
+    leaving out hooks. `deferred` names the objects that only their own apply could validate.
     """
 
     phase: Phase
@@ -75,4 +76,5 @@ class Result:
     seconds: float = 0.0
     resources: tuple[ResourceReport, ...] = ()
     warnings: tuple[str, ...] = ()
+    deferred: tuple[ObjectRef, ...] = ()
     timeline: tuple[Span, ...] = ()

@@ -1,6 +1,6 @@
 """Compares two reads of one object."""
 
-from healthkit.model.resource import Resource, int_at, maps_at, text_at, uid_of
+from healthkit.model.resource import Resource, dig, int_at, maps_at, text_at, uid_of
 
 FIELD_MANAGER = "healthkit"
 
@@ -23,5 +23,5 @@ def status_predates_our_write(resource: Resource) -> bool:
     """Whether the status was last written before we last changed the object, by the server's own record."""
     entries = maps_at(resource, "metadata", "managedFields")
     ours = [text_at(entry, "time") for entry in entries if entry.get("manager") == FIELD_MANAGER]
-    status = [text_at(entry, "time") for entry in entries if entry.get("subresource") == "status"]
+    status = [text_at(entry, "time") for entry in entries if dig(entry, "fieldsV1", "f:status") is not None]
     return bool(ours and status) and max(status) < max(ours)

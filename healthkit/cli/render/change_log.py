@@ -5,7 +5,6 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from healthkit.cli.render import streams
 from healthkit.cli.render.board import Board, is_removed, state_of, timeless, urgency
@@ -29,7 +28,7 @@ _JUST_WRITTEN = ("Applied", "Created")
 
 class ChangeLog:
     def __init__(self, style: Style, clock: Callable[[], float] = time.monotonic) -> None:
-        self._style = replace(style, width=None)
+        self._style = style._replace(width=None)
         self._clock = clock
         self._lock = threading.Lock()
         self._started = self._last_spoke = self._last_counted = clock()

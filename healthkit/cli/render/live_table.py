@@ -3,7 +3,6 @@
 import sys
 import threading
 import time
-from dataclasses import replace
 from typing import Self
 
 from rich.console import Console
@@ -65,7 +64,7 @@ class LiveTable:
 
     def _frame(self) -> Text:
         width, height = self._console.size
-        style, now = replace(self._style, width=width), time.monotonic()
+        style, now = self._style._replace(width=width), time.monotonic()
         with self._lock:
             # A table that filled the last line would scroll, and leave its top behind when it is wiped.
             return _text(frame_lines(self._title, self._board, now - self._started, now, style, max(height - 2, 1)))

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from healthkit.cli import exit_codes
 from healthkit.cli.render.board import timeless, urgency
 from healthkit.cli.render.causes import report_lines
-from healthkit.cli.render.json import json_lines
+from healthkit.cli.render.json import identity, json_lines
 from healthkit.cli.render.streams import print_lines
 from healthkit.cli.render.style import BOLD, Style
 from healthkit.cli.render.text import plain_lines, wrap
@@ -94,8 +94,12 @@ def _still_unsaid(message: str, shown: Sequence[ResourceReport]) -> str:
             for report in shown
         )
     )
+    # A server's message may have semicolons of its own.
+    for report in shown:
+        if "; " in report.verdict.message:
+            message = message.replace(f"{report.object}: {report.verdict.message}", "")
     unsaid = []
-    for clause in message.split("; "):
+    for clause in filter(None, (part.removeprefix(". ") for part in message.split("; "))):
         gist = _GATES_REMARK.sub("", _CULPRIT.sub("", clause))
         if not shown or timeless(gist) not in said:
             unsaid.append(clause)
@@ -125,5 +129,6 @@ def _top_level(result: Result) -> dict[str, object]:
         "reason": result.reason,
         "message": result.message,
         "warnings": result.warnings,
+        **({"deferred": list(map(identity, result.deferred))} if result.deferred else {}),
         **({"timeline": timeline} if timeline else {}),
     }

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from itertools import chain
 
-from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.streams import print_lines
 from healthkit.cli.render.style import Style
 from healthkit.cli.render.table import summary_lines, table_lines
@@ -14,6 +13,8 @@ from healthkit.model.verdict import Status
 
 def print_results(overall: Status, reports: Sequence[ResourceReport], output: str, *, left_out: int = 0) -> None:
     if output == "json":
+        from healthkit.cli.render.json import json_lines
+
         print_lines(json_lines(overall, reports))
     else:
         style = Style.of(sys.stdout)

@@ -1,8 +1,7 @@
 """What a stream can show: colour, width and line-drawing characters."""
 
 import os
-from dataclasses import dataclass
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from healthkit.model.verdict import Status
 
@@ -19,8 +18,7 @@ STATUS_COLOURS = {
 _MARKS = {Status.HEALTHY: "✓", Status.SUSPENDED: "✓", Status.PROGRESSING: "…"}
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     """The default suits a pipe: no colour, and no `width` to wrap at."""
 
     width: int | None = None

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
 from healthkit.sync.engine.record import Failure, Record
+from healthkit.sync.gating import DEADLINE_EXCEEDED
 from healthkit.sync.observation import Observation
 from healthkit.sync.planning.task import Task
 from healthkit.sync.results import Progress
@@ -67,6 +68,9 @@ class Written:
 class Refused:
     reason: str
     message: str
+
+    def as_error(self, message: str) -> FailedError:
+        return FailedError(self.reason, message, timed_out=self.reason == DEADLINE_EXCEEDED)
 
 
 class Activity(Enum):
@@ -155,6 +159,13 @@ class Read(Action[Sequence[Resource | Refused | None]]):
     """Reads each object directly, its metadata at least. None means that it does not exist."""
 
     objects: Sequence[ObjectRef]
+
+
+@dataclass(frozen=True)
+class FindTenants(Action[Sequence[ObjectRef] | Refused]):
+    """Lists what deleting this Namespace or CRD would take with it."""
+
+    holder: ObjectRef
 
 
 @dataclass(frozen=True)

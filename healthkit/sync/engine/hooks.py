@@ -23,7 +23,7 @@ from healthkit.sync.engine.actions import (
 )
 from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.reports import plain_report
-from healthkit.sync.engine.state import State
+from healthkit.sync.engine.state import State, run_key
 from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.gating import DEADLINE_EXCEEDED
 from healthkit.sync.marks import RUN, marked, owner_of
@@ -38,15 +38,14 @@ _LOOK_AGAIN_SECONDS = 0.5
 
 
 def start_hook(state: State, task: Task) -> Steps[Target]:
-    run = state.operation.runs[task.run_key]
+    run = state.operation.runs[run_key(task)]
     written = None
     if run.state is RunState.INTENDED:
         answer = yield from _create(state, task, run)
         if isinstance(answer, Refused):
             run.state, run.reason, run.message = RunState.FAILED, answer.reason, answer.message
             state.reports.reject(task, run.object, answer)
-            timed_out = answer.reason == DEADLINE_EXCEEDED
-            raise FailedError(answer.reason, f"{run.object}: {answer.message}", timed_out=timed_out)
+            raise answer.as_error(f"{run.object}: {answer.message}")
         written = answer.resource
         run.state, run.uid = RunState.RUNNING, uid_of(written)
         state.confirm_write(run.object, written)
@@ -94,7 +93,7 @@ def delete_hooks(state: State, victims: Sequence[tuple[ObjectRef, str]], deadlin
     answers = yield from Delete(victims)
     for (ref, _), refused in zip(victims, answers, strict=True):
         if refused:
-            raise FailedError(refused.reason, f"{ref} cannot be deleted: {refused.message}")
+            raise refused.as_error(f"{ref} cannot be deleted: {refused.message}")
     yield from await_gone(victims, deadline, show)
     for ref, uid in victims:
         state.forget(ref, uid)

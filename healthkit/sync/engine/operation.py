@@ -21,7 +21,7 @@ from healthkit.sync.engine.actions import (
 from healthkit.sync.engine.hooks import delete_hooks, restore_ttls
 from healthkit.sync.engine.leftovers import forget_vanished_hooks, loose_ends, settle_leftovers
 from healthkit.sync.engine.record import Failure, Operation, Record, Run, RunState
-from healthkit.sync.engine.state import State
+from healthkit.sync.engine.state import State, run_key
 from healthkit.sync.engine.waves import refresh_reports, run_waves, step_key
 from healthkit.sync.gating import name_culprits
 from healthkit.sync.planning.planner import label, tasks_in
@@ -104,7 +104,7 @@ def _refusal(state: State) -> Steps[Failure | None]:
             state.reports.reject(task, task.object, refused)
         if refusals:
             culprits = name_culprits([(task.object, each.message) for task, each in refusals.items()])
-            raise FailedError(next(iter(refusals.values())).reason, f"{culprits}. Nothing was changed")
+            raise next(iter(refusals.values())).as_error(f"{culprits}. Nothing was changed")
 
     try:
         if tasks:
@@ -205,7 +205,7 @@ def _back_off(state: State, failure: Failure) -> Steps[bool]:
             yield from giving_up.tolerating(state, delete_hooks(state, [(run.object, run.uid)], until))
         if run.holds_ttl:
             state.record.leftovers.append(run)
-        del operation.runs[task.run_key]
+        del operation.runs[run_key(task)]
     operation.attempt, operation.failure = operation.attempt + 1, None
     yield from state.save()
     retry = f"retry {operation.attempt - 1} of {state.settings.retries} in {format_duration(pause)}"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import ObjectKey, ObjectRef, is_built_in
 from healthkit.model.report import ResourceReport
-from healthkit.model.resource import Resource, uid_of
+from healthkit.model.resource import uid_of
 from healthkit.model.verdict import Status
-from healthkit.sync.engine.actions import Delete, FailedError, Read, Refused, Steps
+from healthkit.sync.engine.actions import Delete, FailedError, FindTenants, Read, Refused, Steps
 from healthkit.sync.engine.guards import Spared, spare
 from healthkit.sync.engine.record import Entry
 from healthkit.sync.engine.reports import plain_report
@@ -41,10 +41,7 @@ def left_in_place(entries: Sequence[Entry]) -> str:
 
 
 def select(state: State, entries: Sequence[Entry]) -> Steps[Selection]:
-    return sort_out(state, entries, (yield from Read([entry.object for entry in entries])))
-
-
-def sort_out(state: State, entries: Sequence[Entry], lives: Sequence[Resource | Refused | None]) -> Selection:
+    lives = yield from Read([entry.object for entry in entries])
     keys = {entry.object.key for entry in entries}
     staying = [entry for key, entry in state.record.inventory.items() if key not in keys]
     uids_in_use = {entry.uid for entry in staying}
@@ -61,11 +58,21 @@ def sort_out(state: State, entries: Sequence[Entry], lives: Sequence[Resource | 
 
     survivors = [entry.object for entry in staying] + [entry.object for entry, _ in selection.spared]
     survivors += [ref for ref, _ in selection.unreadable]
+    doomed = {entry.object.key for entry, _ in selection.doomed}
     for entry, uid in [each for each in selection.doomed if kind_of(each[0].object) in (NAMESPACE, CRD)]:
-        if inside := next((ref for ref in survivors if _would_take(entry.object, ref)), None):
+        if spared := (yield from _spare_holder(entry.object, survivors, doomed)):
             selection.doomed.remove((entry, uid))
-            selection.spared.append((entry, Spared("HoldsKeptObject", f"deleting it would take {inside} with it")))
+            selection.spared.append((entry, spared))
     return selection
+
+
+def _spare_holder(holder: ObjectRef, survivors: list[ObjectRef], doomed: set[ObjectKey]) -> Steps[Spared | None]:
+    tenants = yield from FindTenants(holder)
+    if isinstance(tenants, Refused):
+        return Spared("ReadFailed", f"we cannot see what deleting it would take with it: {tenants.message}")
+    staying = [ref for ref in survivors if kind_of(holder) == NAMESPACE and ref.namespace == holder.name]
+    staying += [ref for ref in tenants if ref.key not in doomed]
+    return Spared("HoldsKeptObject", f"deleting it would take {staying[0]} with it") if staying else None
 
 
 def prune(state: State) -> Steps[None]:
@@ -105,7 +112,7 @@ def remove(state: State, selection: Selection, fate: Fate) -> Steps[None]:
             for ref, each in refusals:
                 state.reports.set_removal(plain_report(ref, Status.DEGRADED, each.reason, each.message, Fate.REJECTED))
             culprits = name_culprits([(ref, each.message) for ref, each in refusals])
-            raise FailedError(refusals[0][1].reason, f"cannot delete {culprits}")
+            raise refusals[0][1].as_error(f"cannot delete {culprits}")
         yield from await_gone(victims, state.deadline, partial(_take_in, state, fate))
     if selection.unreadable:
         raise FailedError("ReadFailed", f"left in place, since unreadable: {name_culprits(selection.unreadable)}")
@@ -142,18 +149,16 @@ def kept_report(entry: Entry, spared: Spared) -> ResourceReport:
     return plain_report(entry.object, Status.HEALTHY, spared.reason, message, Fate.KEPT)
 
 
-def _rank(entry: Entry) -> tuple[bool, bool, int, int]:
-    """Hooks, Namespaces and CRDs go last: whatever their waves, others may depend on them to be deleted cleanly."""
-    holder = kind_of(entry.object) in (NAMESPACE, CRD)
-    return (not holder, not entry.hook, entry.wave, kind_rank(entry.object.kind))
-
-
-def _would_take(holder: ObjectRef, other: ObjectRef) -> bool:
-    if kind_of(holder) == NAMESPACE:
-        return other.namespace == holder.name
-    plural, _, group = holder.name.partition(".")
-    # The inventory has no plurals. The stem errs towards keeping.
-    return other.group == group and plural.startswith(other.kind.lower()[:-1])
+def _rank(entry: Entry) -> tuple[int, int, int]:
+    """The highest goes first. Whatever their waves, others may need hooks, Namespaces and CRDs in order to go."""
+    if kind_of(entry.object) in (NAMESPACE, CRD):
+        tier = -2
+    elif entry.hook:
+        # Charts ship a custom resource as a post-install hook, and only its operator can clear its finalizers.
+        tier = -1 if is_built_in(entry.object.group) else 1
+    else:
+        tier = 0
+    return (tier, entry.wave, kind_rank(entry.object.kind))
 
 
 def _take_in(state: State, fate: Fate, seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:

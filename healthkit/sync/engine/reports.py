@@ -38,6 +38,9 @@ class Reports:
         else:
             self._through.discard(task)
 
+    def has_passed(self, task: Task) -> bool:
+        return task in self._through
+
     def get(self, task: Task) -> ResourceReport:
         return self._reached.get(task) or self._inputs[task.index]
 

@@ -13,8 +13,9 @@ from healthkit.sync.engine.reports import Reports
 from healthkit.sync.gate_rows import Policy
 from healthkit.sync.marks import ttl_of
 from healthkit.sync.overrides import selects
+from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.hazards import LateNeed, late_needs
-from healthkit.sync.planning.kinds import PRECIOUS, kind_of
+from healthkit.sync.planning.kinds import PRECIOUS, has_work, kind_of
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Plan, Task
 from healthkit.sync.results import Progress, Span
@@ -38,6 +39,10 @@ class Settings:
         return any(selects(pattern, ref.kind, ref.name) for pattern in self.allow_delete)
 
 
+def run_key(task: Task) -> str:
+    return f"{task.phase}/{task.index}"
+
+
 class State:
     def __init__(self, plan: Plan, record: Record, operation: Operation, settings: Settings) -> None:
         self.plan = plan
@@ -50,14 +55,14 @@ class State:
         self.slowest = ""
         self.changes: dict[Task, Resource] = {}
         self.ordinary = {task.object.key for task in tasks_in(plan.waves) if not task.hook}
-        self._tasks = {task.run_key: task for task in tasks_in((*plan.waves, *plan.on_failure, *plan.on_delete))}
+        self._tasks = {run_key(task): task for task in tasks_in((*plan.waves, *plan.on_failure, *plan.on_delete))}
 
     @cached_property
     def late_needs(self) -> list[LateNeed]:
         return list(late_needs(tasks_in(self.plan.waves)))
 
     def run_of(self, task: Task) -> Run | None:
-        return self.operation.runs.get(task.run_key)
+        return self.operation.runs.get(run_key(task))
 
     def has_started(self, task: Task) -> bool:
         run = self.run_of(task)
@@ -75,7 +80,7 @@ class State:
             prefix = text_at(task.manifest, "metadata", "generateName")[: _LONGEST_NAME - len(suffix)]
             ref = ObjectRef(ref.api_version, ref.kind, ref.namespace, prefix + suffix)
         token = f"{operation.id}/{task.phase}/{operation.attempt}"
-        run = operation.runs[task.run_key] = Run(ref, task.hook, token, holds_ttl=ttl_of(task.manifest) is not None)
+        run = operation.runs[run_key(task)] = Run(ref, task.hook, token, holds_ttl=ttl_of(task.manifest) is not None)
         if not task.hook:
             self.record.leftovers = [each for each in self.record.leftovers if each.object.key != ref.key]
         return run
@@ -96,10 +101,11 @@ class State:
             del self.record.inventory[ref.key]
 
     def is_applied_in_place(self, task: Task) -> bool:
-        """A hook whose deletion would take data, or an ordinary object of the same name, with it."""
+        """A hook whose deletion would take with it data, something marked to keep, or an ordinary object."""
         precious = kind_of(task.object) in PRECIOUS and not self.settings.allows_deleting(task.object)
         holds_record = task.object.key == ("", "Namespace", "", self.settings.owner.partition("/")[0])
-        return precious or holds_record or task.object.key in self.ordinary
+        kept = bool(keep_marks(task.manifest)) and not has_work(kind_of(task.object))
+        return precious or holds_record or kept or task.object.key in self.ordinary
 
     def save(self) -> Steps[None]:
         yield from Save(self.record)

@@ -8,7 +8,7 @@ from healthkit.model.identity import is_built_in
 from healthkit.model.report import ResourceReport
 from healthkit.model.resource import uid_of
 from healthkit.model.verdict import Status
-from healthkit.sync.engine.actions import Apply, FailedError, Now, Observe, Refused, Steps, Written
+from healthkit.sync.engine.actions import Apply, FailedError, Now, Observe, Read, Refused, Steps, Written
 from healthkit.sync.engine.hooks import restore_ttls, start_hook
 from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.reports import plain_report
@@ -36,13 +36,13 @@ def step_key(wave: Wave) -> str:
 
 def run_waves(state: State, waves: Sequence[Wave]) -> Steps[None]:
     for wave in waves:
-        tasks: Sequence[Task] = wave.tasks
-        if step_key(wave) in state.operation.done:
-            tasks = yield from _missing_since(state, wave)
-        if tasks:
-            yield from state.timed(str(wave), run_tasks(state, tasks))
         if step_key(wave) not in state.operation.done:
+            yield from state.timed(str(wave), run_tasks(state, wave.tasks))
             state.operation.done.append(step_key(wave))
+            continue
+        standing = [task for task in wave.tasks if not report_if_succeeded(state, task) and not runs_once(task)]
+        if unconfirmed := [task for task in standing if not state.reports.has_passed(task)]:
+            yield from state.timed(str(wave), _confirm(state, unconfirmed))
 
 
 def run_tasks(state: State, tasks: Sequence[Task]) -> Steps[None]:
@@ -83,20 +83,21 @@ def await_targets(state: State, targets: dict[Target, Task], since: float) -> St
         raise FailedError(decision.reason, decision.message, timed_out=decision.timed_out)
 
 
-def _missing_since(state: State, wave: Wave) -> Steps[list[Task]]:
-    """A wave that has passed is not applied again, since a later hook may have changed its objects on purpose."""
-    unseen = [task for task in wave.tasks if not report_if_succeeded(state, task) and not runs_once(task)]
-    unseen = [task for task in unseen if state.reports.get(task).result != Fate.APPLIED]
-    targets = [Target(task.object, task.manifest) for task in unseen]
-    observations = (yield from Observe(targets, direct=True)) if targets else []
-    missing = []
-    for task, seen in zip(unseen, observations, strict=True):
-        if seen.verdict.status is Status.MISSING:
+def _confirm(state: State, tasks: list[Task]) -> Steps[None]:
+    """On a resume a wave that has passed must pass again. Only what has gone missing is applied again, since a later
+    hook may have changed the rest on purpose.
+    """
+    targets, missing = {}, []
+    for task, live in zip(tasks, (yield from Read([task.object for task in tasks])), strict=True):
+        if isinstance(live, Refused):
+            raise live.as_error(f"{task.object} cannot be read: {live.message}")
+        if live is None:
             missing.append(task)
         else:
-            report = ResourceReport(task.object, seen.verdict, seen.causes, result=Fate.APPLIED)
-            state.reports.set(task, report, passed=True)
-    return missing
+            targets[Target(task.object, task.manifest, uid=uid_of(live), changed=False)] = task
+    if missing:
+        yield from run_tasks(state, missing)
+    yield from await_targets(state, targets, state.settings.started)
 
 
 def refresh_reports(state: State) -> Steps[None]:
@@ -140,8 +141,7 @@ def _apply(state: State, batch: list[Task]) -> Steps[dict[Target, Task]]:
         yield from state.save()
     yield from state.show(state.reports.get(task) for task in unwritten)
     if refusals:
-        reason, message = refusals[0][1].reason, name_culprits([(ref, each.message) for ref, each in refusals])
-        raise FailedError(reason, message, timed_out=reason == DEADLINE_EXCEEDED)
+        raise refusals[0][1].as_error(name_culprits([(ref, each.message) for ref, each in refusals]))
     if None in answers:
         message = f"the deadline came while {state.operation.step} was being applied"
         raise FailedError(DEADLINE_EXCEEDED, message, timed_out=True)

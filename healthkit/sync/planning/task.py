@@ -26,10 +26,6 @@ class Task:
     index: int
     delete_policies: frozenset[str] = frozenset()
 
-    @property
-    def run_key(self) -> str:
-        return f"{self.phase}/{self.index}"
-
 
 @dataclass(frozen=True)
 class Wave:

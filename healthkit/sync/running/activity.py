@@ -1,5 +1,7 @@
 """Tells a hook that is at work from one that only might be, some day."""
 
+from collections.abc import Collection
+
 from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster import ApiError, Cluster
 from healthkit.model.conditions import find_condition, is_true
@@ -46,7 +48,8 @@ def job_activity(job: Resource, pods: list[Resource] | None) -> Activity:
     if dig(job, "spec", "suspend") is True and not int_at(job, "status", "active"):
         return Activity.STALLED
     # Unable to see, we would rather leave a stalled Job than kill a working one.
-    working = int_at(job, "status", "active") if pods is None else _are_at_work(pods)
+    own = {each.get("name") for each in _containers(map_at(job, "spec", "template"))}
+    working = int_at(job, "status", "active") if pods is None else _are_at_work(pods, own)
     return Activity.RUNNING if working else Activity.STALLED
 
 
@@ -77,8 +80,14 @@ def _pods_of(cluster: Cluster, job: Resource) -> list[Resource] | None:
     ]
 
 
-def _are_at_work(pods: list[Resource]) -> bool:
-    states = [state for pod in pods if text_at(pod, "status", "phase") != "Failed" for state in _container_states(pod)]
+def _containers(pod: Resource) -> list[Resource]:
+    return maps_at(pod, "spec", "initContainers") + maps_at(pod, "spec", "containers")
+
+
+def _are_at_work(pods: list[Resource], own: Collection[object] = ()) -> bool:
+    states = [
+        state for pod in pods if text_at(pod, "status", "phase") != "Failed" for state in _container_states(pod, own)
+    ]
     if any("running" in state for state in states):
         return True
     # Nothing runs between two containers or two pods, or just after the last, yet the work goes on.
@@ -86,9 +95,13 @@ def _are_at_work(pods: list[Resource]) -> bool:
     return exit_codes == {0} and all(text_at(state, "waiting", "reason") in _STARTING for state in states)
 
 
-def _container_states(pod: Resource) -> list[Resource]:
-    """A running sidecar is left out: it runs while the container that it serves cannot start."""
+def _container_states(pod: Resource, own: Collection[object]) -> list[Resource]:
+    """A running sidecar is left out: it runs while the container that it serves cannot start.
+
+    A container that is not among the template's `own` was injected, as a service mesh's proxy is.
+    """
     sidecars = {each.get("name") for each in maps_at(pod, "spec", "initContainers") if each.get("restartPolicy")}
+    sidecars |= {each.get("name") for each in maps_at(pod, "spec", "containers") if own and each.get("name") not in own}
     statuses = maps_at(pod, "status", "initContainerStatuses") + maps_at(pod, "status", "containerStatuses")
     return [
         map_at(each, "state") for each in statuses if each.get("name") not in sidecars or dig(each, "state", "waiting")

@@ -12,13 +12,14 @@ from healthkit.sync.planning.directives import has_option
 from healthkit.sync.revisions import status_predates_our_write
 from healthkit.sync.running import refusals
 from healthkit.sync.running.deleting import is_terminating, wait_until_gone
-from healthkit.sync.running.reading import in_parallel
+from healthkit.sync.running.reading import in_parallel, read_all
 from healthkit.sync.running.refusals import RefusedError
 from healthkit.sync.running.validation import Trial
 from healthkit.sync.running.writer import Writer
 
 # Admission and CRD schemas work from caches, which take a moment to show what we have just written.
 _CACHE_SECONDS = 5.0
+_SURVEY_SECONDS = 0.25
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2.0
 _WORTH_A_NOTE_SECONDS = 1.0
 
@@ -32,15 +33,21 @@ class Applier:
         self._note = note
         self._confirm_lease = confirm_lease
         self._surveyed: dict[ObjectKey, Resource | None] = {}
+        self._surveyed_at = 0.0
         self._deferred: set[tuple[str, str]] = set()
 
     def learn(self, trials: Sequence[Trial]) -> None:
         """Validation has read every object, which spares a read before each apply."""
         hooks = {trial.task.object.key for trial in trials if trial.task.hook}
         self._surveyed = {t.task.object.key: t.live for t in trials if not t.error and t.task.object.key not in hooks}
+        self._surveyed_at = time.monotonic()
         self._deferred = {(trial.task.object.kind, trial.task.object.namespace) for trial in trials if trial.deferred}
 
     def apply_all(self, cluster: Cluster, bodies: Sequence[Resource]) -> list[Written | Refused | None]:
+        if time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
+            # Another app may have taken an object meanwhile, and no conflict would show it: we share one manager.
+            found = read_all(cluster, map(ObjectRef.of, bodies))
+            self._surveyed = {ref.key: live for ref, live in found.items() if not isinstance(live, ClusterError)}
         # They share their patience, or forty objects behind one dead webhook would each sit out the grace period.
         failing_since: dict[str, float] = {}
 

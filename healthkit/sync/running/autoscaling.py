@@ -6,9 +6,12 @@ import threading
 from healthkit.cluster import ApiError, Cluster, UnknownTypeError
 from healthkit.model.identity import ObjectRef, group_of
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
+from healthkit.sync.marks import owner_of
+from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.revisions import FIELD_MANAGER
 from healthkit.sync.running.reading import read_one
 
+_AUTOSCALER_KINDS = ("HorizontalPodAutoscaler", "ScaledObject")
 _AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
 
 
@@ -18,8 +21,10 @@ def replica_owners(live: Resource) -> list[str]:
 
 
 class Autoscalers:
-    def __init__(self, manifests: tuple[Resource, ...]) -> None:
-        self._planned = [manifest for manifest in manifests if manifest.get("kind") == "HorizontalPodAutoscaler"]
+    def __init__(self, manifests: tuple[Resource, ...], pruning_for: str) -> None:
+        """`pruning_for` is the app, if this sync prunes: an autoscaler that it is about to lose has no say."""
+        self._planned = [manifest for manifest in manifests if manifest.get("kind") in _AUTOSCALER_KINDS]
+        self._pruning_for = pruning_for
         self._lock = threading.Lock()
         self._live: dict[str, list[Resource] | None] = {}
 
@@ -33,7 +38,8 @@ class Autoscalers:
         planned = [] if "replicas" in map_at(body, "spec") else self._planned
         for autoscaler in (*(existing or ()), *planned):
             target = map_at(autoscaler, "spec", "scaleTargetRef")
-            names_it = (target.get("kind"), target.get("name")) == (ref.kind, ref.name)
+            # KEDA's ScaledObject may leave out the kind.
+            names_it = (target.get("kind", "Deployment"), target.get("name")) == (ref.kind, ref.name)
             same_group = group_of(text_at(target, "apiVersion")) in (ref.group, "")
             beside_it = ObjectRef.of(autoscaler).namespace == ref.namespace
             if names_it and same_group and beside_it and not _is_switched_off(cluster, ref, autoscaler):
@@ -48,10 +54,14 @@ class Autoscalers:
             if namespace not in self._live:
                 try:
                     type = cluster.type_of("autoscaling/v2", "HorizontalPodAutoscaler")
-                    self._live[namespace] = cluster.list(type, namespace)
+                    self._live[namespace] = [each for each in cluster.list(type, namespace) if self._stays(each)]
                 except (ApiError, UnknownTypeError):
                     self._live[namespace] = None
             return self._live[namespace]
+
+    def _stays(self, autoscaler: Resource) -> bool:
+        ours = bool(self._pruning_for) and owner_of(autoscaler) == self._pruning_for and not keep_marks(autoscaler)
+        return not ours or ObjectRef.of(autoscaler).key in {ObjectRef.of(each).key for each in self._planned}
 
 
 def _is_switched_off(cluster: Cluster, ref: ObjectRef, autoscaler: Resource) -> bool:

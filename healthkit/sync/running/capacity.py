@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from healthkit.sync.engine.leftovers import loose_ends
 from healthkit.sync.engine.record import Entry, Operation, Record, Run, RunState
+from healthkit.sync.engine.state import run_key
 from healthkit.sync.engine.waves import runs_once, step_key
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Plan
@@ -27,7 +28,7 @@ def refuse_oversized(record: Record, plan: Plan) -> None:
         inventory[ref.key] = Entry(ref, task.wave, task.hook, uid)
         if runs_once(task):
             token = f"00000000/{task.phase}/1"
-            operation.runs[task.run_key] = Run(ref, task.hook, token, RunState.SUCCEEDED, uid, reason="x" * 32)
+            operation.runs[run_key(task)] = Run(ref, task.hook, token, RunState.SUCCEEDED, uid, reason="x" * 32)
     # An unfinished sync of the same objects must not count twice, or it could never be resumed.
     earlier = record.leftovers + (loose_ends(record.operation) if record.operation else [])
     awaited = {run.object.key for run in operation.runs.values()}

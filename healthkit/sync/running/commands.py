@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from healthkit.cluster import Cluster, ClusterError
+from healthkit.cluster import ApiError, Cluster, ClusterError
 from healthkit.cluster.lease import current_holder
 from healthkit.manifests import Manifest
 from healthkit.model.errors import HealthkitError, InputError
@@ -69,14 +69,22 @@ class Request:
 def sync(session: Session, request: Request, manifests: list[Manifest]) -> Result:
     plan = sync_plan(session, request, manifests)
 
-    def ensure_namespace(cluster: Cluster) -> None:
-        if not preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace):
-            refuse_oversized(Record(), plan)
+    def ensure_namespace(cluster: Cluster) -> Result | None:
+        if preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace):
+            return None
+        refuse_oversized(Record(), plan)
+        try:
             preparing.create_namespace(cluster, plan, request.namespace)
-            session.reporter.note(f'created the namespace "{request.namespace}"')
+        except ApiError as error:
+            if is_outage(error):
+                raise
+            return session.finish(preparing.namespace_rejected(plan, request.namespace, error))
+        session.reporter.note(f'created the namespace "{request.namespace}"')
+        return None
 
     def work() -> Result:
-        _patiently(session, ensure_namespace)
+        if rejected := _patiently(session, ensure_namespace):
+            return rejected
         with _tenure(session, request) as tenure:
             if busy := _acquire(session, request, tenure):
                 return busy
@@ -171,7 +179,7 @@ def _has_unfinished_hooks(record: Record) -> bool:
 
 
 def _operate(session: Session, request: Request, tenure: Tenure, plan: Plan, record: Record, command: str) -> Result:
-    operation = preparing.operation_for(session, record, plan, command, restart=request.restart)
+    operation = preparing.operation_for(session, record, plan, request.namespace, command, restart=request.restart)
     state = State(plan, record, operation, request.settings(session))
     return session.finish(Runner(session, tenure, state, request.write_options).run(engine.run_operation(state)))
 

@@ -43,8 +43,10 @@ class Judge:
             if has_result(result):
                 return result
         if sighting.error:
-            last = f"; it was {self.evaluator.evaluate(resource).status} before" if sighting.resource else ""
-            return _own(Status.UNKNOWN, f"cannot be read: {sighting.error}{last}", READ_FAILED)
+            message = f"cannot be read: {sighting.error}"
+            if last := sighting.resource and self.evaluator.evaluate(resource):
+                message += f"; it was {last.status} before" + (f" ({last.message})" if last.message else "")
+            return _own(Status.UNKNOWN, message, READ_FAILED)
         if target.runs_once and (sighting.gone or replaced or deleting):
             message = "it was deleted before it finished, so its outcome is unknown"
             return replace(_own(Status.MISSING, message, "OutcomeUnknown"), terminal=True)

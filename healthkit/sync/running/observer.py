@@ -10,6 +10,7 @@ from healthkit.cluster import Cluster, ClusterError, ResourceType
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.sightings import Sighting
 from healthkit.cluster.watch import Watcher
+from healthkit.model.freshness import staleness
 from healthkit.model.identity import is_built_in
 from healthkit.model.verdict import Status
 from healthkit.sync.observation import Observation
@@ -71,8 +72,10 @@ class Observer:
     def _look_directly(self, cluster: Cluster, targets: Sequence[Target]) -> list[Observation]:
         seconds = min(max(cluster.limit.remaining, _LAST_LOOK_SECONDS), _DIRECT_LOOK_SECONDS)
         bounded = cluster.limited(Limit(time.monotonic() + seconds, cluster.limit.cancellations, attempts=3))
-        self._read_directly(bounded, [target for target in targets if not self._is_inert(target)])
-        observations = [self._observation(bounded, target, watched=False) for target in targets]
+        # The time is short, and it is needed for what stands in the way.
+        fine = {target for target in targets if self._is_inert(target) or self._is_watched_and_well(target)}
+        self._read_directly(bounded, [target for target in targets if target not in fine])
+        observations = [self._observation(bounded, target, watched=target in fine) for target in targets]
         self._with_causes(targets, observations)
         worst_first = sorted(zip(targets, observations, strict=True), key=lambda each: not each[1].verdict.terminal)
         self._diagnoser.look_now(bounded, [target for target, _ in worst_first])
@@ -128,6 +131,14 @@ class Observer:
         verdict = judged and judged[2].verdict
         stateless = verdict is not None and verdict.status is Status.HEALTHY and verdict.reason == "NoStatus"
         return stateless and is_built_in(target.ref.group)
+
+    def _is_watched_and_well(self, target: Target) -> bool:
+        judged = self._judged.get(target)
+        # The gate may still hold a Healthy custom resource, for a status write that the watch has missed.
+        healthy = (
+            judged is not None and judged[2].verdict.status is Status.HEALTHY and not staleness(judged[2].resource)
+        )
+        return healthy and target in self._watched and is_built_in(target.ref.group)
 
     def _sighting(self, target: Target, *, watched: bool = True) -> Sighting:
         read = self._read.get(target) or Sighting(None, error="there has been no answer yet")

@@ -15,10 +15,13 @@ from healthkit.model.resource import Resource, annotation, text_at
 from healthkit.model.times import format_duration, format_time, parse_duration
 from healthkit.sync.engine.operation import resumable
 from healthkit.sync.engine.record import Operation, Record
+from healthkit.sync.engine.reports import Reports
 from healthkit.sync.overrides import overridden, unused
 from healthkit.sync.planning.planner import build_plan, label, tasks_in
 from healthkit.sync.planning.task import Plan
+from healthkit.sync.results import Phase, Result
 from healthkit.sync.running.redaction import Redactor, is_secret
+from healthkit.sync.running.refusals import refusal_for
 from healthkit.sync.running.session import Session
 from healthkit.sync.running.store import record_name
 
@@ -86,8 +89,27 @@ def create_namespace(cluster: Cluster, plan: Plan, namespace: str) -> None:
             raise
 
 
-def operation_for(session: Session, record: Record, plan: Plan, command: str, *, restart: bool) -> Operation:
-    digest = hashlib.sha256(json.dumps(plan.manifests, sort_keys=True, default=str).encode()).digest()
+def namespace_rejected(plan: Plan, namespace: str, error: ApiError) -> Result:
+    ref, refused, reports = ObjectRef("v1", "Namespace", "", namespace), refusal_for(error), Reports(plan, "sync")
+    for task in tasks_in(plan.waves):
+        if task.object == ref:
+            reports.reject(task, ref, refused)
+    return Result(
+        phase=Phase.FAILED,
+        status=reports.overall(),
+        reason=refused.reason,
+        message=f"{ref}: {refused.message}. Nothing was changed",
+        step="Validate",
+        resources=reports.all(),
+    )
+
+
+def operation_for(
+    session: Session, record: Record, plan: Plan, namespace: str, command: str, *, restart: bool
+) -> Operation:
+    # Whether a kind is namespaced may have been a guess, and a different guess must not look like a new input.
+    inputs = [{**each, "metadata": {"namespace": namespace, **each["metadata"]}} for each in plan.manifests]
+    digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).digest()
     # Whoever reads the record must not be able to test guesses at a Secret against it quickly.
     rounds = _STRETCH_ROUNDS if any(map(is_secret, plan.manifests)) else 1
 

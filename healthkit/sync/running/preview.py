@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from healthkit.cluster import Cluster, ClusterError
+from healthkit.cluster import Cluster
 from healthkit.manifests import Manifest
 from healthkit.model.identity import ObjectRef
 from healthkit.model.verdict import Status
 from healthkit.sync.engine import removal
-from healthkit.sync.engine.actions import Refused
+from healthkit.sync.engine.actions import FindTenants, Read, Refused, Steps
 from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
@@ -20,7 +20,7 @@ from healthkit.sync.running import preparing, refusals
 from healthkit.sync.running.commands import Request, sync_plan
 from healthkit.sync.running.deleting import is_terminating
 from healthkit.sync.running.diff import diff
-from healthkit.sync.running.reading import read_all
+from healthkit.sync.running.looking import look_up
 from healthkit.sync.running.session import Session
 from healthkit.sync.running.store import Store
 from healthkit.sync.running.validation import Trial, validate
@@ -53,6 +53,8 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
             refused.append((task.object, Refused(trial.refused.reason, redactor.text(trial.refused.message))))
             state.reports.reject(task, *refused[-1])
             continue
+        if trial.deferred:
+            session.deferred[task.object] = None
         staying = None if trial.live and is_terminating(trial.live) else trial.live
         text = "" if task.hook else redactor.text(diff(staying, trial.result, task.manifest))
         fate, message = _forecast(trial, text, writer.takes_over_from(trial.live) - {FIELD_MANAGER})
@@ -101,11 +103,7 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
         if extraneous:
             session.reporter.warn(removal.left_in_place(extraneous))
         return None
-    found = read_all(cluster, [entry.object for entry in extraneous], metadata_only=True)
-    lives = [
-        refusals.refusal_for(each) if isinstance(each := found[e.object], ClusterError) else each for e in extraneous
-    ]
-    selection = removal.sort_out(state, extraneous, lives)
+    selection = _chosen(cluster, removal.select(state, extraneous))
     for entry, _ in selection.doomed:
         message = "no longer in the manifests"
         state.reports.set_removal(
@@ -116,3 +114,14 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
     for ref, cause in selection.unreadable:
         session.reporter.warn(f"{ref} cannot be read, so it would not be pruned: {cause}")
     return removal.refuse_prune(state, selection)
+
+
+def _chosen(cluster: Cluster, steps: Steps[removal.Selection]) -> removal.Selection:
+    try:
+        action = next(steps)
+        while isinstance(action, Read | FindTenants):
+            action = steps.send(look_up(cluster, action))
+    except StopIteration as end:
+        selection: removal.Selection = end.value
+        return selection
+    raise AssertionError(f"a preview must not perform {action}")

@@ -20,8 +20,9 @@ from healthkit.sync.results import Result
 from healthkit.sync.running import deleting
 from healthkit.sync.running.activity import inspect
 from healthkit.sync.running.applier import Applier
+from healthkit.sync.running.looking import look_up
 from healthkit.sync.running.outages import is_outage, sitting_out
-from healthkit.sync.running.reading import in_parallel, read_all
+from healthkit.sync.running.reading import in_parallel
 from healthkit.sync.running.record_format import RecordError
 from healthkit.sync.running.refusals import refusal_for
 from healthkit.sync.running.session import Session
@@ -168,9 +169,8 @@ class Runner:
                 return in_parallel(lambda victim: self._delete(cluster, *victim), victims)
             case actions.RestoreTtl(ref, uid):
                 self._write(cluster, partial(deleting.restore_ttl, cluster, ref, uid))
-            case actions.Read(refs):
-                found = read_all(cluster, refs, metadata_only=True)
-                return [refusal_for(each) if isinstance(each := found[ref], ClusterError) else each for ref in refs]
+            case actions.Read() | actions.FindTenants():
+                return look_up(cluster, action)
             case actions.Inspect(ref):
                 return inspect(cluster, session.judge.evaluator, ref)
             case actions.Observe(targets, patience, direct):
@@ -191,6 +191,7 @@ class Runner:
         self._applier.learn(trials)
         for trial in trials:
             if trial.deferred:
+                self._session.deferred[trial.task.object] = None
                 self._session.reporter.note(
                     f"deferred: {trial.task.object} is validated when it is applied; {trial.deferred}"
                 )

@@ -9,6 +9,7 @@ from typing import Self
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.cluster import Cluster
 from healthkit.model.errors import HealthkitError
+from healthkit.model.identity import ObjectRef
 from healthkit.sync.gate_rows import Policy
 from healthkit.sync.overrides import Override
 from healthkit.sync.results import Phase, Result
@@ -45,6 +46,7 @@ class Session:
         self.judge = Judge(evaluator, overrides)
         self.reporter = Reporter(on_progress)
         self.stop = stop or threading.Event()
+        self.deferred: dict[ObjectRef, None] = {}
         self.clock = Clock()
         self.started = self.clock.now()
 
@@ -64,7 +66,12 @@ class Session:
         return self.cluster.within(self.clock.monotonic_at(deadline), self.stop)
 
     def finish(self, result: Result) -> Result:
-        return replace(result, seconds=self.clock.now() - self.started, warnings=tuple(self.reporter.warnings))
+        return replace(
+            result,
+            seconds=self.clock.now() - self.started,
+            warnings=tuple(self.reporter.warnings),
+            deferred=tuple(self.deferred),
+        )
 
     def interrupted(self) -> Result:
         return self.finish(

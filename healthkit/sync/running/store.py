@@ -9,7 +9,7 @@ from healthkit.sync.engine.record import Record
 from healthkit.sync.running.record_format import RecordError, decode, encode
 
 CONFIG_MAPS = ResourceType("v1", "ConfigMap", "configmaps", namespaced=True)
-_RECORD_LABEL = "healthkit/record"
+RECORD_LABEL = "healthkit/record"
 _WRITER = "healthkit/writer"
 _TERMINATE = "healthkit/terminate"
 _RACES = 5
@@ -115,7 +115,7 @@ class Store:
             **{key: value for key, value in earlier.items() if key != "managedFields"},
             "name": self._name,
             "namespace": self._namespace,
-            "labels": {**map_at(earlier, "labels"), _RECORD_LABEL: self._app},
+            "labels": {**map_at(earlier, "labels"), RECORD_LABEL: self._app},
             "annotations": {**map_at(earlier, "annotations"), _WRITER: self._writer},
         }
         body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, **content}

@@ -47,7 +47,7 @@ class Writer:
         self._settings = settings
         self._options = options
         self._warn = warn
-        self._autoscalers = Autoscalers(plan.manifests)
+        self._autoscalers = Autoscalers(plan.manifests, settings.owner if settings.prune else "")
 
     def refuse_if_foreign(self, cluster: Cluster, ref: ObjectRef, live: Resource | None) -> None:
         owner = owner_of(live) if live else ""
