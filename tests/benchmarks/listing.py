@@ -31,7 +31,7 @@ def all_namespaces(folder):
             assert done.output.count('\n            "kind": ') == OBJECTS + 1
             return done
 
-        ours, kubectl = race({"healthkit": check, "kubectl": get}, 3).values()
+        ours, kubectl = race({"healthkit": check, "kubectl": get}, 3, warm_up=False).values()
     return [
         Row(f"Live `check -A` on {OBJECTS:,} objects", ours.seconds, "s", "kubectl get", kubectl.seconds, goal=1),
         Row("  memory", ours.mebibytes, "MiB", goal=200),

@@ -29,8 +29,10 @@ print(verdict.status, time.perf_counter() - started)
 
 
 def one_object(folder):
-    file, settings, env = folder / "certificate.yaml", folder / "argocd-cm.yaml", environment(folder)
-    file.write_text(yaml.safe_dump(objects.certificate(0)))
+    as_yaml, as_json = folder / "certificate.yaml", folder / "certificate.json"
+    as_yaml.write_text(yaml.safe_dump(objects.certificate(0)))
+    as_json.write_text(json.dumps(objects.certificate(0), indent=4))
+    settings, env = folder / "argocd-cm.yaml", environment(folder)
     # The command refuses to run without an override, and then prefers this one to its own script.
     script = """
         for _, condition in ipairs(obj.status.conditions) do
@@ -47,16 +49,19 @@ def one_object(folder):
         return done
 
     health = (binaries.path("argocd"), "admin", "settings", "resource-overrides", "health")
-    contenders = {
-        "healthkit": partial(says_healthy, HEALTHKIT, "check", "-f", file),
-        "argocd": partial(says_healthy, *health, file, "--argocd-cm-path", settings),
-    }
-    ours, argocd = race(contenders, 15).values()
-    return [
-        Row("`check -f` on one Certificate", ours.seconds * 1000, "ms", "argocd", argocd.seconds * 1000, goal=0.5),
-        Row("  memory", ours.mebibytes, "MiB", goal=50),
-        Row("", ours.mebibytes, "MiB", "argocd", argocd.mebibytes),
-    ]
+    rows = []
+    for name, file in (("YAML", as_yaml), ("JSON", as_json)):
+        contenders = {
+            "healthkit": partial(says_healthy, HEALTHKIT, "check", "-f", file),
+            "argocd": partial(says_healthy, *health, file, "--argocd-cm-path", settings),
+        }
+        ours, argocd = race(contenders, 21).values()
+        work = f"`check -f` on one Certificate in {name}"
+        rows += [
+            Row(work, ours.seconds * 1000, "ms", "argocd", argocd.seconds * 1000, goal=0.5),
+            Row("  memory", ours.mebibytes, "MiB", goal=50),
+        ]
+    return rows
 
 
 def catalogue(folder):
@@ -71,15 +76,15 @@ def catalogue(folder):
 
 
 def dump(folder):
-    return _dump(folder, objects.mixed, "objects", exit_code=1)
+    return _dump(folder, objects.mixed, "objects", ("table", "JSON"), exit_code=1)
 
 
 def lua_dump(folder):
     """The hardest case: objects that are small, so quick to load, and that all go through Lua."""
-    return _dump(folder, objects.certificates, "Certificates", exit_code=3)
+    return _dump(folder, objects.certificates, "Certificates", ("JSON",), exit_code=3)
 
 
-def _dump(folder, generate, noun, exit_code):
+def _dump(folder, generate, noun, formats, exit_code):
     large, small, env = folder / "large.json", folder / "small.json", environment(folder)
     tallies = {file: _write_list(file, generate(count)) for file, count in ((large, OBJECTS), (small, OBJECTS // 10))}
 
@@ -93,8 +98,7 @@ def _dump(folder, generate, noun, exit_code):
         assert tally_of(done.output) == tallies[file]
         return done
 
-    formats = {"table": (tally_of_table,), "JSON": (_tally_of_json, "-o", "json")}
-    contenders = {(file, name): partial(check, file, *how) for name, how in formats.items() for file in tallies}
+    contenders = {(file, name): partial(check, file, *_FORMATS[name]) for name in formats for file in tallies}
     medians = race({"load": load, **contenders}, 3, warm_up=False)
     rows, loaded = [], medians["load"]
     for name in formats:
@@ -123,3 +127,6 @@ def _write_list(path, judged):
 
 def _tally_of_json(output):
     return Counter(entry["status"] for entry in json.loads(output)["resources"])
+
+
+_FORMATS = {"table": (tally_of_table,), "JSON": (_tally_of_json, "-o", "json")}

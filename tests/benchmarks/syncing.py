@@ -33,7 +33,7 @@ def waves(folder):
         "bare": lambda namespace: [*BARE_PYTHON, HERE / "bare_client.py", "waves", namespace, as_lines],
     }
     with control_plane(folder / "cluster") as cluster:
-        ours, bare = race(_contenders(cluster, commands, verify), 7).values()
+        ours, bare = race(_contenders(cluster, commands, verify), 5).values()
     work = f"Sync {WAVES} waves of one Deployment"
     return [
         Row(work, ours.seconds, "s", "bare client", bare.seconds, goal=2.5),
@@ -63,7 +63,7 @@ def config_maps(folder):
             "bare": lambda namespace: [*BARE_PYTHON, HERE / "bare_client.py", "at-once", namespace, as_lines],
             "helm": lambda namespace: [helm, "install", "app", chart, "-n", namespace],
         }
-        ours, applied, bare, installed = race(_contenders(cluster, commands, verify), 5).values()
+        ours, applied, bare, installed = race(_contenders(cluster, commands, verify), 3, warm_up=False).values()
     return [
         Row(f"Sync {CONFIG_MAPS:,} ConfigMaps", ours.seconds, "s", "kubectl apply", applied.seconds, goal=1.25),
         Row("", ours.seconds, "s", "bare client", bare.seconds),

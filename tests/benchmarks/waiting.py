@@ -26,7 +26,7 @@ def latency(folder):
         plant(crowded[0].kube, ({key: each[key] for key in each.keys() - {"status"}} for each in strangers))
         pauses = random.Random(0)
         rounds = [
-            [_sample(*cluster, build, number, pauses.uniform(0, 0.2)) for cluster in (empty, crowded)]
+            [_sample(*cluster, build, number, pauses.uniform(0, 0.1)) for cluster in (empty, crowded)]
             for number, build in zip(range(SAMPLES), cycle((objects.deployment, objects.pod)))
         ]
     (starts, ends), (crowded_starts, crowded_ends) = (zip(*each, strict=True) for each in zip(*rounds, strict=True))
