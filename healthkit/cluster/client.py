@@ -87,8 +87,8 @@ class Cluster:
         return self._discovery.catalog(self.limit).resolve(name)
 
     def types(self) -> builtins.list[ResourceType]:
-        """Every type that is served, in its preferred version."""
-        return self._discovery.catalog(self.limit).types()
+        """Every type that is served, once for each of its versions."""
+        return self._discovery.catalog(self.limit).types
 
     def type_of(self, api_version: str, kind: str, *, refresh: bool = False) -> ResourceType:
         return self._discovery.type_of(api_version, kind, self.limit, refresh=refresh)

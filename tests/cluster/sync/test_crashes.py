@@ -91,6 +91,24 @@ def test_killed_at_the_delete_of_an_old_hook(app, crash, kube, control_plane, na
 
 
 @both_sides
+@pytest.mark.parametrize(("option", "method"), [("Force=true", "DELETE"), ("Replace=true", "PUT")])
+def test_killed_at_a_recreate_or_a_replace(app, crash, earlier_sync, kube, namespace, option, method):
+    earlier_sync([config_map("settings", immutable=option == "Force=true")])
+    changed = [config_map("settings", {"key": "new"}, options=option)]
+    crash(changed, method=method, path="/configmaps/settings$")
+    app.sync(changed).succeeded()
+    assert kube.get("v1", "ConfigMap", namespace, "settings")["data"] == {"key": "new"}
+
+
+@both_sides
+def test_killed_at_a_takeover(app, crash, kube, namespace):
+    kube.apply(config_map("settings", {"dropped": "yes"}), namespace, manager="argocd-controller")
+    crash([SETTINGS], "--adopt", path="/configmaps/settings$")
+    app.sync([SETTINGS], "--adopt").succeeded()
+    assert kube.get("v1", "ConfigMap", namespace, "settings")["data"] == SETTINGS["data"]
+
+
+@both_sides
 def test_killed_at_a_prune(app, crash, earlier_sync, kube, namespace):
     earlier_sync([SETTINGS, config_map("old"), config_map("older", wave=-1)])
     crash([SETTINGS], "--prune", method="DELETE", path="/configmaps/old$")

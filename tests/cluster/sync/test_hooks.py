@@ -118,3 +118,11 @@ def test_a_claim_marked_as_a_hook_is_never_recreated(app, control_plane):
     assert story(control_plane, app.namespace) == ["+data"]
     assert warned(ending, "runs on every sync")
     assert warned(ending, "this hook holds state")
+
+
+def test_a_hook_that_is_marked_to_keep_is_applied_in_place(app, kube):
+    login = secret("login", hook="PreSync", annotations={"helm.sh/resource-policy": "keep"})
+    app.sync([login]).succeeded()
+    first = kube.get("v1", "Secret", app.namespace, "login")["metadata"]["uid"]
+    app.sync([login]).succeeded()
+    assert kube.get("v1", "Secret", app.namespace, "login")["metadata"]["uid"] == first

@@ -143,3 +143,17 @@ def test_a_dump_from_kubectl_get_is_a_manifest(app, kube, healthkit, control_pla
     done = healthkit("sync", app.name, "-n", app.namespace, "-f", "-", input=dump)
     assert done.returncode == 0, done.stdout + done.stderr
     assert kube.get("apps/v1", "Deployment", app.namespace, "web")["status"]["readyReplicas"] == 1
+
+
+def test_replicas_come_back_to_the_manifest_as_the_autoscaler_is_pruned(app, kube):
+    app.sync([deployment("web"), AUTOSCALER]).succeeded()
+    app.sync([deployment("web", spec={"replicas": 3})], "--prune").succeeded()
+    assert replicas(kube, app) == 3
+
+
+def test_replicas_that_leave_the_manifest_as_keda_arrives_do_not_fall_to_one(app, kube):
+    api_version = kube.install_crd("keda.sh", "ScaledObject", version="v1alpha1")
+    scaler = manifest(api_version, "ScaledObject", "web", spec={"scaleTargetRef": {"name": "web"}})
+    app.sync([deployment("web", spec={"replicas": 2})]).succeeded()
+    app.sync([deployment("web"), scaler], "--skip-gate", "ScaledObject").succeeded()
+    assert replicas(kube, app) == 2

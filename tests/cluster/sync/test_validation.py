@@ -150,3 +150,11 @@ def test_a_kind_that_a_controller_installs_is_awaited_when_the_manifest_says_so(
     kube.apply(crd(group))
     assert results(sync.wait().succeeded()) == {"a": "Applied"}
     kube.delete(*CRD, "", f"widgets.{group}")
+
+
+def test_a_rejected_destination_namespace_is_a_failed_sync(app, unique):
+    home = manifest("v1", "Namespace", unique)
+    home["metadata"]["labels"] = {"team": "not a label"}
+    ending = app.named(namespace=unique).sync([home, config_map("settings")])
+    assert (ending.code, ending["reason"]) == (1, "Invalid")
+    assert [each["result"] for each in ending["resources"]] == ["Rejected", "NotReached"]

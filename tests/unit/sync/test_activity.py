@@ -80,3 +80,10 @@ def test_a_custom_resource_is_running_only_when_it_says_so(status, expected):
 
 def test_a_database_whose_phase_is_running_has_done_its_part():
     assert custom_activity({"status": {"phase": "Running"}}, done=True) is IDLE
+
+
+def test_an_injected_proxy_does_not_make_a_job_that_cannot_start_a_running_one():
+    job = {"spec": {"template": {"spec": {"containers": [{"name": "main"}]}}}}
+    states = [{"name": "main", "state": waits("ImagePullBackOff")}, {"name": "proxy", "state": RUNS}]
+    meshed = {"spec": {"containers": [{"name": "main"}, {"name": "proxy"}]}, "status": {"containerStatuses": states}}
+    assert job_activity(job, [meshed]) is STALLED

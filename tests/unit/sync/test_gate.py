@@ -228,3 +228,8 @@ def test_a_first_decision_without_a_time_starts_no_timer():
 def test_timers_without_a_time_are_refused_since_they_would_never_run_out():
     with pytest.raises(TypeError, match="needs `now`"):
         gate([DEGRADED], previous=gate([DEGRADED], now=0))
+
+
+def test_a_job_that_outran_its_own_deadline_has_failed_and_is_no_timeout_of_ours():
+    decision = gate([Verdict(Status.DEGRADED, "active too long", reason="DeadlineExceeded", terminal=True)])
+    assert (decision.outcome, decision.timed_out) == (Outcome.FAIL, False)

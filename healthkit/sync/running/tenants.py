@@ -1,0 +1,40 @@
+"""Finds what deleting a Namespace or a CRD would take with it."""
+
+from healthkit.cluster import ApiError, Cluster, ResourceType
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, dig
+from healthkit.sync.marks import APP_LABEL, owner_of
+from healthkit.sync.planning.identify import defined_kind
+from healthkit.sync.planning.kinds import NAMESPACE, kind_of
+from healthkit.sync.running.reading import in_parallel, read_one
+from healthkit.sync.running.store import CONFIG_MAPS, RECORD_LABEL
+
+
+def tenants_of(cluster: Cluster, holder: ObjectRef) -> list[ObjectRef]:
+    """A CRD's objects, or what any healthkit app has in a Namespace. Dependents go with their owners."""
+    found = _in_namespace(cluster, holder.name) if kind_of(holder) == NAMESPACE else _instances(cluster, holder)
+    going = ("deletionTimestamp", "ownerReferences")
+    return [ObjectRef.of(each) for each in found if not any(dig(each, "metadata", field) for field in going)]
+
+
+def _instances(cluster: Cluster, ref: ObjectRef) -> list[Resource]:
+    crd = read_one(cluster, ref)
+    served = [type for type in cluster.types() if crd and (type.group, type.kind) == defined_kind(crd)]
+    return cluster.list(served[0], metadata_only=True) if served else []
+
+
+def _in_namespace(cluster: Cluster, namespace: str) -> list[Resource]:
+    def applied(type: ResourceType) -> list[Resource]:
+        try:
+            return [
+                each for each in cluster.list(type, namespace, labels=APP_LABEL, metadata_only=True) if owner_of(each)
+            ]
+        except ApiError as error:
+            # Few accounts may list every kind, and the user has consented to what we cannot see.
+            if error.status not in (403, 404, 405):
+                raise
+            return []
+
+    types = [type for type in cluster.types() if type.namespaced and "list" in type.verbs]
+    records = cluster.list(CONFIG_MAPS, namespace, labels=RECORD_LABEL, metadata_only=True)
+    return records + [each for part in in_parallel(applied, types) for each in part]
