@@ -1,7 +1,6 @@
 """`healthkit checks`."""
 
 import json
-import sys
 from collections.abc import Iterator
 
 import click
@@ -41,7 +40,7 @@ def command(
         checks = [{**_fields(item.entry), "shadows": [*map(_fields, item.shadows)]} for item in listed]
         streams.print_lines([json.dumps({"version": VERSION, "checks": checks}, indent=2)])
     elif listed:
-        streams.print_lines(_table(listed, Style.of(sys.stdout)))
+        streams.print_lines(_table(listed, streams.result_style()))
     else:
         streams.print_lines([plain(f"No check matches {' or '.join(kinds)}. Other kinds get the generic check.")])
 

@@ -1,14 +1,11 @@
 """`healthkit explain`."""
 
-import sys
-
 import click
 
 from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render.causes import report_lines
 from healthkit.cli.render.json import json_lines
-from healthkit.cli.render.streams import print_lines
-from healthkit.cli.render.style import Style
+from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.snapshot_names import find_in_snapshot
 from healthkit.model.annotations import with_address_optional
 from healthkit.model.identity import ObjectRef
@@ -51,7 +48,7 @@ def command(
     if output == "json":
         print_lines(json_lines(overall, reports))
     else:
-        style = Style.of(sys.stdout)
+        style = result_style()
         print_lines(line for report in reports for line in report_lines(report, style))
     return exit_codes.for_status(overall)
 

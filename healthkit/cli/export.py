@@ -1,14 +1,11 @@
 """`healthkit export`."""
 
-import sys
-
 import click
 
 from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
 from healthkit.cli import options
 from healthkit.cli.render import streams
-from healthkit.cli.render.style import Style
 from healthkit.kit.export import export
 from healthkit.kit.yaml_out import to_yaml
 
@@ -36,6 +33,6 @@ def command(
     if options.customization_paths(customizations) and not bundled:
         entries = [entry for entry in entries if entry.level is Level.OPERATOR]
     exported = export(entries, kinds)
-    streams.print_lines([to_yaml(exported.config_map, unicode=Style.of(sys.stdout).unicode).removesuffix("\n")])
+    streams.print_lines([to_yaml(exported.config_map, unicode=streams.result_style().unicode).removesuffix("\n")])
     for note in exported.notes:
         streams.warn(note)

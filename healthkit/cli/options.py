@@ -67,6 +67,8 @@ def build_evaluator(
     customizations: Iterable[str], disable_plugins: Iterable[str], *, from_cluster: Iterable[Resource] = ()
 ) -> Evaluator:
     """Prints the registry's warnings. An argocd-cm `from_cluster` ranks below the paths."""
+    if context := click.get_current_context(silent=True):
+        context.with_resource(streams.reserving_stdout())
     with warnings.catch_warnings(action="ignore", category=CheckWarning):
         evaluator = Evaluator([*from_cluster, *customization_paths(customizations)], disable_plugins=disable_plugins)
     for warning in registry_of(evaluator).warnings:

@@ -1,6 +1,5 @@
 """`healthkit test`."""
 
-import sys
 from pathlib import Path
 
 import click
@@ -9,7 +8,7 @@ from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
 from healthkit.cli import exit_codes, options
 from healthkit.cli.render import streams
-from healthkit.cli.render.style import RED, Style
+from healthkit.cli.render.style import RED
 from healthkit.cli.render.text import plain
 from healthkit.kit.bench import Bench
 from healthkit.kit.cases import find_cases
@@ -41,7 +40,7 @@ def command(paths: tuple[str, ...], customizations: tuple[str, ...], disable_plu
     warnings: list[str] = []
     cases = [case for path in paths for case in find_cases(Path(path), warnings)]
     registry = registry_of(options.build_evaluator(customizations, disable_plugins))
-    bench, style, failed = Bench(registry), Style.of(sys.stdout), 0
+    bench, style, failed = Bench(registry), streams.result_style(), 0
     for result in map(bench.run, cases):
         if not result.passed:
             failed += 1

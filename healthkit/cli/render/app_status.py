@@ -1,12 +1,11 @@
 """An app's record, for people and for programs."""
 
 import json
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from healthkit.cli.render.json import VERSION, identity
-from healthkit.cli.render.streams import print_lines
+from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.style import BOLD, Style
 from healthkit.cli.render.text import plain
 from healthkit.model.times import format_duration
@@ -20,7 +19,7 @@ _NO_OPERATION = Operation("", "", "", "", Phase.SUCCEEDED)
 
 
 def print_app_status(status: "AppStatus", output: str) -> None:
-    print_lines([json.dumps(_document(status))] if output == "json" else _lines(status, Style.of(sys.stdout)))
+    print_lines([json.dumps(_document(status))] if output == "json" else _lines(status, result_style()))
 
 
 def _lines(status: "AppStatus", style: Style) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import heapq
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,7 +9,7 @@ from healthkit.cli import exit_codes
 from healthkit.cli.render.board import timeless, urgency
 from healthkit.cli.render.causes import report_lines
 from healthkit.cli.render.json import identity, json_lines
-from healthkit.cli.render.streams import print_lines
+from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.style import BOLD, Style
 from healthkit.cli.render.text import plain_lines, wrap
 from healthkit.cli.render.timeline import timeline_lines
@@ -39,7 +38,7 @@ def print_outcome(title: str, result: Result, output: str, extra: Mapping[str, o
     if output == "json":
         print_lines(json_lines(result.status, result.resources, {**_top_level(result), **(extra or {})}))
     else:
-        print_lines(outcome_lines(title, result, Style.of(sys.stdout)))
+        print_lines(outcome_lines(title, result, result_style()))
     if result.phase is Phase.SUCCEEDED:
         return exit_codes.OK
     if result.phase is Phase.RUNNING:

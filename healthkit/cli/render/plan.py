@@ -1,7 +1,6 @@
 """A plan's waves, for people and for programs."""
 
 import json
-import sys
 from collections.abc import Iterator
 
 from healthkit.cli.render import streams
@@ -15,7 +14,7 @@ from healthkit.sync.planning.task import Plan, Task, Wave
 
 
 def print_plan(plan: Plan, output: str) -> None:
-    streams.print_lines([json.dumps(_document(plan))] if output == "json" else _lines(plan, Style.of(sys.stdout)))
+    streams.print_lines([json.dumps(_document(plan))] if output == "json" else _lines(plan, streams.result_style()))
     for warning in plan.warnings:
         streams.warn(warning)
 

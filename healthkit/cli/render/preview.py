@@ -1,11 +1,10 @@
 """What a dry run found: a diff for each change, then each object's fate."""
 
-import sys
 from collections.abc import Iterator
 
 from healthkit.cli.render.json import identity
 from healthkit.cli.render.outcome import print_outcome
-from healthkit.cli.render.streams import print_lines
+from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.style import BOLD, CYAN, GREEN, RED, Style
 from healthkit.cli.render.text import plain
 from healthkit.sync.running.preview import Preview
@@ -15,7 +14,7 @@ _COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
 
 def print_preview(title: str, preview: Preview, output: str) -> int:
     if output != "json":
-        print_lines(_lines(preview, Style.of(sys.stdout)))
+        print_lines(_lines(preview, result_style()))
     diffs = [{"object": identity(ref), "diff": diff} for ref, diff in preview.diffs.items()]
     return print_outcome(title, preview.result, output, {"dryRun": True, "diffs": diffs})
 

@@ -1,11 +1,9 @@
 """Prints verdicts in the format that `-o` names."""
 
-import sys
 from collections.abc import Sequence
 from itertools import chain
 
-from healthkit.cli.render.streams import print_lines
-from healthkit.cli.render.style import Style
+from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.table import summary_lines, table_lines
 from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import Status
@@ -17,5 +15,5 @@ def print_results(overall: Status, reports: Sequence[ResourceReport], output: st
 
         print_lines(json_lines(overall, reports))
     else:
-        style = Style.of(sys.stdout)
+        style = result_style()
         print_lines(chain(table_lines(reports, style), [""], summary_lines(overall, reports, style, left_out)))

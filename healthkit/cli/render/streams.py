@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -13,6 +14,7 @@ from healthkit.cli.render.text import plain_lines
 from healthkit.model.errors import HealthkitError
 
 _LINES_PER_WRITE = 500
+_reserved: list[TextIO] = []
 
 
 def prepare() -> None:
@@ -23,15 +25,30 @@ def prepare() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
+@contextmanager
+def reserving_stdout() -> Iterator[None]:
+    """Sends a stray `print`, such as a plugin's, to stderr, where it cannot spoil the result."""
+    _reserved.append(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _reserved.pop()
+
+
+def result_style() -> Style:
+    return Style.of(_results())
+
+
 def print_lines(lines: Iterable[str]) -> None:
     """Prints rendered lines on stdout. A reader that leaves early, as `head` does, changes no exit code."""
     remaining = iter(lines)
     try:
         while batch := list(islice(remaining, _LINES_PER_WRITE)):
-            sys.stdout.write("\n".join(batch) + "\n")
-        sys.stdout.flush()
+            _results().write("\n".join(batch) + "\n")
+        _results().flush()
     except OSError as failure:
-        _discard(sys.stdout)
+        _discard(_results())
         if not isinstance(failure, BrokenPipeError):
             raise HealthkitError(f"cannot write the result: {failure.strerror or failure}") from None
 
@@ -65,6 +82,10 @@ def discard_output() -> None:
     """After a broken pipe, keeps Python from complaining of it again at exit."""
     _discard(sys.stdout)
     _discard(sys.stderr)
+
+
+def _results() -> TextIO:
+    return _reserved[0] if _reserved else sys.stdout
 
 
 def _say(label: str, text: str) -> None:

@@ -115,3 +115,17 @@ def test_an_offline_check_loads_nothing_heavy():
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "click" in loaded
     assert not loaded & {"kubernetes", "urllib3", "rich", "jsonpath_ng", "yaml", "healthkit.cluster", "healthkit.sync"}
+
+
+def test_a_plugin_that_prints_does_not_spoil_the_json(tmp_path):
+    (tmp_path / "chatty-1.dist-info").mkdir()
+    (tmp_path / "chatty-1.dist-info" / "METADATA").write_text("Name: chatty\nVersion: 1\n")
+    (tmp_path / "chatty-1.dist-info" / "entry_points.txt").write_text("[healthkit]\nchatty = chatty\n")
+    (tmp_path / "chatty.py").write_text(
+        "from healthkit import Check, hookimpl\n"
+        "print('loading')\n"
+        "@hookimpl\n"
+        "def healthkit_checks(): return [Check('PersistentVolumeClaim', lambda resource, context: print('judging'))]\n"
+    )
+    done = run("check", "-f", "-", "-o", "json", PYTHONPATH=str(tmp_path))
+    assert (json.loads(done.stdout)["status"], done.stderr.split()) == ("Progressing", ["loading", "judging"])
