@@ -1,0 +1,119 @@
+"""Lists all that programs may rely on, a line each. `python -m tests.surface` prints it."""
+
+import contextlib
+import dataclasses
+import enum
+import inspect
+import io
+import json
+from importlib import import_module
+
+import click
+
+from healthkit import Cause, ObjectRef, Status, Verdict
+from healthkit.checks import hooks
+from healthkit.cli import COMMANDS, exit_codes
+from healthkit.cli.render.app_status import print_app_status
+from healthkit.cli.render.outcome import print_outcome
+from healthkit.cli.render.preview import print_preview
+from healthkit.cli.render.results import print_results
+from healthkit.cli.root import Root, run
+from healthkit.sync import Phase, ResourceReport, Result, Span
+from healthkit.sync.engine.record import Entry, Operation, Record, Run
+from healthkit.sync.results import Fate
+from healthkit.sync.running.app_status import AppStatus
+from healthkit.sync.running.preview import Preview
+from tests.documents import ROOT
+
+PUBLIC_MODULES = ("healthkit", "healthkit.sync", "healthkit.testing")
+
+
+def surface():
+    return [*_python(), *_command_line(), *_json()]
+
+
+def _python():
+    for module in map(import_module, PUBLIC_MODULES):
+        for name in module.__all__:
+            yield from _describe(f"{module.__name__}.{name}", getattr(module, name))
+    for name, hook in vars(hooks).items():
+        if name.startswith("healthkit_"):
+            yield from _describe(f"hook {name}", hook)
+
+
+def _describe(name, thing):
+    yield name
+    if inspect.isfunction(thing):
+        yield from _parameters(name, thing)
+    if not inspect.isclass(thing):
+        return
+    if issubclass(thing, enum.Enum):
+        yield from (f"{name}.{member.name} = {member.value}" for member in thing)
+    elif "__init__" in vars(thing) and not getattr(thing, "_is_protocol", False):
+        yield from _parameters(name, thing)
+    fields = {field.name for field in dataclasses.fields(thing)} if dataclasses.is_dataclass(thing) else set()
+    for member in sorted(vars(thing).keys() - fields - set(getattr(thing, "__members__", ()))):
+        if not member.startswith("_"):
+            yield from _describe(
+                f"{name}.{member}", getattr(getattr(thing, member), "__func__", getattr(thing, member))
+            )
+
+
+def _parameters(name, function):
+    parameters = [each for each in inspect.signature(function).parameters.values() if each.name not in ("self", "cls")]
+    for position, each in enumerate(parameters):
+        if not each.name.startswith("_"):
+            place = "keyword" if each.kind is each.KEYWORD_ONLY else f"#{position}"
+            plain = isinstance(each.default, str | int | float | tuple | None)
+            default = "" if each.default is each.empty else f" = {each.default!r}" if plain else " = ..."
+            yield f"{name}({place} {each.name}{default})"
+
+
+def _command_line():
+    root = Root(COMMANDS)
+    for name, command in (("", root), *((name, root.get_command(None, name)) for name in COMMANDS)):
+        for parameter in command.params:
+            if isinstance(parameter, click.Argument):
+                yield f"healthkit {name} argument{'s' if parameter.nargs < 0 else ''}"
+            else:
+                value = "" if parameter.is_flag or parameter.count else " VALUE"
+                default = f" = {parameter.default}" if parameter.show_default else ""
+                yield from (" ".join(f"healthkit {name} {flag}{value}{default}".split()) for flag in parameter.opts)
+    yield from (f"exit {name} = {code}" for name, code in vars(exit_codes).items() if name.isupper())
+    yield from (f"result {fate}" for fate in Fate)
+
+
+def _json():
+    ref = ObjectRef("batch/v1", "Job", "shop", "migrate")
+    report = ResourceReport(ref, Verdict(Status.PROGRESSING), (Cause(ref, "Reason", "evidence"),))
+    synced = dataclasses.replace(report, result=Fate.APPLIED, assumed=True)
+    result = Result(phase=Phase.FAILED, resources=(synced,), deferred=(ref,), timeline=(Span("Validate", 0, 1, True),))
+    operation = Operation("id", "sync", "digest", "", runs={"PreSync/0": Run(ref, True, "token")})
+    status = AppStatus("shop", "shop", Record(operation, {ref.key: Entry(ref, 0, uid="uid")}))
+    printers = {
+        "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
+        "sync": lambda: print_outcome("", result, "json"),
+        "sync --dry-run": lambda: print_preview("", Preview(Result(phase=Phase.SUCCEEDED), {ref: "diff"}), "json"),
+        "status": lambda: print_app_status(status, "json"),
+        "plan": lambda: run(COMMANDS, ["plan", "-f", str(ROOT / "examples" / "shop"), "-o", "json"]),
+        "checks": lambda: run(COMMANDS, ["checks", "Job", "-o", "json"]),
+    }
+    for command, print_document in printers.items():
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            print_document()
+        yield from (f"json {command}: {path}" for path in dict.fromkeys(_key_paths(json.loads(printed.getvalue()))))
+
+
+def _key_paths(value, prefix=""):
+    if isinstance(value, list):
+        for item in value:
+            yield from _key_paths(item, f"{prefix}[]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            path = f"{prefix}.{key}".removeprefix(".")
+            yield path
+            yield from _key_paths(item, path)
+
+
+if __name__ == "__main__":
+    print("\n".join(surface()))
