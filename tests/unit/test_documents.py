@@ -1,0 +1,81 @@
+import json
+import re
+import shlex
+from importlib import import_module
+
+import pytest
+
+from healthkit import Evaluator
+from healthkit.cli import COMMANDS
+from healthkit.cli.root import Root
+from healthkit.testing import assert_case, load_cases
+from tests import coverage_table
+from tests.documents import PAGES, ROOT, blocks
+
+WRITING_CHECKS = ROOT / "docs" / "writing-checks.md"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_coverage_table_is_current():
+    assert coverage_table.PAGE.read_text(encoding="utf-8") == coverage_table.current_page(), (
+        "run scripts/coverage-table"
+    )
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_commands_help_has_examples_that_parse(name):
+    examples = re.findall(
+        r"(?:^ +|\| |&& )healthkit (.*?)(?: [|>].*)?$", import_module(COMMANDS[name][0]).command.help, re.MULTILINE
+    )
+    assert examples
+    root = Root(COMMANDS)
+    for command, *arguments in map(shlex.split, examples):
+        root.get_command(None, command).make_context(command, arguments)
+
+
+def test_the_json_example_has_the_keys_that_are_pinned():
+    (example,) = map(json.loads, blocks(ROOT / "docs" / "commands.md", "json"))
+    pinned = (ROOT / "tests" / "stored" / "public-surface.txt").read_text().splitlines()
+    keys = {line.rpartition(".")[2] for line in pinned if re.fullmatch(r"json check: resources\[\]\.\w+", line)}
+    assert set(example["resources"][0]) == keys
+
+
+def test_the_guides_script_and_rules_do_what_they_say(tmp_path):
+    rules, _ = blocks(WRITING_CHECKS, "yaml")
+    for kind, file, text in (
+        ("Database", "health.lua", *blocks(WRITING_CHECKS, "lua")),
+        ("Backup", "health.yaml", rules),
+    ):
+        (tmp_path / "acme.example.com" / kind).mkdir(parents=True)
+        (tmp_path / "acme.example.com" / kind / file).write_text(text)
+
+    def judge(kind, **status):
+        resource = {"apiVersion": "acme.example.com/v1", "kind": kind, "spec": {"copies": 2}, "status": status}
+        return Evaluator([tmp_path]).evaluate(resource)
+
+    assert (judge("Database", phase="Online").status, judge("Database").reason) == ("Healthy", "Starting")
+    assert judge("Backup", phase="Failed", error="no space").message == "the backup did not finish: no space"
+    assert judge("Backup", conditions=[{"type": "Uploaded", "status": "True"}], copies=2).status == "Healthy"
+    assert judge("Backup").message == "waiting for 2 copies"
+
+
+def test_the_guides_cases_pass_on_the_example_script(tmp_path):
+    database = ROOT / "examples" / "customizations" / "acme.example.com" / "Database"
+    (tmp_path / "testdata").symlink_to(database / "testdata")
+    (tmp_path / "health_test.yaml").write_text(blocks(WRITING_CHECKS, "yaml")[1])
+    evaluator = Evaluator([database])
+    assert [assert_case(case, evaluator).status for case in load_cases(tmp_path)] == ["Healthy", "Degraded"]
