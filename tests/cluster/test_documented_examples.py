@@ -17,8 +17,9 @@ NOT_RUN = ("scripts/", "pip ", "python -m tests.", "HEALTHKIT_TEST_CLUSTER=")
 
 
 @pytest.fixture
-def run(control_plane, kube, tmp_path):
+def run(own_control_plane, tmp_path):
     """Runs a program in a folder with the examples, on a cluster that has the objects which the pages name."""
+    control_plane, kube = own_control_plane, own_control_plane.kube
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     kube.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "argocd"}})
     kube.apply((ROOT / "examples" / "argocd-cm.yaml").read_text(), "argocd")
@@ -27,7 +28,7 @@ def run(control_plane, kube, tmp_path):
     kube.apply(
         {"apiVersion": application, "kind": "Application", "metadata": {"name": "shop"}, "status": healthy}, "argocd"
     )
-    database = kube.install_crd("manual.example.com", "Database", status_subresource=False)
+    database = kube.install_crd("acme.example.com", "Database", status_subresource=False)
     kube.apply(
         {"apiVersion": database, "kind": "Database", "metadata": {"name": "orders"}, "status": {"phase": "Ready"}}
     )
@@ -39,7 +40,8 @@ def run(control_plane, kube, tmp_path):
     return lambda *program: subprocess.run(program, cwd=tmp_path, env=environment, capture_output=True, text=True)
 
 
-def test_every_example_ends_as_its_page_says(run, control_plane):
+@pytest.mark.parametrize("own_control_plane", [{"controllers": True, "node": True}], indirect=True)
+def test_every_example_ends_as_its_page_says(run, own_control_plane):
     """One test, since the pages share the namespace `shop`. A command exits 0 unless its comment says `exits N`."""
     ran = 0
     for page in PAGES:
@@ -57,4 +59,4 @@ def test_every_example_ends_as_its_page_says(run, control_plane):
             assert done.returncode == 0, f"{page.name}:\n{program}\n{done.stderr}"
             ran += 1
     assert ran > 25
-    assert demo.show(control_plane.kubeconfig)
+    assert demo.show(own_control_plane.kubeconfig)
