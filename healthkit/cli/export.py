@@ -2,6 +2,7 @@
 
 import click
 
+from healthkit.checks.argocd_cm import LEGACY_KEY
 from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
 from healthkit.cli import options
@@ -36,3 +37,8 @@ def command(
     streams.print_lines([to_yaml(exported.config_map, unicode=streams.result_style().unicode).removesuffix("\n")])
     for note in exported.notes:
         streams.warn(note)
+    if LEGACY_KEY in exported.config_map["data"]:
+        streams.warn(
+            f"wildcards go in the key {LEGACY_KEY}, which a patch replaces whole. If your argocd-cm has that key, "
+            "first copy over what the export lacks: any ignoreDifferences, actions or other scripts in it"
+        )

@@ -136,3 +136,9 @@ def test_the_exported_rule_for_stale_statuses_is_the_evaluators(
     metadata = {"generation": generation, "annotations": annotations}
     widget = resource(metadata=metadata, spec=spec, status=observed, answer={"status": status, **extras})
     assert exported(widget, CONTEXT) == ask([entry], widget, CONTEXT)
+
+
+@pytest.mark.parametrize(("folder", "warned"), [("_.example.com/_", True), (WIDGET, False)])
+def test_an_export_that_would_replace_the_shared_key_says_so(cli, tmp_path, folder, warned):
+    write(tmp_path / "mine", {f"{folder}/health.lua": says("")})
+    assert ("ignoreDifferences" in cli("export", "-c", "mine").err) is warned
