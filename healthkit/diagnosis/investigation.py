@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import copy
 import itertools
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -109,7 +110,8 @@ class Investigation:
         """One cause for all that could not be read."""
         if not self._gaps:
             return ()
-        shown, more = [*self._gaps][:_MOST_GAPS_SHOWN], len(self._gaps) - _MOST_GAPS_SHOWN
+        gaps = _with_absent_kinds_as_one(self._gaps)
+        shown, more = gaps[:_MOST_GAPS_SHOWN], len(gaps) - _MOST_GAPS_SHOWN
         message = "there may be more to it: " + "; ".join(shown) + (f"; and {more} more" if more > 0 else "")
         hint = "The verdict stands. To see further, allow those reads, or add those kinds to the snapshot."
         return (Cause(ref, "Unreadable", message, hint=hint),)
@@ -121,6 +123,13 @@ class Investigation:
             if not quiet:
                 self.note_gap(str(error))
             return None
+
+
+def _with_absent_kinds_as_one(gaps: Iterable[str]) -> list[str]:
+    absent = {gap: re.fullmatch(r"the snapshot has no (\w+) objects", gap) for gap in gaps}
+    others = [gap for gap, found in absent.items() if not found]
+    kinds = ", ".join(found[1] for found in absent.values() if found)
+    return [f"the snapshot has no {' or '.join(kinds.rsplit(', ', 1))} objects", *others] if kinds else others
 
 
 def _with_hint(cause: Cause) -> Cause:

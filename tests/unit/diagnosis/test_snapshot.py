@@ -58,10 +58,18 @@ def test_events_of_the_newer_api_are_read_too():
 def test_all_that_could_not_be_read_is_one_cause():
     (cause,) = causes(workload("Deployment"))
     assert cause.reason == "Unreadable"
-    assert "no ReplicaSet objects" in cause.message and "no Pod objects" in cause.message
+    assert "no ReplicaSet or Pod objects" in cause.message
 
 
 def test_a_status_that_the_crd_defaulted_is_no_controllers_work():
     assert found(thing("example.com/v1", "Widget", "one", status={"observedGeneration": -1})) == [
         "Widget/one NoController?"
     ]
+
+
+def test_the_kinds_that_a_snapshot_lacks_are_named_in_one_breath():
+    degraded = {"health": {"status": "Degraded"}}
+    listed = [{"version": "v1", "kind": kind, "name": "web", **degraded} for kind in ("Service", "Pod", "Secret")]
+    spec, status = {"destination": {"name": "in-cluster"}}, {**degraded, "resources": listed}
+    application = thing("argoproj.io/v1alpha1", "Application", "shop", spec=spec, status=status)
+    assert causes(application)[-1].message.endswith(": the snapshot has no Service, Pod or Secret objects")
