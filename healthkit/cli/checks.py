@@ -43,6 +43,9 @@ def command(
         streams.print_lines(_table(listed, streams.result_style()))
     else:
         streams.print_lines([plain(f"No check matches {' or '.join(kinds)}. Other kinds get the generic check.")])
+    if any("/" not in kind and "." not in kind for kind in kinds) and not listed:
+        # Without its group, there is no telling whether `*.example.com/*` covers a kind.
+        streams.note("a wildcard check may still cover it: name its group too, as in acme.example.com/Widget")
 
 
 def _fields(entry: Entry) -> dict[str, str]:

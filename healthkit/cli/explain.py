@@ -5,7 +5,7 @@ import click
 from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render.causes import report_lines
 from healthkit.cli.render.json import json_lines
-from healthkit.cli.render.streams import print_lines, result_style
+from healthkit.cli.render.streams import note, print_lines, result_style
 from healthkit.cli.snapshot_names import find_in_snapshot
 from healthkit.model.annotations import with_address_optional
 from healthkit.model.identity import ObjectRef
@@ -55,12 +55,15 @@ def command(
 
 def _live(access: live.Access, selected: selection.Selection, address_optional: bool) -> list[ResourceReport]:
     from healthkit.cli.lookup import scopes_of
-    from healthkit.cli.survey import Survey
+    from healthkit.cli.survey import MISSING, Survey
 
     with access.connect() as cluster:
         survey = Survey(cluster, access.evaluator(cluster), address_optional=address_optional, explain_healthy=True)
         survey.read(scopes_of(cluster, selected))
         survey.finish(_CAUSES_SECONDS)
+    absent = (report.object for report in survey.reports if report.verdict == MISSING)
+    if not selected.namespace and any(ref.namespace for ref in absent):
+        note(f'looked in the namespace "{cluster.namespace}"; -n names another')
     return survey.reports
 
 

@@ -22,8 +22,19 @@ kubeconfig = click.option(
     "--kubeconfig", type=click.Path(readable=False), help="The kubeconfig file, in place of KUBECONFIG."
 )
 context = click.option("--context", metavar="NAME", help="The kubeconfig context.")
+
+
+def _only_a_namespace(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
+    if value and any(sign in value for sign in "./\\"):
+        raise click.BadParameter("it takes the namespace that Argo CD runs in, such as argocd. For a file, use -c.")
+    return value
+
+
 argocd_cm = click.option(
-    "--argocd-cm", metavar="NAMESPACE", help="Use the Lua checks of the live argocd-cm in this namespace."
+    "--argocd-cm",
+    metavar="NAMESPACE",
+    callback=_only_a_namespace,
+    help="Use the Lua checks of the live argocd-cm in this namespace.",
 )
 
 
@@ -40,6 +51,9 @@ class Access(NamedTuple):
         """Ignoring them would let a file's verdict pass for that cluster's."""
         flags = {"--kubeconfig": self.kubeconfig, "--context": self.context, "--argocd-cm": self.argocd_cm}
         if given := [flag for flag, value in flags.items() if value]:
+            if given == ["--argocd-cm"]:
+                save = f"kubectl get configmap argocd-cm -n {self.argocd_cm} -o yaml > argocd-cm.yaml"
+                remedy = f"To use its scripts offline, run `{save}` and pass -c argocd-cm.yaml."
             raise click.UsageError(f"{given[0]} needs a cluster, and -f reads only the file. {remedy}")
 
     def offline_evaluator(self) -> Evaluator:
@@ -56,7 +70,9 @@ class Access(NamedTuple):
             ref = ObjectRef("v1", "ConfigMap", self.argocd_cm, "argocd-cm")
             config_map = cluster.get(cluster.type_of(ref.api_version, ref.kind), ref.namespace, ref.name)
             if config_map is None:
-                raise HealthkitError(f'there is no {ref} in the namespace "{ref.namespace}"')
+                raise HealthkitError(
+                    f'there is no {ref} in the namespace "{ref.namespace}"; name the one that Argo CD runs in'
+                )
             from_cluster.append(config_map)
         return options.build_evaluator(self.customizations, self.disable_plugins, from_cluster=from_cluster)
 

@@ -1,5 +1,6 @@
 """Judges live objects as they are read, and keeps only the few whose causes will be sought."""
 
+import logging
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +23,9 @@ from healthkit.sync.running.reading import in_parallel, read_all, served_type
 MOST_EXPLAINED = 50
 _MOST_URGENT_FIRST = (Status.DEGRADED, Status.UNKNOWN, Status.PROGRESSING, Status.MISSING, Status.SUSPENDED)
 _URGENCY = {status: rank for rank, status in enumerate((*_MOST_URGENT_FIRST, Status.HEALTHY))}
-_MISSING = Verdict(Status.MISSING, "it does not exist", reason="NotFound", source="cluster")
+MISSING = Verdict(Status.MISSING, "it does not exist", reason="NotFound", source="cluster")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,9 @@ class Survey:
         """Seeks causes for so long at most. Returns the number of objects for which it sought none."""
         if self._failures and len(self._failures) == len(self.reports):
             raise self._failures[0]
+        _log.info("read and judged %d objects from %s", len(self.reports), self._cluster.server)
+        for report in self.reports:
+            _log.debug("%s is %s according to %s", report.object, report.verdict.status, report.verdict.source)
         self._keep_most_urgent()
         cluster = self._cluster.within(time.monotonic() + seconds)
         view, now = ClusterView(cluster), utc_now()
@@ -91,7 +97,7 @@ class Survey:
             if isinstance(answer, ClusterError):
                 self._fail(ref, answer)
             elif answer is None:
-                self.reports.append(ResourceReport(ref, _MISSING))
+                self.reports.append(ResourceReport(ref, MISSING))
             else:
                 if address := annotation(manifest, annotations.ADDRESS):
                     answer = with_annotations(answer, {annotations.ADDRESS: address})

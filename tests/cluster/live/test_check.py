@@ -110,3 +110,8 @@ def test_new_scaffolds_a_check_from_a_live_object(kube, namespace, healthkit, tm
     add_widget(kube, namespace, ready=True)
     assert healthkit("new", "livewidget/one", "-n", namespace, "--dir", tmp_path).returncode == 0
     assert healthkit("test", tmp_path / GROUP / "LiveWidget").returncode == 0
+
+
+def test_explain_says_where_it_looked_and_logs_who_judged(healthkit, unique):
+    said = healthkit("explain", f"deploy/{unique}", "-vv").stderr
+    assert "-n names another" in said and f"Deployment/{unique} is Missing according to cluster" in said

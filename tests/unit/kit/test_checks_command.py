@@ -39,3 +39,8 @@ def test_a_bare_kind_is_found_in_any_case(cli):
 
 def test_a_kind_without_a_check_is_said_to_get_the_generic_one(cli):
     assert "get the generic check" in cli("checks", WIDGET).out
+
+
+def test_a_bare_kind_that_a_wildcard_may_cover_is_asked_for_its_group(cli):
+    assert "name its group too" in cli("checks", "Queue", "-c", "mine").err
+    assert cli("checks", "other.test/Queue", "-c", "mine").err == ""
