@@ -1,13 +1,14 @@
 """A dry run: what a sync would create, change and prune, found without storing anything."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from healthkit.cluster import Cluster
 from healthkit.manifests import Manifest
 from healthkit.model.identity import ObjectRef
 from healthkit.model.verdict import Status
 from healthkit.sync.engine import removal
-from healthkit.sync.engine.actions import FindTenants, Read, Refused, Steps
+from healthkit.sync.engine.actions import Action, FindTenants, Read, Refused
 from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
@@ -20,6 +21,7 @@ from healthkit.sync.running import preparing, refusals
 from healthkit.sync.running.commands import Request, sync_plan
 from healthkit.sync.running.deleting import is_terminating
 from healthkit.sync.running.diff import diff
+from healthkit.sync.running.driving import drive
 from healthkit.sync.running.looking import look_up
 from healthkit.sync.running.session import Session
 from healthkit.sync.running.store import Store
@@ -103,7 +105,7 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
         if extraneous:
             session.reporter.warn(removal.left_in_place(extraneous))
         return None
-    selection = _chosen(cluster, removal.select(state, extraneous))
+    selection = drive(removal.select(state, extraneous), partial(_only_look, cluster))
     for entry, _ in selection.doomed:
         message = "no longer in the manifests"
         state.reports.set_removal(
@@ -116,12 +118,7 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
     return removal.refuse_prune(state, selection)
 
 
-def _chosen(cluster: Cluster, steps: Steps[removal.Selection]) -> removal.Selection:
-    try:
-        action = next(steps)
-        while isinstance(action, Read | FindTenants):
-            action = steps.send(look_up(cluster, action))
-    except StopIteration as end:
-        selection: removal.Selection = end.value
-        return selection
+def _only_look(cluster: Cluster, action: Action[object]) -> object:
+    if isinstance(action, Read | FindTenants):
+        return look_up(cluster, action)
     raise AssertionError(f"a preview must not perform {action}")

@@ -20,6 +20,7 @@ from healthkit.sync.results import Result
 from healthkit.sync.running import deleting
 from healthkit.sync.running.activity import inspect
 from healthkit.sync.running.applier import Applier
+from healthkit.sync.running.driving import drive
 from healthkit.sync.running.looking import look_up
 from healthkit.sync.running.outages import is_outage, sitting_out
 from healthkit.sync.running.reading import in_parallel
@@ -56,21 +57,15 @@ class Runner:
         if terminable:
             self._signals.listen_for_termination(self._session.cluster, self._tenure.store, self._state.operation.id)
         try:
-            action = next(steps)
-            while True:
-                try:
-                    answer = self._answer(action)
-                except actions.CutShortError as error:
-                    action = steps.throw(error)
-                except RecordError as error:
-                    action = steps.throw(actions.RecordLostError(Failure("RecordLost", str(error))))
-                else:
-                    action = steps.send(answer)
-        except StopIteration as end:
-            result: Result = end.value
-            return result
+            return drive(steps, self._answer_or_lose_record)
         finally:
             self._signals.close()
+
+    def _answer_or_lose_record(self, action: Action[Any]) -> object:
+        try:
+            return self._answer(action)
+        except RecordError as error:
+            raise actions.RecordLostError(Failure("RecordLost", str(error))) from None
 
     def _answer(self, action: Action[Any]) -> object:
         if isinstance(action, actions.Save | actions.Forget):

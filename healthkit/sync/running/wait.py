@@ -19,6 +19,7 @@ from healthkit.sync.observation import READ_FAILED, Observation
 from healthkit.sync.overrides import unused
 from healthkit.sync.planning.kinds import JOB, kind_of
 from healthkit.sync.results import Phase, Progress, Result
+from healthkit.sync.running.driving import drive
 from healthkit.sync.running.reading import read_one
 from healthkit.sync.running.redaction import Redactor
 from healthkit.sync.running.session import Session, refuse_broken_plugins
@@ -32,6 +33,10 @@ def wait_for(session: Session, targets: Sequence[Target], select: Select | None 
     refuse_broken_plugins(session.judge.evaluator)
     session.reporter.redactor = Redactor(target.manifest for target in targets if target.manifest)
     return session.finish(_Wait(session, targets, select).run())
+
+
+class _AbandonedError(Exception):
+    """The gate's decision is no longer wanted."""
 
 
 class _Wait:
@@ -61,18 +66,19 @@ class _Wait:
     def _await_targets(self) -> Decision | None:
         """None when it was interrupted, or the targets have changed."""
         session, targets = self._session, self._targets
-        steps = await_gate(targets, session.policy, session.started, self._take_in)
+
+        def answer_to(action: actions.Action[object]) -> object:
+            if self._targets is not targets:
+                raise _AbandonedError
+            answer = self._perform(action)
+            if session.stop.is_set():
+                raise _AbandonedError
+            return answer
+
         try:
-            action = next(steps)
-            while self._targets is targets:
-                answer = self._perform(action)
-                if session.stop.is_set():
-                    break
-                action = steps.send(answer)
-        except StopIteration as end:
-            decision: Decision = end.value
-            return decision
-        return None
+            return drive(await_gate(targets, session.policy, session.started, self._take_in), answer_to)
+        except _AbandonedError:
+            return None
 
     def _perform(self, action: actions.Action[object]) -> object:
         session = self._session
