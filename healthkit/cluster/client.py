@@ -22,7 +22,7 @@ from healthkit.model.resource import Resource, map_at, maps_at, text_at
 if TYPE_CHECKING:
     from healthkit.cluster.transport import Transport
 
-MANAGER = "healthkit"
+_MANAGER = "healthkit"
 PAGE_SIZE = 500
 _LIST_RESTARTS = 3
 _METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
@@ -166,16 +166,9 @@ class Cluster:
             yield text_at(event, "type"), _typed(map_at(event, "object"), type)
 
     def apply(
-        self,
-        type: ResourceType,
-        body: Resource,
-        *,
-        force: bool,
-        dry_run: bool = False,
-        validate: bool = True,
-        manager: str = MANAGER,
+        self, type: ResourceType, body: Resource, *, force: bool, dry_run: bool = False, validate: bool = True
     ) -> Resource:
-        query = _write_options(dry_run, validate) | {"fieldManager": manager, "force": "true" if force else ""}
+        query = _write_options(dry_run, validate) | {"force": "true" if force else ""}
         request = Request("PATCH", self._path_of(type, body), query, content_type="application/apply-patch+yaml")
         return self._write(type, request, as_intent(body, namespaced=type.namespaced))
 
@@ -267,7 +260,7 @@ class Cluster:
 
 def _write_options(dry_run: bool, validate: bool | None = None) -> dict[str, str]:
     validation = "" if validate is None else "Strict" if validate else "Ignore"
-    return {"fieldManager": MANAGER, "dryRun": "All" if dry_run else "", "fieldValidation": validation}
+    return {"fieldManager": _MANAGER, "dryRun": "All" if dry_run else "", "fieldValidation": validation}
 
 
 def _typed(resource: Resource, type: ResourceType) -> Resource:

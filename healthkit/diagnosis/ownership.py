@@ -27,9 +27,9 @@ def is_terminating(resource: Resource) -> bool:
     return bool(dig(resource, "metadata", "deletionTimestamp"))
 
 
-def beside(resource: Resource, kind: str, name: str, api_version: str = "v1") -> ObjectRef:
-    """Names an object in the same namespace."""
-    return ObjectRef(api_version, kind, namespace_of(resource), name)
+def beside(resource: Resource, kind: str, name: str) -> ObjectRef:
+    """Names an object of the core group in the same namespace."""
+    return ObjectRef("v1", kind, namespace_of(resource), name)
 
 
 def owned_by(owner: Resource, candidates: Iterable[Resource] | None) -> list[Resource]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TextIO
 
 from healthkit.model.verdict import Status
 
-BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "1", "2", "31", "32", "33", "34", "35", "36"
+BOLD, DIM, RED, GREEN, YELLOW, MAGENTA, CYAN = "1", "2", "31", "32", "33", "35", "36"
 
 STATUS_COLOURS = {
     Status.HEALTHY: GREEN,

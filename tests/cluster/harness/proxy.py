@@ -71,10 +71,6 @@ class FaultProxy:
         """Answers new watches with 200 and then an ERROR event of code 410, as the server does."""
         return self._add(Rule("expire", watch=True, **match))
 
-    def drop(self, **match):
-        """Closes the connection, without asking the server."""
-        return self._add(Rule("drop", **match))
-
     def stall(self, **match):
         """Takes the request and never answers, not even after `heal()`."""
         return self._add(Rule("stall", **match))
