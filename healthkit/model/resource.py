@@ -53,6 +53,11 @@ def uid_of(resource: Resource | None) -> str:
     return text_at(resource, "metadata", "uid")
 
 
+def containers_in(pod_spec: object) -> list[dict[str, Any]]:
+    """Init containers first."""
+    return maps_at(pod_spec, "initContainers") + maps_at(pod_spec, "containers")
+
+
 def with_annotations(resource: Resource, annotations: dict[str, str]) -> Resource:
     """A shallow copy that carries these annotations too."""
     metadata = map_at(resource, "metadata")

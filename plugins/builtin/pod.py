@@ -5,7 +5,7 @@ from typing import Any
 from healthkit import Context, Status, Verdict
 from healthkit.model.annotations import is_hook
 from healthkit.model.conditions import find_condition, is_false, is_true
-from healthkit.model.resource import Resource, annotation, dig, int_at, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, annotation, containers_in, dig, int_at, map_at, maps_at, text_at
 
 from .wording import counted, from_condition, quoting
 
@@ -74,7 +74,7 @@ def _is_fault(reason: str) -> bool:
 
 
 def _spec_image(resource: Resource, container: ContainerStatus) -> str:
-    declared = maps_at(resource, "spec", "initContainers") + maps_at(resource, "spec", "containers")
+    declared = containers_in(resource.get("spec"))
     return next((text_at(each, "image") for each in declared if each.get("name") == container.get("name")), "")
 
 

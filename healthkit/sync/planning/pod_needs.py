@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from healthkit.model.resource import Resource, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, containers_in, map_at, maps_at, text_at
 
 
 def pod_needs(resource: Resource) -> list[tuple[str, str]]:
@@ -28,7 +28,7 @@ def _references(spec: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str
         for source in maps_at(volume, "projected", "sources"):
             yield "Secret", map_at(source, "secret"), "name"
             yield "ConfigMap", map_at(source, "configMap"), "name"
-    for container in maps_at(spec, "initContainers") + maps_at(spec, "containers"):
+    for container in containers_in(spec):
         for source in maps_at(container, "envFrom"):
             yield "Secret", map_at(source, "secretRef"), "name"
             yield "ConfigMap", map_at(source, "configMapRef"), "name"

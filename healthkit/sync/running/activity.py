@@ -6,7 +6,7 @@ from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster import ApiError, Cluster
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at, uid_of
+from healthkit.model.resource import Resource, containers_in, dig, int_at, map_at, maps_at, text_at, uid_of
 from healthkit.sync.engine.actions import Activity, Inspection
 from healthkit.sync.planning.kinds import JOB, POD, kind_of
 from healthkit.sync.running.judging import has_result
@@ -48,7 +48,7 @@ def job_activity(job: Resource, pods: list[Resource] | None) -> Activity:
     if dig(job, "spec", "suspend") is True and not int_at(job, "status", "active"):
         return Activity.STALLED
     # Unable to see, we would rather leave a stalled Job than kill a working one.
-    own = {each.get("name") for each in _containers(map_at(job, "spec", "template"))}
+    own = {each.get("name") for each in containers_in(map_at(job, "spec", "template", "spec"))}
     working = int_at(job, "status", "active") if pods is None else _are_at_work(pods, own)
     return Activity.RUNNING if working else Activity.STALLED
 
@@ -78,10 +78,6 @@ def _pods_of(cluster: Cluster, job: Resource) -> list[Resource] | None:
     return [
         pod for pod in pods if any(ref.get("uid") == uid_of(job) for ref in maps_at(pod, "metadata", "ownerReferences"))
     ]
-
-
-def _containers(pod: Resource) -> list[Resource]:
-    return maps_at(pod, "spec", "initContainers") + maps_at(pod, "spec", "containers")
 
 
 def _are_at_work(pods: list[Resource], own: Collection[object] = ()) -> bool:
