@@ -72,7 +72,6 @@ def _hook_hazard(ref: ObjectRef, also_ordinary: bool) -> str:
         return f"this hook holds state, so it is applied in place and never deleted without --allow-delete {ref}"
     if kind_of(ref) in (("apps", "StatefulSet"), ("apps", "Deployment"), ("apps", "DaemonSet")):
         loss = "holds state, yet is" if ref.kind == "StatefulSet" else "is"
-        return (
-            f"this hook {loss} deleted and created again on every sync; remove the hook annotation to keep it running"
-        )
+        advice = "remove the hook annotation to keep it running"
+        return f"this hook {loss} deleted and created again on every sync; {advice}"
     return ""

@@ -64,9 +64,10 @@ class Applier:
         surveyed = ref.key in self._surveyed
         live = self._surveyed.pop(ref.key) if surveyed else cluster.get(type, ref.namespace, ref.name)
         # A write to an object that is being deleted would go with it.
-        written = (
-            live if live and is_terminating(live) else self._writer.write(cluster, type, body, live, dry_run=False)
-        )
+        if live and is_terminating(live):
+            written = live
+        else:
+            written = self._writer.write(cluster, type, body, live, dry_run=False)
         if is_terminating(written):
             self._note(f"waiting: {ref} is being deleted, and is created again once it is gone")
             wait_until_gone(cluster, type, ref, uid_of(written))

@@ -133,11 +133,10 @@ class Observer:
         return stateless and is_built_in(target.ref.group)
 
     def _is_watched_and_well(self, target: Target) -> bool:
-        judged = self._judged.get(target)
+        if (judged := self._judged.get(target)) is None:
+            return False
         # The gate may still hold a Healthy custom resource, for a status write that the watch has missed.
-        healthy = (
-            judged is not None and judged[2].verdict.status is Status.HEALTHY and not staleness(judged[2].resource)
-        )
+        healthy = judged[2].verdict.status is Status.HEALTHY and not staleness(judged[2].resource)
         return healthy and target in self._watched and is_built_in(target.ref.group)
 
     def _sighting(self, target: Target, *, watched: bool = True) -> Sighting:

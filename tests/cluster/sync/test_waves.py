@@ -51,9 +51,8 @@ def test_a_dropped_in_lua_script_changes_whether_a_wave_passes(app, kube, tmp_pa
 @pytest.mark.parametrize("listed", [False, True], ids=["by the flag", "among the manifests"])
 def test_a_hook_at_weight_minus_ten_gets_its_new_namespace(app, kube, unique, listed):
     early = job("early", namespace=unique, annotations={"helm.sh/hook": "pre-install", "helm.sh/hook-weight": "-10"})
-    manifests, flags = (
-        ([early, manifest("v1", "Namespace", unique)], []) if listed else ([early], ["--create-namespace"])
-    )
+    manifests = [early, manifest("v1", "Namespace", unique)] if listed else [early]
+    flags = [] if listed else ["--create-namespace"]
     app.named(namespace=unique).sync(manifests, *flags).succeeded()
     assert live(kube, unique, early)["status"]["succeeded"] == 1
 
