@@ -56,10 +56,6 @@ def results(ending):
     return {each["name"]: each["result"] for each in ending["resources"]}
 
 
-def warned(ending, *parts):
-    return any(all(part in warning for part in parts) for warning in ending["warnings"])
-
-
 def managers(resource):
     return {entry["manager"] for entry in resource["metadata"]["managedFields"] if "subresource" not in entry}
 

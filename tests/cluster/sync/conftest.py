@@ -22,6 +22,9 @@ class Ending:
         (found,) = [each for each in self["resources"] if (each["kind"], each["name"]) == (kind, name)]
         return found
 
+    def warned(self, *parts):
+        return any(all(part in warning for part in parts) for warning in self["warnings"])
+
     def succeeded(self):
         assert self.code == 0, self.stderr + self.stdout
         return self

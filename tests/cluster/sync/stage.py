@@ -47,7 +47,3 @@ def story(control_plane, namespace):
         if not (write.dry_run or write.name.startswith("healthkit") or write.resource in ("leases", "namespaces"))
         and (write.code == 201 or (write.verb == "delete" and write.code < 300))
     ]
-
-
-def warned(ending, text):
-    return any(text in warning for warning in ending["warnings"])

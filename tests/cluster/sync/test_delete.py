@@ -1,4 +1,4 @@
-from tests.cluster.sync.applying import changes, claim, results, warned
+from tests.cluster.sync.applying import changes, claim, results
 from tests.manifests import config_map, job, manifest
 
 
@@ -51,7 +51,7 @@ def test_delete_lists_what_it_leaves_and_another_app_may_take_that(app, kube):
         "kept": "MarkedToKeep",
         "doomed": "Deleted",
     }
-    assert warned(ending, "PersistentVolumeClaim/data stays", "kubectl")
+    assert ending.warned("PersistentVolumeClaim/data stays", "kubectl")
     assert kube.get("v1", "Namespace", "", app.namespace)["status"]["phase"] == "Active"
     assert not has_record(kube, app)
     app.named("heir").sync(plan).succeeded()

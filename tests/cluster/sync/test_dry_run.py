@@ -1,7 +1,7 @@
 import base64
 import json
 
-from tests.cluster.sync.applying import results, run_tool, warned
+from tests.cluster.sync.applying import results, run_tool
 from tests.manifests import config_map, deployment, job, secret
 
 
@@ -36,7 +36,7 @@ def test_a_dry_run_tells_each_objects_fate_with_a_diff_and_writes_nothing(app, k
     assert changed_lines(ending, "file") == ["-b=2", "+b=5"]
     assert ending.resource("Job", "check")["message"] == "a PreSync and PostSync hook"
     assert "+key: value" in changed_lines(ending, "new")
-    assert warned(ending, "takes .data.key from operator")
+    assert ending.warned("takes .data.key from operator")
     assert real_writes(control_plane, app.namespace) == before
 
 

@@ -6,7 +6,6 @@ from tests.cluster.sync.stage import (
     ready,
     until_running,
     until_said,
-    warned,
     widget,
     write_status,
 )
@@ -105,7 +104,7 @@ def test_a_terminal_failure_does_not_wait_for_the_rest_of_its_wave(app):
 def test_a_custom_resource_with_no_status_is_marked_as_assumed(app, kube):
     ending = app.sync([widget(kube), LATER], "--settle", "0.2s").succeeded()
     assert [each.get("assumed", False) for each in ending["resources"]] == [True, False]
-    assert warned(ending, "Widget/gadget reports no status to go on")
+    assert ending.warned("Widget/gadget reports no status to go on")
 
 
 def test_require_status_waits_for_the_controller(app, kube):
@@ -131,4 +130,4 @@ def test_what_its_manifest_suspends_passes_and_what_someone_else_paused_holds_th
     ending = app.sync(manifests, "--timeout-for", "Deployment/held=0.5s")
     assert (ending.code, ending["message"].split(":")[0]) == (3, "Deployment/held")
     assert [each["status"] for each in ending["resources"]] == ["Suspended"] * 3 + ["Missing"]
-    assert warned(ending, "Deployment/asked is suspended by its manifest")
+    assert ending.warned("Deployment/asked is suspended by its manifest")

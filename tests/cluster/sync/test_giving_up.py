@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cluster.sync.stage import live, story, until_running, until_said, warned, write_status
+from tests.cluster.sync.stage import live, story, until_running, until_said, write_status
 from tests.manifests import config_map, job, manifest, secret
 
 
@@ -29,7 +29,7 @@ def test_a_hook_whose_secret_comes_later_fails_with_the_plans_hint(app, kube):
     hint = ending.resource("Job", "migrate")["causes"][0]["hint"]
     assert hint.startswith("Secret/login is in Sync wave 0, after this hook")
     kube.until(lambda: not kube.list("batch/v1", "Job", app.namespace) + kube.list("v1", "Pod", app.namespace))
-    assert warned(ending, "Job/migrate was not running, and was deleted")
+    assert ending.warned("Job/migrate was not running, and was deleted")
 
 
 def test_a_suspended_hook_is_named_at_its_deadline_and_deleted(app, kube):
@@ -44,8 +44,8 @@ def test_a_running_hook_is_left_alone_and_the_next_sync_waits_for_it(app, kube, 
     helper = config_map("helper", hook="PreSync", wave=-1, policy="HookFailed")
     ending = fail_beside_a_running_hook(app, kube, helper, job("notify", hook="SyncFail"))
     assert ending.code == 1
-    assert warned(ending, "Job/slow is left running")
-    assert warned(ending, "no SyncFail hook ran, because Job/slow is still running")
+    assert ending.warned("Job/slow is left running")
+    assert ending.warned("no SyncFail hook ran, because Job/slow is still running")
 
     sync = app.start([config_map("fixed")])
     until_said(kube, sync, "Job/slow, a hook of an earlier sync, is still running")
@@ -84,7 +84,7 @@ def test_a_workflow_hook_is_deleted_only_if_it_has_not_begun(app, kube, phase, s
     sync = app.start([flow, job("broken", "hold", hook="PreSync")])
     write_status(kube, app.namespace, flow, phase=phase)
     kube.release(app.namespace, "broken", exit_code=1)
-    assert warned(sync.wait(), "Workflow/flow is left running") == stays
+    assert sync.wait().warned("Workflow/flow is left running") == stays
     assert bool(live(kube, app.namespace, flow)) == stays
 
 
@@ -104,6 +104,6 @@ def test_a_fail_closed_webhook_that_is_left_without_its_ca_is_named(app, kube, u
     manifests = [manifest(*kind, unique, webhooks=webhooks), job("web", "exit-1"), job("patch-ca", hook="PostSync")]
     ending = app.sync(manifests)
     kube.delete(*kind, "", unique)
-    assert warned(ending, "its webhook closed.example.com blocks every write")
-    assert not warned(ending, "open.example.com")
-    assert warned(ending, "never ran: Job/patch-ca (PostSync)")
+    assert ending.warned("its webhook closed.example.com blocks every write")
+    assert not ending.warned("open.example.com")
+    assert ending.warned("never ran: Job/patch-ca (PostSync)")

@@ -1,6 +1,6 @@
 """What charts render, Helm accepts, and a plain server-side apply would refuse or get wrong."""
 
-from tests.cluster.sync.applying import CRD, RBAC, WEBHOOKS, claim, crd, dead_webhook, warned, widget
+from tests.cluster.sync.applying import CRD, RBAC, WEBHOOKS, claim, crd, dead_webhook, widget
 from tests.manifests import config_map, deployment, manifest, secret
 
 
@@ -23,14 +23,14 @@ def test_repeated_list_keys_are_stored_as_written_and_dropped_fields_still_go(ap
 
     ports = [{"name": "http", "containerPort": 80}, {"name": "metrics", "containerPort": 80, "protocol": "TCP"}]
     ending = app.sync([web({"minReadySeconds": 3, "revisionHistoryLimit": 2}, env=env("a", "b"), ports=ports)])
-    assert warned(ending.succeeded(), "Deployment/web", 'duplicate entries for key [name="MODE"]')
+    assert ending.succeeded().warned("Deployment/web", 'duplicate entries for key [name="MODE"]')
     assert (container()["env"], len(container()["ports"])) == (env("a", "b"), 2)
 
     edit = {"spec": {"revisionHistoryLimit": 9, "template": {"metadata": {"annotations": {"restarted": "now"}}}}}
     kube.patch("apps/v1", "Deployment", app.namespace, "web", edit)
     second = [web({"revisionHistoryLimit": 2}, env=env("a", "c"))]
     assert app.sync(second, "--no-force-conflicts")["reason"] == "FieldConflict"
-    assert warned(app.sync(second).succeeded(), "takes .spec.revisionHistoryLimit")
+    assert app.sync(second).succeeded().warned("takes .spec.revisionHistoryLimit")
     spec = live_web(kube, app)["spec"]
     assert container()["env"] == env("a", "c") and "ports" not in container() and "minReadySeconds" not in spec
     assert spec["template"]["metadata"]["annotations"] == {"restarted": "now"}

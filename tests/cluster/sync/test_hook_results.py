@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cluster.sync.stage import live, story, until_running, warned
+from tests.cluster.sync.stage import live, story, until_running
 from tests.manifests import config_map, job
 
 NO_TTL = {"ttlSecondsAfterFinished": 0}
@@ -46,7 +46,7 @@ def test_a_sync_fail_hook_deleted_in_mid_run_ends_it_at_once_too(app, kube):
     ending = sync.wait()
     assert (ending.code, ending["reason"]) == (1, "BackoffLimitExceeded")
     assert ending.resource("Job", "notify")["reason"] == "OutcomeUnknown"
-    assert warned(ending, "Job/notify: it was deleted before it finished")
+    assert ending.warned("Job/notify: it was deleted before it finished")
 
 
 def test_a_hook_that_failed_is_reported_so_although_it_passed_as_sync_fail(app, kube):

@@ -1,4 +1,4 @@
-from tests.cluster.sync.stage import live, story, until_said, warned, write_status
+from tests.cluster.sync.stage import live, story, until_said, write_status
 from tests.manifests import config_map, job, manifest, pod_spec, secret
 
 
@@ -116,8 +116,8 @@ def test_a_claim_marked_as_a_hook_is_never_recreated(app, control_plane):
     for _ in range(2):
         ending = app.sync([claim], "--skip-gate", "PersistentVolumeClaim/data").succeeded()
     assert story(control_plane, app.namespace) == ["+data"]
-    assert warned(ending, "runs on every sync")
-    assert warned(ending, "this hook holds state")
+    assert ending.warned("runs on every sync")
+    assert ending.warned("this hook holds state")
 
 
 def test_a_hook_that_is_marked_to_keep_is_applied_in_place(app, kube):

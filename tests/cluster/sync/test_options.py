@@ -1,4 +1,4 @@
-from tests.cluster.sync.applying import changes, claim, warned
+from tests.cluster.sync.applying import changes, claim
 from tests.manifests import config_map, deployment, job
 
 
@@ -17,7 +17,7 @@ def test_an_immutable_field_is_named_and_only_force_recreates(app, kube, control
     assert len(refused["message"]) < 300
 
     forced = app.sync([job("seed", "2.0", options="Force=true"), job("same", options="Force=true")]).succeeded()
-    assert warned(forced, "Job/seed is deleted and created again")
+    assert forced.warned("Job/seed is deleted and created again")
     assert uid(kube, app, "batch/v1", "Job", "seed") != old
     assert changes(control_plane, app.namespace, "delete") == ["jobs/seed"]
 

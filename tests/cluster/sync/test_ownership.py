@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from tests.cluster.sync.applying import changes, managers, run_tool, warned
+from tests.cluster.sync.applying import changes, managers, run_tool
 from tests.manifests import config_map, deployment, manifest, workload
 
 
@@ -18,7 +18,7 @@ def test_a_field_is_taken_from_another_manager_with_a_report_or_not_at_all(app, 
     assert ".data.mode from operator" in refused["message"]
     assert live_map(kube, app)["data"]["mode"] == "manual"
 
-    assert warned(app.sync(plan).succeeded(), "ConfigMap/settings takes .data.mode from operator")
+    assert app.sync(plan).succeeded().warned("ConfigMap/settings takes .data.mode from operator")
     assert live_map(kube, app)["data"] == {"mode": "auto", "theirs": "1"}
 
 
@@ -47,10 +47,10 @@ def test_another_tools_fields_stay_with_a_warning_until_they_are_adopted(app, ku
         kube.apply(original, app.namespace, manager="argocd-controller")
     plan = [config_map("settings", {"kept": "1"})]
 
-    assert warned(app.sync(plan).succeeded(), f"applied by {tool}", "--adopt")
+    assert app.sync(plan).succeeded().warned(f"applied by {tool}", "--adopt")
     assert "dropped" in live_map(kube, app)["data"]
 
-    assert not warned(app.sync(plan, "--adopt").succeeded(), "--adopt")
+    assert not app.sync(plan, "--adopt").succeeded().warned("--adopt")
     assert (live_map(kube, app)["data"], managers(live_map(kube, app))) == ({"kept": "1"}, {"healthkit"})
 
 
@@ -90,7 +90,7 @@ def test_autoscaled_replicas_are_left_alone_unless_they_are_zero(app, kube):
     plan = [deployment("web", spec={"replicas": 1}), AUTOSCALER]
     app.sync(plan).succeeded()
     scale(kube, app, 2)
-    assert warned(app.sync(plan).succeeded(), "keeps its present replicas", "HorizontalPodAutoscaler/web")
+    assert app.sync(plan).succeeded().warned("keeps its present replicas", "HorizontalPodAutoscaler/web")
     assert replicas(kube, app) == 2
 
     scale(kube, app, 0)

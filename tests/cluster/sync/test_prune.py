@@ -1,4 +1,4 @@
-from tests.cluster.sync.applying import CRD, changes, claim, crd, results, warned
+from tests.cluster.sync.applying import CRD, changes, claim, crd, results
 from tests.manifests import OPTIONS, config_map, deployment, job, manifest
 
 STAYS = config_map("stays")
@@ -15,7 +15,7 @@ def edit(kube, app, name, **metadata):
 
 def test_prune_needs_its_flag_and_a_healthy_sync_and_goes_in_reverse_before_post_sync(app, kube, control_plane):
     app.sync([STAYS, config_map("early", wave=-1), config_map("late", wave=5), deployment("web")]).succeeded()
-    assert warned(app.sync([STAYS]).succeeded(), "without --prune", "ConfigMap/early")
+    assert app.sync([STAYS]).succeeded().warned("without --prune", "ConfigMap/early")
     assert app.sync([STAYS, job("broken", "exit-1", hook="Sync", wave=9)], "--prune").code == 1
     assert changes(control_plane, app.namespace, "delete") == []
 
@@ -65,7 +65,7 @@ def test_a_namespace_a_claim_and_a_crd_need_a_further_flag(app, kube, unique):
 
     ending = app.sync([STAYS], "--prune").succeeded()
     assert [each["result"] for each in ending["resources"]] == ["Applied", *["Kept"] * 4]
-    assert warned(ending, "--allow-delete PersistentVolumeClaim/data")
+    assert ending.warned("--allow-delete PersistentVolumeClaim/data")
 
     ending = app.sync([STAYS], "--prune", "--allow-delete", "*").succeeded()
     assert ending.resource("Namespace", unique)["reason"] == "HoldsKeptObject"

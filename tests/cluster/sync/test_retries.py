@@ -1,4 +1,4 @@
-from tests.cluster.sync.stage import live, story, until_running, until_said, warned
+from tests.cluster.sync.stage import live, story, until_running, until_said
 from tests.manifests import config_map, job, manifest, secret
 
 
@@ -10,7 +10,7 @@ def test_after_all_retries_fail_presync_resources_still_exist_and_sync_fail_ran_
     assert story(control_plane, app.namespace) == ["+login", "+migrate", "+seed", "-seed", "+seed", "+notice"]
     assert all(live(kube, app.namespace, each) for each in (login, migrate, seed))
     assert [each["status"] for each in ending["resources"]] == ["Healthy", "Healthy", "Degraded", "Healthy"]
-    assert warned(ending, "retry 1 of 1 in 2s")
+    assert ending.warned("retry 1 of 1 in 2s")
 
 
 def test_a_retry_reruns_only_the_hook_that_failed_and_can_succeed(app, kube, control_plane):
@@ -31,7 +31,7 @@ def test_the_deadline_covers_all_retries_and_sync_fail_has_time_of_its_own(app, 
     paused = job("paused", spec={"suspend": True})
     ending = app.sync([paused, job("notify", hook="SyncFail")], "--retry", "100", "--timeout", "4s")
     assert (ending.code, ending["phase"], ending["reason"]) == (3, "Failed", "DeadlineExceeded")
-    assert not warned(ending, "retry")
+    assert not ending.warned("retry")
     assert ending.resource("Job", "notify")["status"] == "Healthy"
 
 
@@ -42,4 +42,4 @@ def test_a_retry_does_not_pass_on_the_status_from_before_the_first_attempt(app, 
     ending = app.sync([manifest(api_version, "Relic", "old", spec={"size": 2})], *flags)
     assert ending.code == 3
     assert "waiting for its controller to write a status" in ending["message"]
-    assert warned(ending, "retry 1 of 1")
+    assert ending.warned("retry 1 of 1")
