@@ -9,24 +9,27 @@ import json
 import subprocess
 import sys
 import time
+from typing import Any
 
 from healthkit import Evaluator
 from healthkit.sync import Decision, Observation, Outcome, Policy, Task, Wave, gate, plan
 
+Resource = dict[str, Any]
+
 evaluator = Evaluator()
 
 
-def kubectl(*arguments: str, resource: dict) -> dict:
+def kubectl(*arguments: str, resource: Resource) -> Any:
     command = ["kubectl", *arguments, "-f", "-", "-o", "json"]
     return json.loads(subprocess.check_output(command, input=json.dumps(resource), text=True))
 
 
-def write(task: Task) -> dict:
+def write(task: Task) -> Any:
     verb = ["create"] if task.hook else ["apply", "--server-side"]
     return kubectl(*verb, resource=task.manifest)
 
 
-def observe(applied: dict) -> Observation:
+def observe(applied: Resource) -> Observation:
     (live,) = kubectl("get", resource=applied)["items"]
     # With `applied`, the gate can tell a status that predates our write.
     return Observation(live, evaluator.evaluate(live), applied=applied)

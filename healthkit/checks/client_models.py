@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
-from typing import Any
+from typing import Any, Protocol
 
 from healthkit.checks.tree import CORE_KINDS
 from healthkit.model.resource import Resource
@@ -36,6 +36,15 @@ _KINDS_BY_GROUP = {
     "storagemigration.k8s.io": "StorageVersionMigration",
 }
 _GROUP_OF = {kind: group for group, kinds in _KINDS_BY_GROUP.items() for kind in kinds.split()}
+
+
+class ClientModel(Protocol):
+    """An object of the kubernetes client, typed or dynamic, as far as a type checker can tell."""
+
+    def to_dict(self) -> object: ...
+
+
+AnyResource = Mapping[str, Any] | ClientModel
 
 
 def as_resource(value: object) -> Resource:

@@ -58,6 +58,8 @@ def gate(
     seen: Counter[Hashable] = Counter()
     for each in observations:
         observation = Observation({}, each) if isinstance(each, Verdict) else each
+        if not isinstance(observation, Observation):
+            raise TypeError(f"gate() takes Verdicts or Observations, not {type(each).__name__}")
         ref = ObjectRef.of(observation.resource)
         # Bare verdicts and nameless objects are told apart by their position.
         key = (ref.key, seen[ref.key])

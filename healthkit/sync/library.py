@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import cast
 
-from healthkit.checks.client_models import as_resource
+from healthkit.checks.client_models import AnyResource, as_resource
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.manifests import Manifest, read_manifests
 from healthkit.model.errors import InputError
@@ -17,7 +17,7 @@ from healthkit.sync.planning.planner import build_plan
 from healthkit.sync.planning.task import Plan
 from healthkit.sync.results import Progress, Result
 
-Source = Resource | str | os.PathLike[str]
+Source = AnyResource | str | os.PathLike[str]
 
 _WIND_DOWN_SECONDS = 2.0
 
@@ -27,7 +27,8 @@ def plan(
 ) -> Plan:
     """Orders manifests into phases and waves, and warns of what would hang. Touches no cluster.
 
-    Each of `manifests` is a dict, or the path of a file or folder. `namespace` is for objects that name none.
+    Each of `manifests` is a dict, a model of the kubernetes client, or the path of a file or folder.
+    `namespace` is for objects that name none.
     """
     return build_plan(_gather(manifests), namespace, registry_of(evaluator or Evaluator()).has_check)
 
@@ -86,7 +87,9 @@ def sync(
 
 def _gather(sources: Source | Iterable[Source]) -> list[Manifest]:
     manifests = []
-    is_one = isinstance(sources, Mapping | str | os.PathLike) or not isinstance(sources, Iterable)
+    # Newer clients' models are iterable, over their fields.
+    is_many = isinstance(sources, Iterable) and not hasattr(sources, "to_dict")
+    is_one = isinstance(sources, Mapping | str | os.PathLike) or not is_many
     for source in cast(Iterable[object], [sources] if is_one else sources):
         if isinstance(source, str | os.PathLike):
             manifests += read_manifests([os.fspath(source)])
