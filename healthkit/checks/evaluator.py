@@ -134,4 +134,8 @@ def _outdated(verdict: Verdict, resource: Resource, lag: str) -> Verdict:
 def _unidentifiable(resource: Resource) -> str:
     if "api_version" in resource and "apiVersion" not in resource:
         return "its fields have Python's names; pass the client's model itself, not its to_dict()"
+    # A list has no status, and would be assumed healthy. Some real kinds end in List too, but their objects have names.
+    is_list = text_at(resource, "kind").endswith("List") and "items" in resource
+    if is_list and not text_at(resource, "metadata", "name"):
+        return "it is a list; judge each of its items"
     return "" if text_at(resource, "kind") else "it has no kind"

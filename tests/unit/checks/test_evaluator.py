@@ -161,3 +161,9 @@ def test_the_lazy_catalogue_finds_what_a_strict_reading_of_its_tree_finds():
 
 def test_the_built_in_plugin_keeps_to_the_groups_for_which_it_is_loaded():
     assert all(is_built_in(group_of(check.kind)) for check in healthkit_checks())
+
+
+def test_a_list_is_not_assumed_healthy_but_a_kind_may_end_in_list():
+    listed = {"apiVersion": "apps/v1", "kind": "DeploymentList", "metadata": {"resourceVersion": "1"}, "items": []}
+    assert Evaluator().evaluate(listed).reason == "InvalidResource"
+    assert Evaluator().evaluate({**resource("example.com/AllowList"), "items": []}).status is Status.HEALTHY
