@@ -70,7 +70,8 @@ class Registry:
                     raise HealthkitError(f"{point.value} uses the name of another plugin")
                 plugins.append(load_plugin(point.name, point.load(), Level.PLUGIN, self.warnings))
             except (Exception, SystemExit) as error:
-                cause = str(error) if isinstance(error, HealthkitError) else describe_error(error)
+                is_ours = isinstance(error, HealthkitError)
+                cause = str(error) if is_ours else describe_error(error) + _where(error, point.value)
                 self.broken_plugins[point.name] = cause
                 self.warnings.append(f"plugin {point.name} failed to load: {cause}")
         for name in sorted(self._disabled - names):
@@ -108,3 +109,16 @@ def _generic() -> Entry:
     from healthkit.checks.generic import generic
 
     return PythonEntry(Check("*", generic), Level.GENERIC, "generic")
+
+
+def _where(error: BaseException, target: str) -> str:
+    """The deepest line in the plugin's own package: a line inside a library tells its author little."""
+    from traceback import walk_tb
+
+    package = target.partition(":")[0].partition(".")[0].strip()
+    places = [
+        f" ({frame.f_code.co_filename}:{line})"
+        for frame, line in walk_tb(error.__traceback__)
+        if str(frame.f_globals.get("__name__")).partition(".")[0] == package
+    ]
+    return places[-1] if places else ""

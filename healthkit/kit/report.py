@@ -18,7 +18,10 @@ def describe_failure(result: Result) -> list[str]:
             lines.append(f"{'^':>{21 + shared}}")
     if "message" not in result.differences and verdict.message:
         lines.append(f"  {'message':<9}{_spelled('message', verdict.message)}")
-    return [*lines, f"  {'check':<9}{verdict.source}"]
+    lines.append(f"  {'check':<9}{verdict.source}")
+    if verdict.source == "generic":
+        lines.append(f"  {'hint':<9}if this kind has a check, see that `healthkit checks` lists it")
+    return lines
 
 
 def _shared_length(one: str, other: str) -> int:

@@ -194,3 +194,8 @@ def test_under_pytest_a_failure_is_an_assertion_with_the_same_words(tmp_path):
 def test_under_pytest_a_folder_without_cases_is_an_error_and_no_empty_pass(tmp_path):
     with pytest.raises(InputError, match="no cases found"):
         load_cases(tmp_path)
+
+
+def test_a_case_that_fell_to_the_generic_check_says_where_to_look(cli, tmp_path):
+    write(tmp_path, {"cases/health_test.yaml": one_case(resource())})
+    assert "`healthkit checks` lists it" in cli("test", "cases").out
