@@ -1,5 +1,6 @@
 """The gate's table for one resource: the first row that fits decides."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -35,6 +36,11 @@ class Policy:
     timeout: float = 900.0
     grace: float = 120.0
     settle: float = 2.0
+
+    def __post_init__(self) -> None:
+        for name, seconds in vars(self).items():
+            if not isinstance(seconds, int | float) or not 0 <= seconds < math.inf:
+                raise ValueError(f"{name} must be a finite number of seconds, not {seconds!r}")
 
 
 @dataclass(frozen=True)
@@ -80,15 +86,15 @@ def rule(seen: Observation, ref: ObjectRef, now: float, policy: Policy, timers: 
             ref, Outcome.FAIL, verdict.reason if verdict.terminal else fatal[0].reason, _say(seen, fatal)
         ), idle
     if verdict.terminal:
-        return Ruling(ref, Outcome.FAIL, verdict.reason or verdict.status, _say(seen)), idle
+        return Ruling(ref, Outcome.FAIL, verdict.reason or str(verdict.status), _say(seen)), idle
     if verdict.status is Status.HEALTHY:
         return _pass_healthy(seen, ref, unanswered), idle
 
     stuck = [cause for cause in certain if cause.reason in STUCK_REASONS]
     if not stuck and verdict.status not in _BAD:
-        return Ruling(ref, Outcome.WAIT, verdict.reason or verdict.status, _say(seen)), idle
+        return Ruling(ref, Outcome.WAIT, verdict.reason or str(verdict.status), _say(seen)), idle
     since = now if timers.faulty_since is None else timers.faulty_since
-    reason, message = stuck[0].reason if stuck else verdict.reason or verdict.status, _say(seen, stuck)
+    reason, message = stuck[0].reason if stuck else verdict.reason or str(verdict.status), _say(seen, stuck)
     if now < since + policy.grace:
         return Ruling(ref, Outcome.WAIT, reason, message), replace(idle, faulty_since=since)
     message = f"{message} (still so after {format_duration(policy.grace)})"
@@ -179,7 +185,7 @@ def _pass_healthy(seen: Observation, ref: ObjectRef, unanswered: bool) -> Ruling
 
 
 def _say(seen: Observation, decisive: list[Cause] | None = None) -> str:
-    return _with_cause(seen.verdict.message or seen.verdict.status, tuple(decisive or seen.causes))
+    return _with_cause(seen.verdict.message or str(seen.verdict.status), tuple(decisive or seen.causes))
 
 
 def _with_cause(message: str, causes: tuple[Cause, ...]) -> str:

@@ -33,6 +33,10 @@ class Decision:
     _started: float | None = field(default=None, repr=False, compare=False)
     _timers: Mapping[Hashable, Timers] = field(default_factory=dict, repr=False, compare=False)
 
+    def __bool__(self) -> bool:
+        """True only for a pass, so that `if gate(...)` cannot pass a wave that waits or has failed."""
+        return self.outcome is Outcome.PASS
+
 
 def gate(
     observations: Iterable[Observation | Verdict],
@@ -49,7 +53,7 @@ def gate(
         raise TypeError("gate() needs `now` along with `previous`, or its timers would never run out")
     seconds = now.timestamp() if isinstance(now, datetime) else now or 0.0
     started = seconds if previous is None or previous._started is None else previous._started
-    earlier = previous._timers if previous else {}
+    earlier = {} if previous is None else previous._timers
 
     rulings: list[Ruling] = []
     broken: list[Ruling] = []

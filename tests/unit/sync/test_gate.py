@@ -233,3 +233,13 @@ def test_timers_without_a_time_are_refused_since_they_would_never_run_out():
 def test_a_job_that_outran_its_own_deadline_has_failed_and_is_no_timeout_of_ours():
     decision = gate([Verdict(Status.DEGRADED, "active too long", reason="DeadlineExceeded", terminal=True)])
     assert (decision.outcome, decision.timed_out) == (Outcome.FAIL, False)
+
+
+def test_a_decision_is_true_only_when_it_passes():
+    assert [bool(gate([verdict])) for verdict in (HEALTHY, PROGRESSING, FAILED)] == [True, False, False]
+
+
+@pytest.mark.parametrize("timeout", ["5m", timedelta(minutes=5), -1, float("inf"), float("nan"), None])
+def test_a_deadline_must_be_a_finite_number_of_seconds(timeout):
+    with pytest.raises(ValueError, match="timeout must be a finite number of seconds"):
+        Policy(timeout=timeout)
