@@ -1,10 +1,11 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from healthkit import Cause, ObjectRef, Status, Verdict
-from healthkit.cli.render.causes import report_lines
+from healthkit.cli.render.causes import message_of, report_lines
 from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.style import Style
 from healthkit.cli.render.table import table_lines
@@ -89,3 +90,9 @@ def test_json_keeps_any_text_as_it_was(messages):
     text = "".join(json_lines(Status.HEALTHY, [job(message, name=message) for message in messages]))
     assert text.isascii()
     assert [entry["message"] for entry in json.loads(text)["resources"]] == messages
+
+
+@pytest.mark.parametrize(("api_version", "shown"), [("example.com/v1", "no status to go on (assumed)"), ("v1", "")])
+def test_a_custom_resource_with_no_status_is_shown_as_assumed(api_version, shown):
+    report = ResourceReport(ObjectRef(api_version, "Thing", "", "a"), Verdict(Status.HEALTHY, reason="NoStatus"))
+    assert message_of(report) == shown
