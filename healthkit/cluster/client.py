@@ -17,12 +17,12 @@ from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import JSON, Request, decode, encode, status_error
 from healthkit.cluster.types import ResourceType
+from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, map_at, maps_at, text_at
 
 if TYPE_CHECKING:
     from healthkit.cluster.transport import Transport
 
-_MANAGER = "healthkit"
 PAGE_SIZE = 500
 _LIST_RESTARTS = 3
 _METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
@@ -260,7 +260,7 @@ class Cluster:
 
 def _write_options(dry_run: bool, validate: bool | None = None) -> dict[str, str]:
     validation = "" if validate is None else "Strict" if validate else "Ignore"
-    return {"fieldManager": _MANAGER, "dryRun": "All" if dry_run else "", "fieldValidation": validation}
+    return {"fieldManager": FIELD_MANAGER, "dryRun": "All" if dry_run else "", "fieldValidation": validation}
 
 
 def _typed(resource: Resource, type: ResourceType) -> Resource:

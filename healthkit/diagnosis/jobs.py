@@ -37,7 +37,7 @@ def explain_job(job: Resource, verdict: Verdict, investigation: Investigation) -
     if last_failed:
         # The Job's own backoffLimit decides how often it may fail, so this is never a reason to give up early.
         for cause in explain_pod(last_failed, verdict, investigation):
-            yield replace(cause, reason="AttemptFailed", message=f"an earlier attempt failed: {cause.message}")
+            yield replace(cause, reason="AttemptFailed", message=f"an attempt failed: {cause.message}")
     if not active and not int_at(job, "status", "active"):
         yield from creation_causes(job, pods, investigation)
         yield from causes_among((pod for pod in pods if is_terminating(pod) and pod is not last_failed), investigation)

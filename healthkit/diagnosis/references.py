@@ -8,7 +8,7 @@ from healthkit.diagnosis.ownership import beside
 from healthkit.diagnosis.wording import does_not_exist, quote
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, containers_in, map_at, maps_at, text_at
 
 _KINDS = {"secret": "Secret", "configmap": "ConfigMap"}
 _NOT_FOUND = re.compile(r'\b(secret|configmap)s? "([^"]+)" not found', re.IGNORECASE)
@@ -64,7 +64,11 @@ def _required(pod: Resource, sources: Iterator[tuple[str, Resource]]) -> Iterato
 
 
 def _volume_sources(pod: Resource) -> Iterator[tuple[str, Resource]]:
-    mounted = {text_at(mount, "name") for container in _containers(pod) for mount in maps_at(container, "volumeMounts")}
+    mounted = {
+        text_at(mount, "name")
+        for container in containers_in(map_at(pod, "spec"))
+        for mount in maps_at(container, "volumeMounts")
+    }
     for volume in maps_at(pod, "spec", "volumes"):
         # The kubelet never sets up a volume that no container mounts.
         if text_at(volume, "name") not in mounted:
@@ -75,14 +79,10 @@ def _volume_sources(pod: Resource) -> Iterator[tuple[str, Resource]]:
 
 
 def _environment_sources(pod: Resource) -> Iterator[tuple[str, Resource]]:
-    for container in _containers(pod):
+    for container in containers_in(map_at(pod, "spec")):
         for source in maps_at(container, "envFrom"):
             yield "Secret", map_at(source, "secretRef")
             yield "ConfigMap", map_at(source, "configMapRef")
         for variable in maps_at(container, "env"):
             yield "Secret", map_at(variable, "valueFrom", "secretKeyRef")
             yield "ConfigMap", map_at(variable, "valueFrom", "configMapKeyRef")
-
-
-def _containers(pod: Resource) -> list[Resource]:
-    return maps_at(pod, "spec", "initContainers") + maps_at(pod, "spec", "containers")

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from healthkit.model.resource import Resource, text_at
 
+# Our own name in an object's managedFields.
+FIELD_MANAGER = "healthkit"
+
 # Group, kind, namespace and name: the same object under any API version.
 ObjectKey = tuple[str, str, str, str]
 

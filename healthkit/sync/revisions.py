@@ -1,8 +1,7 @@
 """Compares two reads of one object."""
 
+from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, dig, int_at, maps_at, text_at, uid_of
-
-FIELD_MANAGER = "healthkit"
 
 
 def is_older(read: Resource, than: Resource) -> bool:

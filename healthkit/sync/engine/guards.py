@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, uid_of
 from healthkit.sync.engine.record import Entry
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import managers_of, other_tools, owner_of
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, kind_of
-from healthkit.sync.revisions import FIELD_MANAGER
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,10 @@ import re
 import threading
 
 from healthkit.cluster import ApiError, Cluster, UnknownTypeError
-from healthkit.model.identity import ObjectRef, group_of
+from healthkit.model.identity import FIELD_MANAGER, ObjectRef, group_of
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
 from healthkit.sync.marks import owner_of
 from healthkit.sync.planning.directives import keep_marks
-from healthkit.sync.revisions import FIELD_MANAGER
 from healthkit.sync.running.reading import read_one
 
 _AUTOSCALER_KINDS = ("HorizontalPodAutoscaler", "ScaledObject")

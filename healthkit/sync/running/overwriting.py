@@ -5,8 +5,8 @@ from typing import Any
 
 from healthkit.cluster import ResourceType
 from healthkit.cluster.bodies import as_intent
+from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at, texts_at
-from healthkit.sync.revisions import FIELD_MANAGER
 
 # A tree in the notation of managedFields.
 Fields = dict[str, Any]

@@ -5,7 +5,7 @@ from functools import partial
 
 from healthkit.cluster import Cluster
 from healthkit.manifests import Manifest
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import FIELD_MANAGER, ObjectRef
 from healthkit.model.verdict import Status
 from healthkit.sync.engine import removal
 from healthkit.sync.engine.actions import Action, FindTenants, Read, Refused
@@ -16,7 +16,6 @@ from healthkit.sync.gating import name_culprits
 from healthkit.sync.planning.directives import hook_phases
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.results import Fate, Phase, Result
-from healthkit.sync.revisions import FIELD_MANAGER
 from healthkit.sync.running import preparing, refusals
 from healthkit.sync.running.commands import Request, sync_plan
 from healthkit.sync.running.deleting import is_terminating

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, map_at, maps_at, text_at
 from healthkit.sync.marks import other_tools
-from healthkit.sync.revisions import FIELD_MANAGER
 
 _CLIENT_SIDE = {"kubectl-client-side-apply", "kubectl-last-applied"}
 

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import FIELD_MANAGER, ObjectRef
 from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import HELD_TTL, OWNER, TTL_FIELD, other_tools, owner_of
 from healthkit.sync.planning.directives import has_option
 from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, kind_of
 from healthkit.sync.planning.task import Plan
-from healthkit.sync.revisions import FIELD_MANAGER
 from healthkit.sync.running import refusals
 from healthkit.sync.running.autoscaling import Autoscalers, leaving_replicas
 from healthkit.sync.running.deleting import delete_and_wait

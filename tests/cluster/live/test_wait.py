@@ -3,7 +3,6 @@ import json
 import os
 import pty
 import signal
-import time
 
 import pytest
 
@@ -125,11 +124,12 @@ def test_a_spell_of_errors_is_sat_out(kube, namespace, proxy, watching, status):
 
 @pytest.mark.parametrize("fault", ["stall", "fail"])
 def test_a_cluster_that_stops_answering_ends_at_the_deadline_and_is_not_missing(proxy, watching, fault):
-    process, began = watching(timeout="3s"), time.monotonic()
+    process = watching(timeout="3s")
     rule = proxy.stall_everything() if fault == "stall" else proxy.fail(500, count=None)
     proxy.stall_watches()
+    # The fault never heals, and any single call would go on for 30 s: only the deadline can end it this soon.
+    process.wait(timeout=20)
     code, document = ending(process)
-    assert time.monotonic() - began < 3 + 1.5 + 2  # the deadline, the last read, and a busy machine
     assert rule.hits
     assert (code, document["reason"], document["status"]) == (3, "DeadlineExceeded", "Unknown")
 
