@@ -3,9 +3,9 @@
 from healthkit.checks.check import Context
 from healthkit.model.freshness import suspended_in_spec
 from healthkit.model.resource import Resource
-from healthkit.model.verdict import Status, Verdict
+from healthkit.model.verdict import NO_STATUS, Status, Verdict
 
-_NO_STATUS = Verdict(Status.HEALTHY, reason="NoStatus")
+_NOTHING_TO_GO_ON = Verdict(Status.HEALTHY, reason=NO_STATUS)
 _SUSPENDED = Verdict(Status.SUSPENDED, "suspended in its spec", reason="Suspended")
 
 
@@ -17,8 +17,8 @@ def generic(resource: Resource, context: Context) -> Verdict:
     if status and isinstance(status, str):
         status = {"status": status}
     if not status or not isinstance(status, dict):
-        return _NO_STATUS
+        return _NOTHING_TO_GO_ON
     # Most objects that come here, such as ConfigMaps, have no status: they should not pay for the vocabulary.
     from healthkit.checks.generic_status import judge_status
 
-    return judge_status(resource, status) or _NO_STATUS
+    return judge_status(resource, status) or _NOTHING_TO_GO_ON

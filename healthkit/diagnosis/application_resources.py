@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 
 from healthkit.diagnosis.deletion import HOOK_FINALIZER
 from healthkit.diagnosis.investigation import Investigation
-from healthkit.diagnosis.ownership import is_terminating
 from healthkit.diagnosis.wording import kubectl, lasting, with_words
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, dig, map_at, text_at, texts_at
+from healthkit.model.resource import Resource, dig, is_terminating, map_at, text_at, texts_at
 from healthkit.model.verdict import Status, Verdict
 
 _IN_CLUSTER = ("https://kubernetes.default.svc", "https://kubernetes.default.svc:443", "in-cluster")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from healthkit.diagnosis.claims import consumers_of
 from healthkit.diagnosis.investigation import Investigation
-from healthkit.diagnosis.ownership import is_terminating, name_of, namespace_of, owned_by
+from healthkit.diagnosis.ownership import name_of, namespace_of, owned_by
 from healthkit.diagnosis.pods import causes_among, phase_of
 from healthkit.diagnosis.selectors import selector_of
 from healthkit.diagnosis.wording import kubectl, lasting, quote, seconds_since, some_of
@@ -12,7 +12,7 @@ from healthkit.diagnosis.workloads import replica_sets_of, selected_pods
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import conditions_of, is_true
 from healthkit.model.identity import ObjectRef, group_kind
-from healthkit.model.resource import Resource, dig, text_at, texts_at
+from healthkit.model.resource import Resource, dig, is_terminating, text_at, texts_at
 from healthkit.model.verdict import Verdict
 
 HOOK_FINALIZER = "argocd.argoproj.io/hook-finalizer"

@@ -12,13 +12,12 @@ from healthkit.diagnosis import applications, certificates, claims, ingresses, j
 from healthkit.diagnosis.deletion import explain_deletion
 from healthkit.diagnosis.investigation import Explainer, Investigation
 from healthkit.diagnosis.other_kinds import explain_other, untouched
-from healthkit.diagnosis.ownership import is_terminating
 from healthkit.diagnosis.plugins import plugin_causes
 from healthkit.diagnosis.stateful_sets import explain_stateful_set
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef, group_kind
-from healthkit.model.resource import Resource
-from healthkit.model.verdict import Status, Verdict
+from healthkit.model.resource import Resource, is_terminating
+from healthkit.model.verdict import NO_STATUS, Status, Verdict
 from healthkit.model.view import View
 
 _BUNDLED: dict[str, Explainer] = {
@@ -46,7 +45,7 @@ def diagnose(
 ) -> tuple[Cause, ...]:
     """The causes behind a verdict. Never raises."""
     if verdict.status is Status.HEALTHY and not applications.is_syncing(resource):
-        return tuple(untouched(resource, now)) if verdict.reason == "NoStatus" else ()
+        return tuple(untouched(resource, now)) if verdict.reason == NO_STATUS else ()
     if verdict.status is Status.MISSING and not resource.get("status"):
         return ()  # A manifest with nothing live behind it.
     explain = partial(_explain, registry_of(evaluator).diagnoses())

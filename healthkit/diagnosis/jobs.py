@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from healthkit.diagnosis.events import latest
 from healthkit.diagnosis.investigation import Investigation, as_guesses
-from healthkit.diagnosis.ownership import is_terminating, namespace_of, newest, owned_by
+from healthkit.diagnosis.ownership import namespace_of, newest, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
 from healthkit.diagnosis.pods import causes_among, explain_pod, is_active, phase_of
 from healthkit.diagnosis.wording import with_words
@@ -13,7 +13,7 @@ from healthkit.diagnosis.workloads import selected_pods
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, dig, int_at, text_at
+from healthkit.model.resource import Resource, dig, int_at, is_terminating, text_at
 from healthkit.model.verdict import Verdict
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, dig, maps_at, text_at, uid_of
+from healthkit.model.resource import Resource, maps_at, text_at, uid_of
 
 
 def name_of(resource: Resource) -> str:
@@ -21,10 +21,6 @@ def label(resource: Resource, name: str) -> str:
 def created(resource: Resource) -> str:
     """The server writes every timestamp in UTC, so these sort as text."""
     return text_at(resource, "metadata", "creationTimestamp")
-
-
-def is_terminating(resource: Resource) -> bool:
-    return bool(dig(resource, "metadata", "deletionTimestamp"))
 
 
 def beside(resource: Resource, kind: str, name: str) -> ObjectRef:

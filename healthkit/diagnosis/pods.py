@@ -8,13 +8,13 @@ from datetime import datetime
 from healthkit.diagnosis.container_state import State, containers_of
 from healthkit.diagnosis.containers import container_causes
 from healthkit.diagnosis.investigation import Investigation
-from healthkit.diagnosis.ownership import is_terminating, name_of
+from healthkit.diagnosis.ownership import name_of
 from healthkit.diagnosis.pod_setup import scheduling_causes, setup_causes
 from healthkit.diagnosis.wording import counted, kubectl, with_words
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, maps_at, text_at
+from healthkit.model.resource import Resource, is_terminating, maps_at, text_at
 from healthkit.model.verdict import Status, Verdict
 
 _MOST_FAULTS = 5

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from healthkit.diagnosis.investigation import Investigation, as_guesses, not_terminal
-from healthkit.diagnosis.ownership import is_terminating, label, name_of, owned_by
+from healthkit.diagnosis.ownership import label, name_of, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
 from healthkit.diagnosis.pods import causes_among, is_active, is_ready, pod_causes
 from healthkit.diagnosis.wording import kubectl, some_of
@@ -11,7 +11,7 @@ from healthkit.diagnosis.workloads import REVISION_HASH, selected_pods, wanted_r
 from healthkit.model.cause import STUCK_REASONS, Cause
 from healthkit.model.freshness import staleness
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, dig, int_at, text_at
+from healthkit.model.resource import Resource, dig, int_at, is_terminating, text_at
 from healthkit.model.verdict import Verdict
 
 

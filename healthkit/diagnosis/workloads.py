@@ -6,13 +6,13 @@ Pods of an older template are left out: their faults must not fail the rollout t
 from collections.abc import Iterator
 
 from healthkit.diagnosis.investigation import Investigation, as_guesses
-from healthkit.diagnosis.ownership import is_terminating, label, name_of, namespace_of, newest, owned_by
+from healthkit.diagnosis.ownership import label, name_of, namespace_of, newest, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
 from healthkit.diagnosis.pods import causes_among, is_active, is_ready, phase_of, pod_causes
 from healthkit.diagnosis.selectors import selector_of
 from healthkit.model.cause import Cause
 from healthkit.model.freshness import staleness
-from healthkit.model.resource import Resource, annotation, int_at, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, annotation, int_at, is_terminating, map_at, maps_at, text_at
 from healthkit.model.verdict import Verdict
 
 REVISION_HASH = "controller-revision-hash"

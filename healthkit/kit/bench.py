@@ -17,7 +17,7 @@ from healthkit.kit.cases import Case
 from healthkit.kit.pitfalls import pitfalls
 from healthkit.model.errors import InputError
 from healthkit.model.identity import group_kind
-from healthkit.model.resource import Resource, dig
+from healthkit.model.resource import Resource, is_terminating
 from healthkit.model.times import utc_now
 from healthkit.model.verdict import Verdict
 
@@ -62,7 +62,7 @@ class Bench:
 
     def _chain(self, own: list[Entry], resource: Resource) -> list[Entry]:
         installed = self._registry.chain(group_kind(resource))
-        if not dig(resource, "metadata", "deletionTimestamp"):
+        if not is_terminating(resource):
             return own + installed
         # Argo CD's tests call the script directly, so its cases expect the script's own answer.
         return [*own, *(entry for entry in installed if entry.level is Level.OPERATOR), _DELETION]

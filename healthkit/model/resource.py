@@ -49,6 +49,10 @@ def annotation(resource: Resource, name: str) -> str:
     return text_at(resource, "metadata", "annotations", name)
 
 
+def is_terminating(resource: Resource) -> bool:
+    return bool(dig(resource, "metadata", "deletionTimestamp"))
+
+
 def uid_of(resource: Resource | None) -> str:
     return text_at(resource, "metadata", "uid")
 

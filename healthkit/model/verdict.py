@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 
+# The generic check's reason when it has nothing to go on. The gate marks such a pass as assumed.
+NO_STATUS = "NoStatus"
+
 
 class Status(StrEnum):
     """A resource's health, from best to worst."""

@@ -11,11 +11,11 @@ from healthkit.model.freshness import observed_generation, staleness, suspended_
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import annotation, int_at
 from healthkit.model.times import format_duration, parse_duration
-from healthkit.model.verdict import Status
+from healthkit.model.verdict import NO_STATUS, Status
 from healthkit.sync.observation import READ_FAILED, Observation
 from healthkit.sync.revisions import is_older, status_written_since
 
-_NO_STATUS = "NoStatus"
+GATE_SKIPPED = "GateSkipped"
 _BAD = (Status.DEGRADED, Status.UNKNOWN)
 
 
@@ -114,7 +114,7 @@ def own_timeout(seen: Observation) -> float | None:
 def _rule_before_health(seen: Observation, ref: ObjectRef) -> Ruling | None:
     verdict = seen.verdict
     if _setting(seen, annotations.GATE) == "skip":
-        return Ruling(ref, Outcome.PASS, "GateSkipped", "its gate is skipped")
+        return Ruling(ref, Outcome.PASS, GATE_SKIPPED, "its gate is skipped")
     if verdict.reason == READ_FAILED:
         return Ruling(ref, Outcome.WAIT, READ_FAILED, verdict.message)
     if seen.applied is not None and verdict.status is not Status.MISSING and is_older(seen.resource, seen.applied):
@@ -163,7 +163,7 @@ def _is_unanswered(seen: Observation, ref: ObjectRef) -> bool:
     if is_built_in(ref.group) or seen.verdict.status is Status.MISSING:
         return False
     if seen.applied is None:
-        silent = seen.verdict.reason == _NO_STATUS and not seen.resource.get("status")
+        silent = seen.verdict.reason == NO_STATUS and not seen.resource.get("status")
     elif status_written_since(seen.resource, seen.applied):
         return False
     else:
@@ -175,7 +175,7 @@ def _is_unanswered(seen: Observation, ref: ObjectRef) -> bool:
 
 def _pass_healthy(seen: Observation, ref: ObjectRef, unanswered: bool) -> Ruling:
     verdict = seen.verdict
-    if verdict.reason == _NO_STATUS and not is_built_in(ref.group):
+    if verdict.reason == NO_STATUS and not is_built_in(ref.group):
         warning = f"{ref} reports no status to go on, and is assumed healthy"
     elif unanswered:
         warning = f"{ref} has had no status write since it changed, and is assumed healthy"

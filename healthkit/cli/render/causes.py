@@ -7,6 +7,7 @@ from healthkit.cli.render.text import cell_width, plain, plain_lines, wrap
 from healthkit.model.cause import Cause
 from healthkit.model.identity import is_built_in
 from healthkit.model.report import ResourceReport
+from healthkit.model.verdict import NO_STATUS
 
 # What starts a cause, and what continues beneath it: while more follow, and for the last.
 _BRANCHES = {True: (("├─ ", "│  "), ("└─ ", "   ")), False: (("|- ", "|  "), ("`- ", "   "))}
@@ -24,7 +25,7 @@ def report_lines(report: ResourceReport, style: Style, indent: str = "") -> Iter
 
 def message_of(report: ResourceReport) -> str:
     message = report.verdict.message.strip()
-    if not message and report.verdict.reason == "NoStatus" and not is_built_in(report.object.group):
+    if not message and report.verdict.reason == NO_STATUS and not is_built_in(report.object.group):
         return "no status to go on (assumed)"
     return f"{message} (assumed)".lstrip() if report.assumed else message
 

@@ -6,6 +6,7 @@ from healthkit.sync.engine.hooks import delete_hooks, inspect_run, restore_ttl, 
 from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.state import State
 from healthkit.sync.engine.waves import await_targets, record_intents, report_if_succeeded
+from healthkit.sync.gate_rows import GATE_SKIPPED
 from healthkit.sync.planning.kinds import WEBHOOK_KINDS
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HOOK_FAILED, HOOK_SUCCEEDED, SYNC_FAIL, Task
@@ -130,7 +131,7 @@ def apply_delete_policies(state: State, *, succeeded: bool) -> Steps[None]:
         if due and run.uid and not state.is_applied_in_place(task):
             victims.append((run.object, run.uid))
     for _, run in state.runs() if victims else ():
-        found = (yield from inspect_run(run)) if run.hook and run.reason == "GateSkipped" else None
+        found = (yield from inspect_run(run)) if run.hook and run.reason == GATE_SKIPPED else None
         if found and found.activity is not Activity.IDLE and not found.has_result:
             yield from state.warn(f"no hook was deleted, because {run.object} has not finished and may need them")
             return

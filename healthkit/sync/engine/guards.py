@@ -9,7 +9,7 @@ from healthkit.sync.engine.record import Entry
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import managers_of, other_tools, owner_of
 from healthkit.sync.planning.directives import keep_marks
-from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, kind_of
+from healthkit.sync.planning.kinds import PRECIOUS, kind_of
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def spare(entry: Entry, live: Resource, settings: Settings, uids_in_use: Collect
         return Spared("NotOurs", "someone removed our owner annotation from it", ours=False)
     if tools := other_tools(live):
         return Spared("OwnedByAnotherTool", f"{' and '.join(sorted(set(tools.values())))} manages it too")
-    if kind_of(ref) == NAMESPACE and ref.name == settings.owner.partition("/")[0]:
+    if settings.holds_record(ref):
         return Spared("HoldsRecord", "it is the app's own namespace, which holds its record")
     for mark in keep_marks(live):
         if not mark.endswith("=confirm"):

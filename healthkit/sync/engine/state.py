@@ -15,7 +15,7 @@ from healthkit.sync.marks import ttl_of
 from healthkit.sync.overrides import selects
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.hazards import LateNeed, late_needs
-from healthkit.sync.planning.kinds import PRECIOUS, has_work, kind_of
+from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, has_work, kind_of
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Plan, Task
 from healthkit.sync.results import Progress, Span
@@ -34,6 +34,9 @@ class Settings:
     prune: bool = False
     max_prune: int | None = None
     allow_delete: tuple[str, ...] = ()
+
+    def holds_record(self, ref: ObjectRef) -> bool:
+        return kind_of(ref) == NAMESPACE and ref.name == self.owner.partition("/")[0]
 
     def allows_deleting(self, ref: ObjectRef) -> bool:
         return any(selects(pattern, ref.kind, ref.name) for pattern in self.allow_delete)
@@ -103,9 +106,8 @@ class State:
     def is_applied_in_place(self, task: Task) -> bool:
         """A hook whose deletion would take with it data, something marked to keep, or an ordinary object."""
         precious = kind_of(task.object) in PRECIOUS and not self.settings.allows_deleting(task.object)
-        holds_record = task.object.key == ("", "Namespace", "", self.settings.owner.partition("/")[0])
         kept = bool(keep_marks(task.manifest)) and not has_work(kind_of(task.object))
-        return precious or holds_record or kept or task.object.key in self.ordinary
+        return precious or kept or self.settings.holds_record(task.object) or task.object.key in self.ordinary
 
     def save(self) -> Steps[None]:
         yield from Save(self.record)

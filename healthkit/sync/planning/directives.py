@@ -88,6 +88,10 @@ def has_option(resource: Resource, option: str) -> bool:
     return option in listed(resource, _OPTIONS)
 
 
+def is_strict(resource: Resource) -> bool:
+    return not has_option(resource, "Validate=false")
+
+
 def keep_marks(resource: Resource) -> list[str]:
     """The annotations that ask for this object not to be deleted."""
     marks = [option for option in _KEEP_OPTIONS if has_option(resource, option)]

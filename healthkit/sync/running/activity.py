@@ -6,7 +6,17 @@ from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster import ApiError, Cluster
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.resource import Resource, containers_in, dig, int_at, map_at, maps_at, text_at, uid_of
+from healthkit.model.resource import (
+    Resource,
+    containers_in,
+    dig,
+    int_at,
+    is_terminating,
+    map_at,
+    maps_at,
+    text_at,
+    uid_of,
+)
 from healthkit.sync.engine.actions import Activity, Inspection
 from healthkit.sync.planning.kinds import JOB, POD, kind_of
 from healthkit.sync.running.judging import has_result
@@ -23,7 +33,7 @@ def inspect(cluster: Cluster, evaluator: Evaluator, ref: ObjectRef) -> Inspectio
     if resource is None:
         return None
     done = has_result(evaluator.evaluate(resource))
-    if text_at(resource, "metadata", "deletionTimestamp"):
+    if is_terminating(resource):
         activity = Activity.IDLE
     elif kind_of(ref) == JOB:
         ended = any(is_true(find_condition(resource, each)) for each in _JOB_ENDINGS)

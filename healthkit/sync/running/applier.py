@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.model.resource import Resource, annotation, int_at, uid_of
+from healthkit.model.resource import Resource, annotation, int_at, is_terminating, uid_of
 from healthkit.sync.engine.actions import Refused, Written
 from healthkit.sync.marks import RUN
-from healthkit.sync.planning.directives import has_option
+from healthkit.sync.planning.directives import is_strict
 from healthkit.sync.revisions import status_predates_our_write
 from healthkit.sync.running import refusals
-from healthkit.sync.running.deleting import is_terminating, wait_until_gone
+from healthkit.sync.running.deleting import wait_until_gone
 from healthkit.sync.running.reading import in_parallel, read_all
 from healthkit.sync.running.refusals import RefusedError
 from healthkit.sync.running.validation import Trial
@@ -79,7 +79,7 @@ class Applier:
     def _create(self, cluster: Cluster, type: ResourceType, body: Resource) -> Written:
         ref = ObjectRef.of(body)
         try:
-            return Written(cluster.create(type, body, validate=not has_option(body, "Validate=false")))
+            return Written(cluster.create(type, body, validate=is_strict(body)))
         except ClusterError as error:
             if isinstance(error, ApiError) and error.status < 500 and error.reason != "AlreadyExists":
                 raise

@@ -2,7 +2,7 @@
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.resource import Resource, annotation, text_at, texts_at, uid_of
+from healthkit.model.resource import annotation, texts_at, uid_of
 from healthkit.sync.gating import DEADLINE_EXCEEDED
 from healthkit.sync.marks import HELD_TTL, TTL_FIELD
 from healthkit.sync.running.reading import is_withdrawn, served_type
@@ -10,10 +10,6 @@ from healthkit.sync.running.refusals import RefusedError
 
 _POD_OWNERS = {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"}
 _LOOK_AGAIN_SECONDS = 0.1
-
-
-def is_terminating(resource: Resource) -> bool:
-    return bool(text_at(resource, "metadata", "deletionTimestamp"))
 
 
 def delete(cluster: Cluster, ref: ObjectRef, uid: str) -> None:

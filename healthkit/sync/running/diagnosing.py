@@ -8,12 +8,11 @@ from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster import Cluster
 from healthkit.cluster.view import ClusterView
 from healthkit.diagnosis import diagnose
-from healthkit.diagnosis.ownership import is_terminating
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.resource import int_at, uid_of
+from healthkit.model.resource import int_at, is_terminating, uid_of
 from healthkit.model.times import utc_now
-from healthkit.model.verdict import Status
+from healthkit.model.verdict import NO_STATUS, Status
 from healthkit.sync.observation import READ_FAILED, Observation
 from healthkit.sync.running.reading import in_parallel
 from healthkit.sync.targets import Target
@@ -29,7 +28,7 @@ def needs_causes(seen: Observation) -> bool:
     verdict = seen.verdict
     if verdict.status is Status.HEALTHY:
         # The gate may hold a custom resource that no controller has touched.
-        return verdict.reason == "NoStatus" and not is_built_in(ObjectRef.of(seen.resource).group)
+        return verdict.reason == NO_STATUS and not is_built_in(ObjectRef.of(seen.resource).group)
     return verdict.status is not Status.MISSING and verdict.reason != READ_FAILED
 
 

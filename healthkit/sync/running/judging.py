@@ -6,7 +6,7 @@ from dataclasses import replace
 from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster.sightings import Sighting
 from healthkit.model import annotations
-from healthkit.model.resource import Resource, annotation, map_at, text_at, uid_of, with_annotations
+from healthkit.model.resource import Resource, annotation, is_terminating, map_at, uid_of, with_annotations
 from healthkit.model.verdict import Status, Verdict
 from healthkit.sync.observation import READ_FAILED, Observation
 from healthkit.sync.overrides import Override, overridden
@@ -35,7 +35,6 @@ class Judge:
 
     def _verdict(self, target: Target, sighting: Sighting, resource: Resource, status_subresource: bool) -> Verdict:
         replaced = bool(target.uid and sighting.resource and uid_of(sighting.resource) != target.uid)
-        deleting = bool(text_at(resource, "metadata", "deletionTimestamp"))
         removal = bool(target.uid) and target.manifest is None
         if kind_of(target.ref) == JOB and sighting.resource and not (replaced or removal):
             # A Job's result stands although its TTL has set in. A pod's does not: deleting it ends it too.
@@ -47,7 +46,7 @@ class Judge:
             if last := sighting.resource and self.evaluator.evaluate(resource):
                 message += f"; it was {last.status} before" + (f" ({last.message})" if last.message else "")
             return _own(Status.UNKNOWN, message, READ_FAILED)
-        if target.runs_once and (sighting.gone or replaced or deleting):
+        if target.runs_once and (sighting.gone or replaced or is_terminating(resource)):
             message = "it was deleted before it finished, so its outcome is unknown"
             return replace(_own(Status.MISSING, message, "OutcomeUnknown"), terminal=True)
         if target.uid and (sighting.gone or replaced):

@@ -12,7 +12,7 @@ from healthkit.cluster.sightings import Sighting
 from healthkit.cluster.watch import Watcher
 from healthkit.model.freshness import staleness
 from healthkit.model.identity import is_built_in
-from healthkit.model.verdict import Status
+from healthkit.model.verdict import NO_STATUS, Status
 from healthkit.sync.observation import Observation
 from healthkit.sync.revisions import is_older
 from healthkit.sync.running.diagnosing import Diagnoser, needs_causes
@@ -129,7 +129,7 @@ class Observer:
         """A built-in object with no state, such as a ConfigMap, has nothing more to say once it is written."""
         judged = self._judged.get(target)
         verdict = judged and judged[2].verdict
-        stateless = verdict is not None and verdict.status is Status.HEALTHY and verdict.reason == "NoStatus"
+        stateless = verdict is not None and verdict.status is Status.HEALTHY and verdict.reason == NO_STATUS
         return stateless and is_built_in(target.ref.group)
 
     def _is_watched_and_well(self, target: Target) -> bool:

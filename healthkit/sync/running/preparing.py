@@ -11,7 +11,7 @@ from healthkit.manifests import Manifest
 from healthkit.model import annotations
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, annotation, text_at
+from healthkit.model.resource import Resource, annotation, is_terminating
 from healthkit.model.times import format_duration, format_time, parse_duration
 from healthkit.sync.engine.operation import resumable
 from healthkit.sync.engine.record import Operation, Record
@@ -68,7 +68,7 @@ def namespace_exists(cluster: Cluster, plan: Plan, namespace: str, *, create: bo
         if error.status != 403:
             raise
         return True
-    if live and text_at(live, "metadata", "deletionTimestamp"):
+    if live and is_terminating(live):
         raise HealthkitError(
             f'the namespace "{namespace}" is being deleted; `healthkit explain ns/{namespace}` says what holds it'
         )

@@ -6,6 +6,7 @@ from functools import partial
 from healthkit.cluster import Cluster
 from healthkit.manifests import Manifest
 from healthkit.model.identity import FIELD_MANAGER, ObjectRef
+from healthkit.model.resource import is_terminating
 from healthkit.model.verdict import Status
 from healthkit.sync.engine import removal
 from healthkit.sync.engine.actions import Action, FindTenants, Read, Refused
@@ -18,7 +19,6 @@ from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.results import Fate, Phase, Result
 from healthkit.sync.running import preparing, refusals
 from healthkit.sync.running.commands import Request, sync_plan
-from healthkit.sync.running.deleting import is_terminating
 from healthkit.sync.running.diff import diff
 from healthkit.sync.running.driving import drive
 from healthkit.sync.running.looking import look_up

@@ -2,7 +2,7 @@
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, dig
+from healthkit.model.resource import Resource, dig, is_terminating
 from healthkit.sync.marks import APP_LABEL, owner_of
 from healthkit.sync.planning.identify import defined_kind
 from healthkit.sync.planning.kinds import NAMESPACE, kind_of
@@ -13,8 +13,9 @@ from healthkit.sync.running.store import CONFIG_MAPS, RECORD_LABEL
 def tenants_of(cluster: Cluster, holder: ObjectRef) -> list[ObjectRef]:
     """A CRD's objects, or what any healthkit app has in a Namespace. Dependents go with their owners."""
     found = _in_namespace(cluster, holder.name) if kind_of(holder) == NAMESPACE else _instances(cluster, holder)
-    going = ("deletionTimestamp", "ownerReferences")
-    return [ObjectRef.of(each) for each in found if not any(dig(each, "metadata", field) for field in going)]
+    return [
+        ObjectRef.of(each) for each in found if not (is_terminating(each) or dig(each, "metadata", "ownerReferences"))
+    ]
 
 
 def _instances(cluster: Cluster, ref: ObjectRef) -> list[Resource]:
@@ -35,6 +36,10 @@ def _in_namespace(cluster: Cluster, namespace: str) -> list[Resource]:
                 raise
             return []
 
-    types = [type for type in cluster.types() if type.namespaced and "list" in type.verbs]
+    # Every version of a type shows the same objects, so the first, which is the preferred one, will do.
+    types: dict[str, ResourceType] = {}
+    for type in cluster.types():
+        if type.namespaced and "list" in type.verbs:
+            types.setdefault(type.full_name, type)
     records = cluster.list(CONFIG_MAPS, namespace, labels=RECORD_LABEL, metadata_only=True)
-    return records + [each for part in in_parallel(applied, types) for each in part]
+    return records + [each for part in in_parallel(applied, list(types.values())) for each in part]

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from healthkit.cluster import ApiError, Cluster, ClusterError
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, map_at, text_at
+from healthkit.model.resource import Resource, is_terminating, map_at, text_at
 from healthkit.sync.engine.actions import Refused
 from healthkit.sync.engine.state import State
 from healthkit.sync.marks import marked
 from healthkit.sync.planning.task import Task
 from healthkit.sync.running import refusals
 from healthkit.sync.running.deferral import PREREQUISITE_KINDS, why_deferred
-from healthkit.sync.running.deleting import is_terminating
 from healthkit.sync.running.reading import Found, in_parallel, read_all
 from healthkit.sync.running.refusals import RefusedError
 from healthkit.sync.running.writer import Writer

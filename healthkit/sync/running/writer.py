@@ -9,7 +9,7 @@ from healthkit.model.identity import FIELD_MANAGER, ObjectRef
 from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import HELD_TTL, OWNER, TTL_FIELD, other_tools, owner_of
-from healthkit.sync.planning.directives import has_option
+from healthkit.sync.planning.directives import has_option, is_strict
 from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, kind_of
 from healthkit.sync.planning.task import Plan
 from healthkit.sync.running import refusals
@@ -64,7 +64,7 @@ class Writer:
     def try_create(self, cluster: Cluster, type: ResourceType, body: Resource) -> Resource | None:
         """Validates an object that will be created anew. The server checks for an old one last of all."""
         try:
-            return cluster.create(type, body, dry_run=True, validate=_is_strict(body))
+            return cluster.create(type, body, dry_run=True, validate=is_strict(body))
         except ApiError as error:
             if error.reason != "AlreadyExists":
                 raise
@@ -110,7 +110,7 @@ class Writer:
             live = cluster.get(type, ref.namespace, ref.name)
         if live is None:
             if replacing:
-                return cluster.create(type, body, dry_run=dry_run, validate=_is_strict(body))
+                return cluster.create(type, body, dry_run=dry_run, validate=is_strict(body))
             return self._apply(cluster, type, body, set(), dry_run)
 
         inherited = inherited_entries(live, adopt=self._options.adopt)
@@ -121,7 +121,7 @@ class Writer:
             body = leaving_replicas(body, live, heirs)
         if replacing:
             replacement = as_replacement(body, live, type, keep_replicas=bool(scaler))
-            return cluster.replace(type, replacement, dry_run=dry_run, validate=_is_strict(body))
+            return cluster.replace(type, replacement, dry_run=dry_run, validate=is_strict(body))
         if not self._options.adopt:
             for tool in set(other_tools(live).values()):
                 self._warn(
@@ -135,7 +135,7 @@ class Writer:
         return self._apply(cluster, type, body, heirs, dry_run)
 
     def _apply(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
-        strict, conflicts = _is_strict(body), None
+        strict, conflicts = is_strict(body), None
         while True:
             try:
                 # Unforced first, since only a conflict tells which fields a forced apply takes, and from whom.
@@ -159,7 +159,7 @@ class Writer:
         return written
 
     def _merge(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
-        ref, strict = ObjectRef.of(body), _is_strict(body)
+        ref, strict = ObjectRef.of(body), is_strict(body)
         if (live := cluster.get(type, ref.namespace, ref.name)) is None:
             return cluster.create(type, body, dry_run=dry_run, validate=strict)
         patch = as_merge_patch(body, live, type)
@@ -198,10 +198,6 @@ class Writer:
             return body
         delete_and_wait(cluster, type, ref, uid_of(live))
         return self._write(cluster, type, body, None, dry_run=False)
-
-
-def _is_strict(body: Resource) -> bool:
-    return not has_option(body, "Validate=false")
 
 
 def _keeps_old_pods(resource: Resource) -> bool:
