@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from healthkit.checks.check import Check, Context
-    from healthkit.checks.diagnosis import Diagnosis, DiagnosisContext
     from healthkit.checks.evaluator import Evaluator
-    from healthkit.checks.hooks import hookimpl
+    from healthkit.checks.plugins.check import Check, Context
+    from healthkit.checks.plugins.diagnosis import Diagnosis, DiagnosisContext
+    from healthkit.checks.plugins.hooks import hookimpl
     from healthkit.model.cause import Cause
     from healthkit.model.errors import HealthkitError, InputError, UnreadableError
     from healthkit.model.identity import ObjectRef
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that a command loads only what it needs.
     _HOMES = {
-        "checks.check": ("Check", "Context"),
-        "checks.diagnosis": ("Diagnosis", "DiagnosisContext"),
+        "checks.plugins.check": ("Check", "Context"),
+        "checks.plugins.diagnosis": ("Diagnosis", "DiagnosisContext"),
         "checks.evaluator": ("Evaluator",),
-        "checks.hooks": ("hookimpl",),
+        "checks.plugins.hooks": ("hookimpl",),
         "model.cause": ("Cause",),
         "model.errors": ("HealthkitError", "InputError", "UnreadableError"),
         "model.identity": ("ObjectRef",),

@@ -11,18 +11,18 @@ from importlib import import_module
 import click
 
 from healthkit import Cause, ObjectRef, Status, Verdict
-from healthkit.checks import hooks
+from healthkit.checks.plugins import hooks
 from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
 from healthkit.cli.render.outcome import print_outcome
 from healthkit.cli.render.preview import print_preview
 from healthkit.cli.render.results import print_results
 from healthkit.cli.root import Root, run
+from healthkit.model.results import ApplyResult
 from healthkit.sync import Phase, ResourceReport, Result, Span
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
-from healthkit.sync.results import Fate
-from healthkit.sync.running.app_status import AppStatus
-from healthkit.sync.running.preview import Preview
+from healthkit.sync.preview import Preview
+from healthkit.sync.store.app_status import AppStatus
 from tests.documents import ROOT
 
 PUBLIC_MODULES = ("healthkit", "healthkit.sync", "healthkit.testing")
@@ -80,13 +80,13 @@ def _command_line():
                 default = f" = {parameter.default}" if parameter.show_default else ""
                 yield from (" ".join(f"healthkit {name} {flag}{value}{default}".split()) for flag in parameter.opts)
     yield from (f"exit {name} = {code}" for name, code in vars(exit_codes).items() if name.isupper())
-    yield from (f"result {fate}" for fate in Fate)
+    yield from (f"result {fate}" for fate in ApplyResult)
 
 
 def _json():
     ref = ObjectRef("batch/v1", "Job", "shop", "migrate")
     report = ResourceReport(ref, Verdict(Status.PROGRESSING), (Cause(ref, "Reason", "evidence"),))
-    synced = dataclasses.replace(report, result=Fate.APPLIED, assumed=True)
+    synced = dataclasses.replace(report, result=ApplyResult.APPLIED, assumed=True)
     result = Result(phase=Phase.FAILED, resources=(synced,), deferred=(ref,), timeline=(Span("Validate", 0, 1, True),))
     operation = Operation("id", "sync", "digest", "", runs={"PreSync/0": Run(ref, True, "token")})
     status = AppStatus("shop", "shop", Record(operation, {ref.key: Entry(ref, 0, uid="uid")}))

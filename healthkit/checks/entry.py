@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from healthkit.checks.check import Context
+from healthkit.checks.plugins.check import Context
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
@@ -105,7 +105,7 @@ class RulesFile(_FileEntry):
 
     @cached_property
     def _rules(self) -> "Rules | InputError":
-        from healthkit.checks.rules_file import read_rules
+        from healthkit.checks.rules.file import read_rules
 
         try:
             return read_rules(self._read(), self.source)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from os import PathLike
 
-from healthkit.checks.check import Context
-from healthkit.checks.client_models import as_resource
-from healthkit.checks.customizations import Customization
 from healthkit.checks.deletion import being_deleted
 from healthkit.checks.entry import Entry
+from healthkit.checks.plugins.check import Context
 from healthkit.checks.registry import Registry
+from healthkit.checks.sources import Customization
+from healthkit.model.client_models import as_resource
 from healthkit.model.freshness import staleness, suspended_in_spec
 from healthkit.model.identity import group_kind
 from healthkit.model.resource import Resource, text_at

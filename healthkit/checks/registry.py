@@ -7,19 +7,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from healthkit.checks.catalogue import bundled
-from healthkit.checks.check import Check
-from healthkit.checks.customizations import Customization, read_customization
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.patterns import is_wildcard, matches, specificity
-from healthkit.checks.plugins import BUILT_IN, Plugin, installed, load_plugin
-from healthkit.checks.python import PythonEntry, describe_error
-from healthkit.checks.tree import CORE_KINDS
+from healthkit.checks.plugins.check import Check
+from healthkit.checks.plugins.loading import BUILT_IN, Plugin, installed, load_plugin
+from healthkit.checks.plugins.python import PythonEntry, describe_error
+from healthkit.checks.sources import Customization, read_customization
+from healthkit.checks.sources.catalogue import bundled
 from healthkit.model.errors import HealthkitError
-from healthkit.model.identity import group_of, is_built_in
+from healthkit.model.identity import CORE_KINDS, group_of, is_built_in
 
 if TYPE_CHECKING:
-    from healthkit.checks.diagnosis import Diagnosis
+    from healthkit.checks.plugins.diagnosis import Diagnosis
 
 
 class Registry:

@@ -10,18 +10,18 @@ from healthkit.cli import exit_codes
 
 # Name -> (module, one-line help). A module is imported only when its command is asked for.
 COMMANDS = {
-    "check": ("healthkit.cli.check", "Judge the health of resources."),
-    "explain": ("healthkit.cli.explain", "Say why a resource is not healthy."),
-    "wait": ("healthkit.cli.wait", "Wait until live resources are healthy."),
-    "plan": ("healthkit.cli.plan", "Show a sync's phases, waves and warnings, offline."),
-    "sync": ("healthkit.cli.sync", "Apply an app wave by wave."),
-    "status": ("healthkit.cli.status", "Show where an app's sync stands."),
-    "terminate": ("healthkit.cli.terminate", "Stop an app's sync and kill its hooks."),
-    "delete": ("healthkit.cli.delete", "Remove an app."),
-    "test": ("healthkit.cli.test", "Run the cases of your checks."),
-    "checks": ("healthkit.cli.checks", "List the checks, and what each one shadows."),
-    "new": ("healthkit.cli.new", "Scaffold a check from a real object."),
-    "export": ("healthkit.cli.export", "Print Lua checks as an argocd-cm."),
+    "check": ("healthkit.cli.commands.check", "Judge the health of resources."),
+    "explain": ("healthkit.cli.commands.explain", "Say why a resource is not healthy."),
+    "wait": ("healthkit.cli.commands.wait", "Wait until live resources are healthy."),
+    "plan": ("healthkit.cli.commands.plan", "Show a sync's phases, waves and warnings, offline."),
+    "sync": ("healthkit.cli.commands.sync", "Apply an app wave by wave."),
+    "status": ("healthkit.cli.commands.status", "Show where an app's sync stands."),
+    "terminate": ("healthkit.cli.commands.terminate", "Stop an app's sync and kill its hooks."),
+    "delete": ("healthkit.cli.commands.delete", "Remove an app."),
+    "test": ("healthkit.cli.commands.test", "Run the cases of your checks."),
+    "checks": ("healthkit.cli.commands.checks", "List the checks, and what each one shadows."),
+    "new": ("healthkit.cli.commands.new", "Scaffold a check from a real object."),
+    "export": ("healthkit.cli.commands.export", "Print Lua checks as an argocd-cm."),
 }
 
 

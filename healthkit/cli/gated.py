@@ -9,13 +9,13 @@ import click
 
 from healthkit.cli import live, options
 from healthkit.cli.render.progress import progress_display
+from healthkit.gate.overrides import Override
+from healthkit.gate.rules import Policy
 from healthkit.model import annotations
 from healthkit.model.times import parse_duration
-from healthkit.sync.gate_rows import Policy
-from healthkit.sync.overrides import Override
 
 if TYPE_CHECKING:
-    from healthkit.sync.running.session import Session
+    from healthkit.live.session import Session
 
 
 def duration(text: str | float) -> float:
@@ -89,7 +89,7 @@ gate_flags = live.gathering(
 @contextmanager
 def session_for(access: live.Access, gate: GateFlags, title: str) -> Iterator["Session"]:
     """Connects, and shows progress under `title` until the block ends."""
-    from healthkit.sync.running.session import Session
+    from healthkit.live.session import Session
 
     overrides = gate.overrides()
     # Log lines would tear a table that is redrawn in place.

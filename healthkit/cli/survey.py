@@ -10,15 +10,15 @@ from healthkit.cli.lookup import Scope
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.cluster.view import ClusterView
 from healthkit.diagnosis import diagnose
+from healthkit.gate.observation import READ_FAILED
+from healthkit.live.reader import in_parallel, read_all, served_type
 from healthkit.model import annotations
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource, annotation, dig, map_at, with_annotations
+from healthkit.model.results import ResourceReport
 from healthkit.model.times import utc_now
 from healthkit.model.verdict import Status, Verdict
-from healthkit.sync.observation import READ_FAILED
-from healthkit.sync.running.reading import in_parallel, read_all, served_type
 
 MOST_EXPLAINED = 50
 _MOST_URGENT_FIRST = (Status.DEGRADED, Status.UNKNOWN, Status.PROGRESSING, Status.MISSING, Status.SUSPENDED)

@@ -4,9 +4,9 @@ import os
 import time
 from typing import TYPE_CHECKING
 
+from healthkit.cluster.auth.kubeconfig import candidate_files, select
 from healthkit.cluster.client import Cluster
 from healthkit.cluster.errors import ApiError, ClusterError
-from healthkit.cluster.kubeconfig import candidate_files, select
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import Request, decode
 
@@ -26,7 +26,7 @@ def connect(*, kubeconfig: str | None = None, context: str | None = None) -> Clu
             "Set KUBECONFIG or pass --kubeconfig"
         )
 
-    from healthkit.cluster.access import from_kubeconfig, in_cluster
+    from healthkit.cluster.auth.access import from_kubeconfig, in_cluster
     from healthkit.cluster.transport import Transport
 
     access = from_kubeconfig(selection) if selection else in_cluster()

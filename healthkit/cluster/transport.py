@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from importlib import metadata
 from itertools import count
 
-from healthkit.cluster.access import Access
-from healthkit.cluster.credentials import Credential
+from healthkit.cluster.auth.access import Access
+from healthkit.cluster.auth.credentials import Credential
 from healthkit.cluster.dialing import Dialer, describe
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.limit import Limit

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 
-from healthkit.checks.diagnosis import Diagnosis
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.patterns import matches
-from healthkit.checks.python import describe_error
+from healthkit.checks.plugins.diagnosis import Diagnosis
+from healthkit.checks.plugins.python import describe_error
 from healthkit.diagnosis import applications, certificates, claims, ingresses, jobs, pods, services, workloads
 from healthkit.diagnosis.deletion import explain_deletion
 from healthkit.diagnosis.investigation import Explainer, Investigation

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterable
 from itertools import islice
 
-from healthkit.checks.diagnosis import Diagnosis
-from healthkit.checks.python import describe_error
-from healthkit.checks.time_limit import TimeLimit
+from healthkit.checks.plugins.diagnosis import Diagnosis
+from healthkit.checks.plugins.python import describe_error
+from healthkit.checks.plugins.time_limit import TimeLimit
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.wording import quote
 from healthkit.model.cause import Cause

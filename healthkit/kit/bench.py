@@ -4,19 +4,19 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from healthkit.checks.catalogue import Catalogue, bundled
-from healthkit.checks.check import Check, Context
 from healthkit.checks.deletion import being_deleted
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.evaluator import ask
 from healthkit.checks.patterns import matches
-from healthkit.checks.python import PythonEntry
+from healthkit.checks.plugins.check import Check, Context
+from healthkit.checks.plugins.python import PythonEntry
 from healthkit.checks.registry import Registry, in_precedence
-from healthkit.checks.tree import CHECK_FILES, CORE_KINDS, is_group, pattern_of
+from healthkit.checks.sources.catalogue import Catalogue, bundled
+from healthkit.checks.sources.tree import CHECK_FILES, is_group, pattern_of
 from healthkit.kit.cases import Case
 from healthkit.kit.pitfalls import pitfalls
 from healthkit.model.errors import InputError
-from healthkit.model.identity import group_kind
+from healthkit.model.identity import CORE_KINDS, group_kind
 from healthkit.model.resource import Resource, is_terminating
 from healthkit.model.times import utc_now
 from healthkit.model.verdict import Verdict

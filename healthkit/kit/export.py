@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from healthkit.checks.argocd_cm import LEGACY_KEY, LEGACY_OPEN_LIBS, LEGACY_SCRIPT, OPEN_LIBS_PREFIX, SCRIPT_PREFIX
 from healthkit.checks.entry import Entry, LuaEntry, LuaText
 from healthkit.checks.lua import needs_open_libs
 from healthkit.checks.patterns import is_wildcard, overlap
+from healthkit.checks.sources.argocd_cm import (
+    LEGACY_KEY,
+    LEGACY_OPEN_LIBS,
+    LEGACY_SCRIPT,
+    OPEN_LIBS_PREFIX,
+    SCRIPT_PREFIX,
+)
 from healthkit.kit.listing import is_wanted
 from healthkit.kit.standalone import may_defer, standalone_script
 from healthkit.kit.yaml_out import to_yaml

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from healthkit.checks.check import Context
 from healthkit.checks.entry import Entry, Level, LuaEntry
 from healthkit.checks.evaluator import ask
 from healthkit.checks.lua import needs_open_libs
+from healthkit.checks.plugins.check import Context
 from healthkit.model.freshness import observed_generation, staleness
 from healthkit.model.resource import Resource, map_at
 from healthkit.model.verdict import Status, Verdict

@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-from healthkit.checks.check import Context
 from healthkit.checks.lua import LuaScript
-from healthkit.checks.tree import CHECK_FILES, CORE_KINDS, is_group
+from healthkit.checks.plugins.check import Context
+from healthkit.checks.sources.tree import CHECK_FILES, is_group
 from healthkit.kit.cases import TEST_FILE
 from healthkit.kit.standalone import lua_string
 from healthkit.kit.yaml_out import to_yaml
 from healthkit.model.conditions import conditions_of
 from healthkit.model.errors import HealthkitError, InputError
-from healthkit.model.identity import ObjectRef, group_kind
+from healthkit.model.identity import CORE_KINDS, ObjectRef, group_kind
 from healthkit.model.resource import Resource, map_at, text_at
 from healthkit.model.times import utc_now
 

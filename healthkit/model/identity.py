@@ -10,6 +10,12 @@ FIELD_MANAGER = "healthkit"
 # Group, kind, namespace and name: the same object under any API version.
 ObjectKey = tuple[str, str, str, str]
 
+CORE_KINDS = frozenset(
+    {"Binding", "ComponentStatus", "ConfigMap", "Endpoints", "Event", "LimitRange", "Namespace", "Node"}
+    | {"PersistentVolume", "PersistentVolumeClaim", "Pod", "PodTemplate", "ReplicationController", "ResourceQuota"}
+    | {"Secret", "Service", "ServiceAccount"}
+)
+
 # A suffix will not do: gateway.networking.k8s.io and snapshot.storage.k8s.io are served by CRDs.
 _BUILT_IN_GROUPS = frozenset(
     {"", "apps", "autoscaling", "batch", "extensions", "policy"}

@@ -1,12 +1,11 @@
 """Run a sync, or use only its plan and its gate inside another engine."""
 
-from healthkit.model.report import ResourceReport
-from healthkit.sync.gate_rows import Outcome, Policy, Ruling
-from healthkit.sync.gating import Decision, gate
+from healthkit.gate.decision import Decision, gate
+from healthkit.gate.observation import Observation
+from healthkit.gate.rules import Outcome, Policy, Ruling
+from healthkit.model.results import Phase, Progress, ResourceReport, Result, Span
 from healthkit.sync.library import plan, sync
-from healthkit.sync.observation import Observation
 from healthkit.sync.planning.task import Plan, Task, Wave
-from healthkit.sync.results import Phase, Progress, Result, Span
 
 __all__ = [
     "Decision",

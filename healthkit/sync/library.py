@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import cast
 
-from healthkit.checks.client_models import AnyResource, as_resource
 from healthkit.checks.evaluator import Evaluator, registry_of
+from healthkit.gate.rules import Policy
 from healthkit.manifests import Manifest, read_manifests
+from healthkit.model.client_models import AnyResource, as_resource
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource, maps_at, text_at
-from healthkit.sync.gate_rows import Policy
+from healthkit.model.results import Progress, Result
 from healthkit.sync.planning.planner import build_plan
 from healthkit.sync.planning.task import Plan
-from healthkit.sync.results import Progress, Result
 
 Source = AnyResource | str | os.PathLike[str]
 
@@ -60,8 +60,8 @@ def sync(
     """
     # A program that only plans and gates need not load the cluster adapter.
     from healthkit.cluster import connect
-    from healthkit.sync.running import commands
-    from healthkit.sync.running.session import Session
+    from healthkit.live.session import Session
+    from healthkit.sync import commands
 
     gathered = _gather(manifests)
     evaluator = evaluator or Evaluator()

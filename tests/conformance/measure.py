@@ -10,7 +10,7 @@ from healthkit import Context, Evaluator, InputError, Status, Verdict
 from healthkit.checks.deletion import being_deleted
 from healthkit.checks.evaluator import ask, registry_of
 from healthkit.checks.lua import LuaScript
-from healthkit.checks.plugins import installed
+from healthkit.checks.plugins.loading import installed
 from healthkit.manifests.text import read_text
 from healthkit.model.identity import group_kind
 from healthkit.model.resource import Resource, dig

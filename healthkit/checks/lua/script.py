@@ -3,7 +3,6 @@
 import re
 import time
 
-from healthkit.checks.check import Context
 from healthkit.checks.lua.allowance import FULL_SECONDS, Allowance
 from healthkit.checks.lua.dialect import translate
 from healthkit.checks.lua.program import Program
@@ -11,6 +10,7 @@ from healthkit.checks.lua.runtime import MEMORY_BYTES, shared_runtime
 from healthkit.checks.lua.selection import select
 from healthkit.checks.lua.tokens import significant, tokenize
 from healthkit.checks.lua.transfer import UnfitError, from_lua
+from healthkit.checks.plugins.check import Context
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource

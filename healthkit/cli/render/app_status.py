@@ -8,12 +8,12 @@ from healthkit.cli.render.json import VERSION, identity
 from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.style import BOLD, Style
 from healthkit.cli.render.text import plain
+from healthkit.model.results import Phase
 from healthkit.model.times import format_duration
 from healthkit.sync.engine.record import Operation, Record, Run
-from healthkit.sync.results import Phase
 
 if TYPE_CHECKING:
-    from healthkit.sync.running.app_status import AppStatus
+    from healthkit.sync.store.app_status import AppStatus
 
 _NO_OPERATION = Operation("", "", "", "", Phase.SUCCEEDED)
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from healthkit.model.cause import WAIT_FOR_FIRST_CONSUMER
 from healthkit.model.identity import ObjectRef
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Progress, ResourceReport
 from healthkit.model.verdict import Status
-from healthkit.sync.results import Fate, Progress
 
-_REMOVED = (Fate.PRUNED, Fate.DELETED)
+_REMOVED = (ApplyResult.PRUNED, ApplyResult.DELETED)
 _URGENCY = {
     status: rank
     for rank, status in enumerate(
@@ -79,7 +78,7 @@ def is_removed(report: ResourceReport) -> bool:
 
 def state_of(report: ResourceReport) -> str:
     """What is being removed has no health to speak of."""
-    return report.result if is_removed(report) or report.result == Fate.DELETING else report.verdict.status
+    return report.result if is_removed(report) or report.result == ApplyResult.DELETING else report.verdict.status
 
 
 def timeless(text: str) -> str:

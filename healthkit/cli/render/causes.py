@@ -6,7 +6,7 @@ from healthkit.cli.render.style import BOLD, CYAN, Style
 from healthkit.cli.render.text import cell_width, plain, plain_lines, wrap
 from healthkit.model.cause import Cause
 from healthkit.model.identity import is_built_in
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import NO_STATUS
 
 # What starts a cause, and what continues beneath it: while more follow, and for the last.

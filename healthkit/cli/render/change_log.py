@@ -13,10 +13,9 @@ from healthkit.cli.render.style import Style
 from healthkit.cli.render.text import first_line, plain
 from healthkit.model.cause import walk_causes
 from healthkit.model.identity import ObjectRef
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Progress, ResourceReport
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
-from healthkit.sync.results import Fate, Progress
 
 HEARTBEAT_SECONDS = 30.0
 _MOST_NAMED, _MOST_AT_ONCE = 30, 12
@@ -112,7 +111,9 @@ class ChangeLog:
 
 
 def _is_notable(report: ResourceReport) -> bool:
-    return bool(report.causes) or (report.verdict.status is not Status.HEALTHY and report.result != Fate.DELETING)
+    return bool(report.causes) or (
+        report.verdict.status is not Status.HEALTHY and report.result != ApplyResult.DELETING
+    )
 
 
 def _gist(report: ResourceReport) -> str:

@@ -13,7 +13,7 @@ from healthkit.cli.render.board import Board
 from healthkit.cli.render.frame import finished_line, frame_lines
 from healthkit.cli.render.style import YELLOW, Style
 from healthkit.cli.render.text import wrap
-from healthkit.sync.results import Progress
+from healthkit.model.results import Progress
 
 _FRAMES_PER_SECOND = 4
 

@@ -14,10 +14,9 @@ from healthkit.cli.render.style import BOLD, Style
 from healthkit.cli.render.text import plain_lines, wrap
 from healthkit.cli.render.timeline import timeline_lines
 from healthkit.model.cause import walk_causes
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Phase, ResourceReport, Result
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
-from healthkit.sync.results import Fate, Phase, Result
 
 _INDENT = "  "
 _MOST_SHOWN = 10
@@ -63,7 +62,7 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
     if outlasted := _GRACE.search(result.message):
         yield from _indented(f"The fault outlasted --grace ({outlasted[1]}).", style)
     for report in result.resources:
-        if report.result == Fate.KEPT:
+        if report.result == ApplyResult.KEPT:
             yield from _indented(f"kept {report.object}: {report.verdict.message}", style)
     if len(result.timeline) > 1:
         yield ""
@@ -81,7 +80,7 @@ def _headline(title: str, result: Result) -> str:
 
 
 def _is_unwell(report: ResourceReport) -> bool:
-    return report.verdict.status is not Status.HEALTHY and report.result != Fate.NOT_REACHED
+    return report.verdict.status is not Status.HEALTHY and report.result != ApplyResult.NOT_REACHED
 
 
 def _still_unsaid(message: str, shown: Sequence[ResourceReport]) -> str:

@@ -7,7 +7,7 @@ from healthkit.cli.render.outcome import print_outcome
 from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.style import BOLD, CYAN, GREEN, RED, Style
 from healthkit.cli.render.text import plain
-from healthkit.sync.running.preview import Preview
+from healthkit.sync.preview import Preview
 
 _COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from healthkit.cli.render.change_log import ChangeLog
 from healthkit.cli.render.style import Style
-from healthkit.sync.results import Progress
+from healthkit.model.results import Progress
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from itertools import chain
 
 from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.table import summary_lines, table_lines
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import Status
 
 

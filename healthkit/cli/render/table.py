@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from healthkit.cli.render.causes import cause_lines, message_of
 from healthkit.cli.render.style import BOLD, DIM, Style
 from healthkit.cli.render.text import cell_width, pad, plain, wrap
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import Status
 
 _GAP = "  "

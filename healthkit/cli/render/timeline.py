@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from healthkit.cli.render.style import DIM, GREEN, RED, Style
 from healthkit.cli.render.text import cell_width, pad, plain, shorten
+from healthkit.model.results import Span
 from healthkit.model.times import format_duration
-from healthkit.sync.results import Span
 
 _MOST_STEPS = 20
 _TRACK, _NARROW_TRACK = 24, 10

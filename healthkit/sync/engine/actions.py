@@ -4,19 +4,18 @@ The engine is a generator: `answer = yield from SomeAction(...)`. A runner perfo
 back, or throws one of the exceptions below in its place.
 """
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
+from healthkit.gate.decision import DEADLINE_EXCEEDED
+from healthkit.gate.observation import Observation, Target
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
+from healthkit.model.results import Progress
 from healthkit.sync.engine.record import Failure, Record
-from healthkit.sync.gating import DEADLINE_EXCEEDED
-from healthkit.sync.observation import Observation
 from healthkit.sync.planning.task import Task
-from healthkit.sync.results import Progress
-from healthkit.sync.targets import Target
 
 T = TypeVar("T")
 
@@ -180,3 +179,19 @@ class Observe(Action[Sequence[Observation]]):
     targets: Sequence[Target]
     patience: float = 0.0
     direct: bool = False
+
+
+def drive(steps: Steps[T], answer_to: Callable[[Action[Any]], object]) -> T:
+    """A CutShortError from `answer_to` is thrown into the steps. Any other exception abandons them."""
+    try:
+        action = next(steps)
+        while True:
+            try:
+                answer = answer_to(action)
+            except CutShortError as error:
+                action = steps.throw(error)
+            else:
+                action = steps.send(answer)
+    except StopIteration as end:
+        result: T = end.value
+        return result

@@ -1,12 +1,12 @@
 """Leaves the cluster safe after a failure: nothing can start by surprise, and nothing at work is killed."""
 
+from healthkit.gate.rules import GATE_SKIPPED
 from healthkit.model.resource import Resource, map_at, maps_at, text_at, uid_of
 from healthkit.sync.engine.actions import Activity, Allow, FailedError, Inspect, Now, Steps
 from healthkit.sync.engine.hooks import delete_hooks, inspect_run, restore_ttl, restore_ttls, start_hook
 from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.state import State
 from healthkit.sync.engine.waves import await_targets, record_intents, report_if_succeeded
-from healthkit.sync.gate_rows import GATE_SKIPPED
 from healthkit.sync.planning.kinds import WEBHOOK_KINDS
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HOOK_FAILED, HOOK_SUCCEEDED, SYNC_FAIL, Task

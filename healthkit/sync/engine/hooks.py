@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from healthkit.gate.decision import DEADLINE_EXCEEDED
+from healthkit.gate.observation import Observation, Target
 from healthkit.model.identity import ObjectRef
-from healthkit.model.report import ResourceReport
 from healthkit.model.resource import annotation, uid_of
+from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import (
     Activity,
@@ -25,14 +27,10 @@ from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State, run_key
 from healthkit.sync.engine.waiting import await_gone
-from healthkit.sync.gating import DEADLINE_EXCEEDED
 from healthkit.sync.marks import RUN, marked, owner_of
-from healthkit.sync.observation import Observation
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import has_work, kind_of
 from healthkit.sync.planning.task import BEFORE_HOOK_CREATION, Task
-from healthkit.sync.results import Fate
-from healthkit.sync.targets import Target
 
 _LOOK_AGAIN_SECONDS = 0.5
 
@@ -49,7 +47,9 @@ def start_hook(state: State, task: Task) -> Steps[Target]:
         written = answer.resource
         run.state, run.uid = RunState.RUNNING, uid_of(written)
         state.confirm_write(run.object, written)
-        state.reports.set(task, plain_report(run.object, Status.PROGRESSING, "Created", "just created", Fate.APPLIED))
+        state.reports.set(
+            task, plain_report(run.object, Status.PROGRESSING, "Created", "just created", ApplyResult.APPLIED)
+        )
         yield from state.save()
     return Target(run.object, task.manifest, written, run.uid, runs_once=True)
 

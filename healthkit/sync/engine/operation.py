@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from healthkit.gate.decision import name_culprits
+from healthkit.model.results import ApplyResult, Phase, Result
 from healthkit.model.times import format_duration, format_time
 from healthkit.sync.engine import giving_up, removal
 from healthkit.sync.engine.actions import (
@@ -23,10 +25,8 @@ from healthkit.sync.engine.leftovers import forget_vanished_hooks, loose_ends, s
 from healthkit.sync.engine.record import Failure, Operation, Record, Run, RunState
 from healthkit.sync.engine.state import State, run_key
 from healthkit.sync.engine.waves import refresh_reports, run_waves, step_key
-from healthkit.sync.gating import name_culprits
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HOOK_FAILED, POST_DELETE, POST_SYNC, PRE_DELETE, SYNC_FAIL
-from healthkit.sync.results import Fate, Phase, Result
 
 _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 2.0, 60.0
 _KILL_SECONDS = 45.0
@@ -179,7 +179,7 @@ def _delete(state: State) -> Steps[None]:
     def remove_all() -> Steps[None]:
         yield from state.save()
         selection = yield from removal.select(state, list(state.record.inventory.values()))
-        yield from removal.remove(state, selection, Fate.DELETED)
+        yield from removal.remove(state, selection, ApplyResult.DELETED)
 
     waves = state.plan.on_delete
     yield from run_waves(state, [wave for wave in waves if wave.phase == PRE_DELETE])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.sync.results import Phase
+from healthkit.model.results import Phase
 
 
 class RunState(StrEnum):

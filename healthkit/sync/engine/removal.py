@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
+from healthkit.gate.decision import name_culprits
+from healthkit.gate.observation import Observation
 from healthkit.model.identity import ObjectKey, ObjectRef, is_built_in
-from healthkit.model.report import ResourceReport
 from healthkit.model.resource import uid_of
+from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import Delete, FailedError, FindTenants, Read, Refused, Steps
 from healthkit.sync.engine.guards import Spared, spare
@@ -15,10 +17,7 @@ from healthkit.sync.engine.record import Entry
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
 from healthkit.sync.engine.waiting import await_gone
-from healthkit.sync.gating import name_culprits
-from healthkit.sync.observation import Observation
 from healthkit.sync.planning.kinds import CRD, NAMESPACE, kind_of, kind_rank
-from healthkit.sync.results import Fate
 
 
 @dataclass
@@ -79,7 +78,7 @@ def prune(state: State) -> Steps[None]:
     selection = yield from select(state, extraneous(state))
     if refusal := refuse_prune(state, selection):
         raise FailedError(refusal.reason, refusal.message)
-    yield from remove(state, selection, Fate.PRUNED)
+    yield from remove(state, selection, ApplyResult.PRUNED)
 
 
 def refuse_prune(state: State, selection: Selection) -> Refused | None:
@@ -93,14 +92,16 @@ def refuse_prune(state: State, selection: Selection) -> Refused | None:
     return None
 
 
-def remove(state: State, selection: Selection, fate: Fate) -> Steps[None]:
+def remove(state: State, selection: Selection, fate: ApplyResult) -> Steps[None]:
     inventory = state.record.inventory
     for entry in selection.gone:
         del inventory[entry.object.key]
     for entry, spared in selection.spared:
         yield from _leave(state, entry, spared)
     for entry, _ in selection.doomed:
-        report = plain_report(entry.object, Status.PROGRESSING, "NotReached", "not deleted yet", Fate.NOT_REACHED)
+        report = plain_report(
+            entry.object, Status.PROGRESSING, "NotReached", "not deleted yet", ApplyResult.NOT_REACHED
+        )
         state.reports.set_removal(report)
 
     ordered = sorted(selection.doomed, key=lambda each: _rank(each[0]), reverse=True)
@@ -110,7 +111,9 @@ def remove(state: State, selection: Selection, fate: Fate) -> Steps[None]:
         answers = zip(victims, (yield from Delete(victims)), strict=True)
         if refusals := [(ref, refused) for (ref, _), refused in answers if refused]:
             for ref, each in refusals:
-                state.reports.set_removal(plain_report(ref, Status.DEGRADED, each.reason, each.message, Fate.REJECTED))
+                state.reports.set_removal(
+                    plain_report(ref, Status.DEGRADED, each.reason, each.message, ApplyResult.REJECTED)
+                )
             culprits = name_culprits([(ref, each.message) for ref, each in refusals])
             raise refusals[0][1].as_error(f"cannot delete {culprits}")
         yield from await_gone(victims, state.deadline, partial(_take_in, state, fate))
@@ -146,7 +149,7 @@ def _leave(state: State, entry: Entry, spared: Spared) -> Steps[None]:
 
 def kept_report(entry: Entry, spared: Spared) -> ResourceReport:
     message = f"{spared.message}; allow that with {spared.flag}" if spared.flag else spared.message
-    return plain_report(entry.object, Status.HEALTHY, spared.reason, message, Fate.KEPT)
+    return plain_report(entry.object, Status.HEALTHY, spared.reason, message, ApplyResult.KEPT)
 
 
 def _rank(entry: Entry) -> tuple[int, int, int]:
@@ -161,7 +164,7 @@ def _rank(entry: Entry) -> tuple[int, int, int]:
     return (tier, entry.wave, kind_rank(entry.object.kind))
 
 
-def _take_in(state: State, fate: Fate, seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:
+def _take_in(state: State, fate: ApplyResult, seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:
     reports = []
     for ref, observation in seen:
         if observation.verdict.status is Status.MISSING:
@@ -169,6 +172,6 @@ def _take_in(state: State, fate: Fate, seen: list[tuple[ObjectRef, Observation]]
             reports.append(plain_report(ref, Status.HEALTHY, fate, "it is gone", fate))
         else:
             state.slowest = str(ref)
-            reports.append(ResourceReport(ref, observation.verdict, observation.causes, result=Fate.DELETING))
+            reports.append(ResourceReport(ref, observation.verdict, observation.causes, result=ApplyResult.DELETING))
         state.reports.set_removal(reports[-1])
     yield from state.show(reports)

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from healthkit.model.annotations import counts_towards_overall
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status, Verdict
 from healthkit.sync.engine.actions import Refused
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Plan, Task
-from healthkit.sync.results import Fate
 
 _NOT_REACHED = Verdict(Status.MISSING, "not applied: it was not reached", reason="NotReached", source="sync")
 _SKIPPED = Verdict(Status.HEALTHY, "it has no part in this sync", reason="Skipped", source="sync")
@@ -19,11 +18,13 @@ class Reports:
     def __init__(self, plan: Plan, command: str) -> None:
         tasks = tasks_in(plan.waves if command == "sync" else plan.on_delete)
         self._inputs = {
-            task.index: ResourceReport(task.object, _NOT_REACHED, result=Fate.NOT_REACHED) for task in tasks
+            task.index: ResourceReport(task.object, _NOT_REACHED, result=ApplyResult.NOT_REACHED) for task in tasks
         }
         if command == "sync":
             for index, manifest in enumerate(plan.manifests):
-                self._inputs.setdefault(index, ResourceReport(ObjectRef.of(manifest), _SKIPPED, result=Fate.SKIPPED))
+                self._inputs.setdefault(
+                    index, ResourceReport(ObjectRef.of(manifest), _SKIPPED, result=ApplyResult.SKIPPED)
+                )
         self._manifests = plan.manifests
         self._reached: dict[Task, ResourceReport] = {}
         self._removals: dict[ObjectKey, ResourceReport] = {}
@@ -46,7 +47,7 @@ class Reports:
 
     def reject(self, task: Task, ref: ObjectRef, refused: Refused) -> None:
         verdict = Verdict(Status.DEGRADED, refused.message, reason=refused.reason, terminal=True, source="sync")
-        self.set(task, ResourceReport(ref, verdict, result=Fate.REJECTED))
+        self.set(task, ResourceReport(ref, verdict, result=ApplyResult.REJECTED))
 
     def amend(self, task: Task, remark: str) -> None:
         if report := self._reached.get(task):
@@ -56,7 +57,7 @@ class Reports:
     def set_removal(self, report: ResourceReport) -> None:
         self._removals[report.object.key] = report
         self._expected.add(report.object.key)
-        if report.result in (Fate.PRUNED, Fate.DELETED, Fate.KEPT):
+        if report.result in (ApplyResult.PRUNED, ApplyResult.DELETED, ApplyResult.KEPT):
             self._through.add(report.object.key)
 
     def count(self) -> tuple[int, int]:
@@ -77,5 +78,5 @@ class Reports:
         return self._inputs | latest | failed
 
 
-def plain_report(ref: ObjectRef, status: Status, reason: str, message: str, fate: Fate) -> ResourceReport:
+def plain_report(ref: ObjectRef, status: Status, reason: str, message: str, fate: ApplyResult) -> ResourceReport:
     return ResourceReport(ref, Verdict(status, message, reason=reason, source="sync"), result=fate)

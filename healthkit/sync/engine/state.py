@@ -4,21 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from healthkit.gate.overrides import selects
+from healthkit.gate.rules import Policy
 from healthkit.model.identity import ObjectRef
-from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource, text_at, uid_of
+from healthkit.model.results import Progress, ResourceReport, Span
 from healthkit.sync.engine.actions import Notify, Now, Save, Steps
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
 from healthkit.sync.engine.reports import Reports
-from healthkit.sync.gate_rows import Policy
 from healthkit.sync.marks import ttl_of
-from healthkit.sync.overrides import selects
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.hazards import LateNeed, late_needs
 from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, has_work, kind_of
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Plan, Task
-from healthkit.sync.results import Progress, Span
 
 _LONGEST_NAME = 63
 

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from healthkit.gate.decision import DEADLINE_EXCEEDED, Decision, gate, name_culprits
+from healthkit.gate.observation import Observation, Target
+from healthkit.gate.rules import Outcome, Policy, Ruling
 from healthkit.model.identity import ObjectRef
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import FailedError, Now, Observe, Steps
-from healthkit.sync.gate_rows import Outcome, Policy, Ruling
-from healthkit.sync.gating import DEADLINE_EXCEEDED, Decision, gate, name_culprits
-from healthkit.sync.observation import Observation
-from healthkit.sync.targets import Target
 
 Round = list[tuple[Target, Observation, Ruling]]
 # Told of each round. Returns the targets whose result is now final, which are not looked at again.

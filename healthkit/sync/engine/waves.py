@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from healthkit.gate.decision import DEADLINE_EXCEEDED, name_culprits
+from healthkit.gate.observation import Target
+from healthkit.gate.rules import Outcome
+from healthkit.model.freshness import status_written_since
 from healthkit.model.identity import is_built_in
-from healthkit.model.report import ResourceReport
 from healthkit.model.resource import uid_of
+from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import Apply, FailedError, Now, Observe, Read, Refused, Steps, Written
 from healthkit.sync.engine.hooks import restore_ttls, start_hook
@@ -14,16 +18,11 @@ from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
 from healthkit.sync.engine.waiting import Round, await_gate, report_of
-from healthkit.sync.gate_rows import Outcome
-from healthkit.sync.gating import DEADLINE_EXCEEDED, name_culprits
 from healthkit.sync.marks import marked
 from healthkit.sync.planning.hazards import hinted
 from healthkit.sync.planning.kinds import JOB, kind_of
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Task, Wave
-from healthkit.sync.results import Fate
-from healthkit.sync.revisions import status_written_since
-from healthkit.sync.targets import Target
 
 
 def runs_once(task: Task) -> bool:
@@ -107,14 +106,14 @@ def refresh_reports(state: State) -> Steps[None]:
     targets = [Target(task.object, task.manifest) for task in tasks]
     for task, seen in zip(tasks, (yield from Observe(targets, direct=True)) if tasks else [], strict=True):
         if seen.verdict.status is Status.HEALTHY:
-            state.reports.set(task, ResourceReport(task.object, seen.verdict, result=Fate.APPLIED), passed=True)
+            state.reports.set(task, ResourceReport(task.object, seen.verdict, result=ApplyResult.APPLIED), passed=True)
 
 
 def report_if_succeeded(state: State, task: Task) -> bool:
     run = state.run_of(task)
     if run is None or run.state is not RunState.SUCCEEDED:
         return False
-    report = plain_report(run.object, Status.HEALTHY, run.reason, run.message, Fate.APPLIED)
+    report = plain_report(run.object, Status.HEALTHY, run.reason, run.message, ApplyResult.APPLIED)
     state.reports.set(task, report, passed=True)
     return True
 
@@ -153,7 +152,9 @@ def _accept(state: State, task: Task, written: Written) -> Target:
     state.confirm_write(task.object, resource)
     if run := state.run_of(task):
         run.state, run.uid = RunState.RUNNING, uid_of(resource)
-    state.reports.set(task, plain_report(task.object, Status.PROGRESSING, "Applied", "just applied", Fate.APPLIED))
+    state.reports.set(
+        task, plain_report(task.object, Status.PROGRESSING, "Applied", "just applied", ApplyResult.APPLIED)
+    )
     # A retry's apply changes nothing, but a status from before the first attempt's change is as stale as it was.
     earlier = state.changes.get(task)
     changed = written.changed or (earlier is not None and not status_written_since(resource, earlier))
@@ -166,7 +167,7 @@ def _take_in(state: State, tasks: dict[Target, Task], seen: Round) -> Steps[set[
     finished = set()
     for target, observation, ruling in seen:
         task = tasks[target]
-        report = report_of(target, observation, ruling, Fate.APPLIED)
+        report = report_of(target, observation, ruling, ApplyResult.APPLIED)
         state.reports.set(task, _with_order_hint(state, task, report), passed=ruling.outcome is Outcome.PASS)
         run = state.run_of(task)
         if run and (ruling.outcome is Outcome.PASS or (ruling.outcome is Outcome.FAIL and report.verdict.terminal)):

@@ -8,7 +8,8 @@ import threading
 
 import pytest
 
-from healthkit.cluster import ApiError, ClusterError, access, connect
+from healthkit.cluster import ApiError, ClusterError, connect
+from healthkit.cluster.auth import access
 from tests.cluster.adapter.objects import CONFIG_MAPS
 from tests.cluster.harness import credentials
 

@@ -17,7 +17,7 @@ JOB = yaml.safe_load((EXAMPLES / "in-cluster/job.yaml").read_text())
 AS_IN_A_POD = """
 import pathlib, sys
 from healthkit.cli import main
-from healthkit.cluster import access
+from healthkit.cluster.auth import access
 access.SERVICE_ACCOUNT = pathlib.Path.home()
 sys.exit(main())
 """

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from healthkit.sync import sync
-from healthkit.sync.running.record_format import encode
+from healthkit.sync.store.record_format import encode
 from tests.cluster.sync.runners import RECORD, lease, names, start_held, stored_operation
 from tests.manifests import config_map, job, manifest, secret
 from tests.records import VERSION_1_INPUT, large_record, random_names, version_1

@@ -7,10 +7,10 @@ import pytest
 from healthkit.builtin import healthkit_checks
 
 from healthkit import Evaluator, Status
-from healthkit.checks.catalogue import Catalogue, bundled
 from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
-from healthkit.checks.tree import find_checks
+from healthkit.checks.sources.catalogue import Catalogue, bundled
+from healthkit.checks.sources.tree import find_checks
 from healthkit.model.identity import group_of, is_built_in
 from tests.unit.checks.support import WIDGET, modules_after, resource, says, stale, write
 

@@ -4,8 +4,8 @@ from functools import partial
 import pytest
 
 from healthkit import Evaluator, Status
-from healthkit.checks import time_limit
 from healthkit.checks.evaluator import CheckWarning, registry_of
+from healthkit.checks.plugins import time_limit
 from tests.unit.checks.support import WIDGET, install_plugin, resource, says, stale, write
 
 

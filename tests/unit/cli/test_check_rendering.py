@@ -10,7 +10,7 @@ from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.style import Style
 from healthkit.cli.render.table import table_lines
 from healthkit.cli.render.text import cell_width, plain, wrap
-from healthkit.model.report import ResourceReport
+from healthkit.model.results import ResourceReport
 
 SECRET = Cause(ObjectRef("v1", "Secret", "vault", "db"), "Late", "made in a later wave", certain=False)
 POD = Cause(

@@ -7,15 +7,14 @@ from healthkit.cli.render.frame import frame_lines
 from healthkit.cli.render.outcome import outcome_lines
 from healthkit.cli.render.style import Style
 from healthkit.cli.render.text import cell_width
-from healthkit.model.report import ResourceReport
-from healthkit.sync.results import Fate, Phase, Progress, Result, Span
+from healthkit.model.results import ApplyResult, Phase, Progress, ResourceReport, Result, Span
 
 POD = ObjectRef("v1", "Pod", "shop", "web-0")
 CRASH = Cause(POD, "CrashLoop", "exited with code 1 (BackOff ×2, for 5s)\nlog: no database", hint="Read its log.")
 NARROW = Style(width=80)
 
 
-def report(name, status=Status.HEALTHY, message="", *causes, kind="ConfigMap", result=Fate.APPLIED):
+def report(name, status=Status.HEALTHY, message="", *causes, kind="ConfigMap", result=ApplyResult.APPLIED):
     return ResourceReport(ObjectRef("v1", kind, "shop", name), Verdict(status, message), causes, result=result)
 
 
@@ -63,13 +62,13 @@ def test_a_thousand_healthy_objects_take_one_line(log):
 
 def test_removals_that_trickle_in_are_counted_together(log):
     names = [f"c{number}" for number in range(100)]
-    assert log(0, *(report(name, Status.PROGRESSING, result=Fate.DELETING) for name in names)) == []
-    assert [line for name in names for line in log(1, report(name, result=Fate.PRUNED))] == []
+    assert log(0, *(report(name, Status.PROGRESSING, result=ApplyResult.DELETING) for name in names)) == []
+    assert [line for name in names for line in log(1, report(name, result=ApplyResult.PRUNED))] == []
     assert log(5) == ["ConfigMap (100)  Deleting", "ConfigMap (100)  Pruned"]
 
 
 def test_a_removal_is_worded_as_one(log):
-    assert log(0, report("old", message="it is gone", result=Fate.PRUNED)) == ["ConfigMap/old  Pruned"]
+    assert log(0, report("old", message="it is gone", result=ApplyResult.PRUNED)) == ["ConfigMap/old  Pruned"]
 
 
 def test_after_half_a_minute_of_quiet_the_log_says_what_is_awaited(log):
@@ -130,7 +129,7 @@ def test_a_summary_of_many_puts_the_culprit_first_and_counts_the_rest():
 
 
 def test_a_summary_lists_what_was_kept_and_draws_where_the_time_went():
-    kept = report("data", message="it is marked Prune=false", result=Fate.KEPT)
+    kept = report("data", message="it is marked Prune=false", result=ApplyResult.KEPT)
     timeline = (Span("PreSync", 0, 6, True, "Job/migrate"), Span("Prune", 6, 18, True))
     result = Result(phase=Phase.SUCCEEDED, seconds=24, resources=(report("new"), kept), timeline=timeline)
     assert list(outcome_lines("sync shop", result, NARROW)) == [

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from healthkit.cluster import ApiError, ClusterError, ResourceType, connect, credentials, exec_plugin
+from healthkit.cluster import ApiError, ClusterError, ResourceType, connect
+from healthkit.cluster.auth import credentials, exec_plugin
 
 PODS = ResourceType("v1", "Pod", "pods", True)
 

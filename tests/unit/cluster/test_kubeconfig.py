@@ -6,8 +6,8 @@ import pytest
 from urllib3.util import parse_url
 
 from healthkit.cluster import ClusterError, connect
+from healthkit.cluster.auth.kubeconfig import select
 from healthkit.cluster.dialing import proxy_from_environment
-from healthkit.cluster.kubeconfig import select
 
 CONFIG = """\
 apiVersion: v1

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from healthkit import Context, Evaluator
-from healthkit.checks.catalogue import bundled
 from healthkit.checks.entry import Level, LuaText
 from healthkit.checks.evaluator import ask
 from healthkit.checks.lua import LuaScript
+from healthkit.checks.sources.catalogue import bundled
 from healthkit.kit.standalone import standalone_script
 from healthkit.manifests.yaml import load_documents
 from healthkit.model.identity import group_kind

@@ -2,8 +2,8 @@ import pytest
 
 from healthkit.cluster import ApiError
 from healthkit.model.identity import ObjectRef
+from healthkit.sync.apply.deferral import why_deferred
 from healthkit.sync.planning.task import Task
-from healthkit.sync.running.deferral import why_deferred
 from tests.manifests import manifest
 
 NO_ACCOUNT = 'pods "web" is forbidden: error looking up service account shop/run: serviceaccount "run" not found'

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from healthkit.model.identity import ObjectRef
 from healthkit.sync import Phase, Plan, Task, Wave
 from healthkit.sync.engine.record import Entry, Failure, Operation, Record, Run, RunState
-from healthkit.sync.running.capacity import refuse_oversized
-from healthkit.sync.running.record_format import RecordError, decode, encode
+from healthkit.sync.store.record_format import RecordError, decode, encode
+from healthkit.sync.store.records import refuse_oversized
 from tests.records import large_record, random_names, version_1
 
 INVENTORY = "inventory.json.gz"

@@ -11,7 +11,7 @@ from healthkit.sync.engine import actions
 from healthkit.sync.engine.actions import Activity, Inspection, Refused, Written
 from healthkit.sync.engine.record import Record
 from healthkit.sync.marks import HELD_TTL, RUN
-from healthkit.sync.running.record_format import decode, encode
+from healthkit.sync.store.record_format import decode, encode
 
 
 @dataclass(frozen=True)

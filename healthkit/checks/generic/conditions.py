@@ -1,0 +1,135 @@
+"""What the conditions of an unfamiliar kind say."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from healthkit.checks.generic.evidence import Evidence, Weight
+from healthkit.checks.generic.words import Tone, as_reason, tells_of_failure, tone_of, tone_of_type
+from healthkit.model.conditions import Condition, is_false, is_true
+from healthkit.model.resource import int_at, maps_at, text_at
+from healthkit.model.verdict import Status, Verdict
+
+# Types that speak for the whole object. The others describe a part or a feature, which may be off by design.
+_SUMMARIES = frozenset({"ready", "available", "healthy", "succeeded", "complete", "completed"})
+# These say whether the latest spec took effect, while Ready may still describe what ran before.
+_SPEC_APPLIED = frozenset({"synced", "reconciled", "accepted", "valid", "installed", "programmed"})
+_PER_PARENT = ("parents", "ancestors", "ingress")
+
+
+def condition_evidence(status: dict[str, Any], generation: int | None, *, one_off: bool) -> Iterator[Evidence]:
+    for conditions in _condition_lists(status, generation):
+        current = _current(conditions)
+        summarised = any(condition["type"].lower() in _SUMMARIES for condition in current)
+        for condition in current:
+            yield _read(condition, generation, one_off=one_off, summarised=summarised)
+
+
+def _condition_lists(status: dict[str, Any], generation: int | None) -> list[list[Condition]]:
+    conditions = status.get("conditions")
+    if conditions and isinstance(conditions, dict):
+        return [[{"type": name, **each} for name, each in conditions.items() if isinstance(each, dict)]]
+    if conditions:
+        return [maps_at(status, "conditions")]
+    # Routes and policies report once for each parent, and a parent that they have left keeps its old entry.
+    entries = [maps_at(entry, "conditions") for key in _PER_PARENT for entry in maps_at(status, key)]
+    if current := [entry for entry in entries if not all(_predates(each, generation) for each in entry)]:
+        return current
+    return [[{"type": "Accepted", "message": f"not reported for generation {generation}"}]] if any(entries) else []
+
+
+def _current(conditions: list[Condition]) -> list[Condition]:
+    """The last of each type, without those that the controller stopped writing generations ago."""
+    latest = {text_at(condition, "type"): condition for condition in conditions}
+    newest = max((int_at(condition, "observedGeneration") or 0 for condition in latest.values()), default=0)
+    return [
+        condition
+        for name, condition in latest.items()
+        if name and (name.lower() in _SUMMARIES or not _predates(condition, newest))
+    ]
+
+
+def _predates(condition: Condition, generation: int | None) -> bool:
+    return 0 < (int_at(condition, "observedGeneration") or 0) < (generation or 0)
+
+
+def _read(condition: Condition, generation: int | None, *, one_off: bool, summarised: bool) -> Evidence:
+    name = condition["type"]
+    if name == "Stalled" and is_true(condition):
+        terminal = not _predates(condition, generation)
+        return Evidence(Weight.DECISIVE, _verdict(Status.DEGRADED, condition, terminal=terminal))
+    if name.lower() in _SUMMARIES:
+        return Evidence(Weight.SUMMARY, _goal(condition))
+    tone = tone_of_type(name)
+    if name == "Running" and is_true(condition) and (one_off or tone_of(text_at(condition, "reason")) is Tone.BUSY):
+        return Evidence(Weight.DETAIL, _verdict(Status.PROGRESSING, condition))
+    if tone is Tone.GOOD or (tone is Tone.RUNNING and not one_off):
+        # With no Ready to sum them up, every part has to be well, whatever the phase says.
+        vetoes = not is_true(condition) and (name.lower() in _SPEC_APPLIED or not summarised)
+        return Evidence(Weight.SUMMARY if vetoes else Weight.DETAIL, _goal(condition))
+    if tone in (Tone.STEP, Tone.RUNNING, Tone.UNRECOGNISED):
+        return _unfamiliar(condition, tone)
+    return _abnormal(condition, tone)
+
+
+def _goal(condition: Condition) -> Verdict:
+    """A condition that should be true. False alone is no failure: most controllers also say it while they work."""
+    tone = tone_of(text_at(condition, "reason"))
+    if is_true(condition):
+        ended_badly = tone is Tone.FAILED and condition["type"].endswith(("Complete", "Completed", "Finished", "Done"))
+        return _verdict(Status.DEGRADED if ended_badly else Status.HEALTHY, condition)
+    if not is_false(condition):
+        return _verdict(Status.PROGRESSING, condition)
+    if tone is Tone.PAUSED:
+        return _verdict(Status.SUSPENDED, condition)
+    failed = tone is Tone.FAILED or (
+        tone is not Tone.BUSY
+        and (condition.get("severity") == "Error" or tells_of_failure(text_at(condition, "message")))
+    )
+    return _verdict(Status.DEGRADED if failed else Status.PROGRESSING, condition)
+
+
+def _abnormal(condition: Condition, tone: Tone) -> Evidence:
+    """A condition that is false when all is well, such as Degraded, Reconciling or Paused."""
+    reason = tone_of(text_at(condition, "reason"))
+    progressing = condition["type"] == "Progressing"
+    if is_false(condition):
+        if progressing and reason is Tone.FAILED:
+            return Evidence(Weight.SUMMARY, _verdict(Status.DEGRADED, condition))
+        return Evidence(Weight.HINT, _verdict(Status.HEALTHY, condition))
+    if not is_true(condition):
+        return Evidence(Weight.HINT, _verdict(Status.PROGRESSING, condition))
+    if progressing and reason is Tone.GOOD and not text_at(condition, "reason").endswith("Updated"):
+        # As on a Deployment, it stays true after the rollout, with a reason such as NewReplicaSetAvailable.
+        return Evidence(Weight.DETAIL, _verdict(Status.HEALTHY, condition))
+    if tone is Tone.PAUSED:
+        # "MetricsDisabled" is about a feature, not the object.
+        weight = Weight.DETAIL if condition["type"].endswith("Disabled") else Weight.SUMMARY
+        return Evidence(weight, _verdict(Status.SUSPENDED, condition))
+    failed = tone is Tone.FAILED or (tone is Tone.LACKING and reason is Tone.FAILED)
+    return Evidence(Weight.SUMMARY, _verdict(Status.DEGRADED if failed else Status.PROGRESSING, condition))
+
+
+def _unfamiliar(condition: Condition, tone: Tone) -> Evidence:
+    """A milestone, or a type whose polarity is unknown, so that only its reason can speak."""
+    reason = tone_of(text_at(condition, "reason"))
+    if reason is Tone.FAILED:
+        return Evidence(Weight.DETAIL, _verdict(Status.DEGRADED, condition))
+    if tone is Tone.UNRECOGNISED and reason is Tone.GOOD and is_true(condition):
+        return Evidence(Weight.DETAIL, _verdict(Status.HEALTHY, condition))
+    if reason is Tone.BUSY or (tone is Tone.STEP and not is_true(condition)):
+        return Evidence(Weight.DETAIL, _verdict(Status.PROGRESSING, condition))
+    message = f"{_described(condition)}; nothing says that it is ready"
+    return Evidence(Weight.HINT, Verdict(Status.PROGRESSING, message, reason="Inconclusive"))
+
+
+def _verdict(status: Status, condition: Condition, *, terminal: bool = False) -> Verdict:
+    name = as_reason(condition["type"].rpartition("/")[2], "Condition")
+    fallback = name if is_true(condition) else f"Not{name}" if is_false(condition) else f"{name}Unknown"
+    reason = as_reason(text_at(condition, "reason"), fallback)
+    return Verdict(status, _described(condition), reason=reason, terminal=terminal)
+
+
+def _described(condition: Condition) -> str:
+    state = "True" if is_true(condition) else "False" if is_false(condition) else "Unknown"
+    words = text_at(condition, "message").strip() or text_at(condition, "reason")
+    return f"{condition['type']}={state}: {words}" if words else f"{condition['type']}={state}"

@@ -1,0 +1,1 @@
+"""What a plugin can bring, and how plugins are found and run."""

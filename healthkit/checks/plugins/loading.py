@@ -1,0 +1,115 @@
+"""Finds installed plugins, and asks one for what it brings."""
+
+import os
+import sys
+from collections.abc import Iterable
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from healthkit.checks.entry import Entry, Level, file_entry
+from healthkit.checks.patterns import kind_fault
+from healthkit.checks.plugins.check import Check
+from healthkit.checks.plugins.python import GuardedPythonEntry, PythonEntry
+from healthkit.checks.sources.tree import find_checks
+from healthkit.model.errors import HealthkitError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from healthkit.checks.plugins.diagnosis import Diagnosis
+
+BUILT_IN = "kubernetes"
+_GROUP = "healthkit"
+
+
+class Plugin(NamedTuple):
+    entries: list[Entry]
+    folders: list[Path]
+    diagnoses: "list[Diagnosis]"
+
+
+def installed() -> "list[EntryPoint]":
+    """The entry points, by name."""
+    if not _may_have_plugins():
+        return []
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=_GROUP), key=lambda point: (point.name, point.value))
+
+
+def _may_have_plugins() -> bool:
+    """Importing importlib.metadata takes longer than judging a file, so look for the section's heading first."""
+    if any(finder is not PathFinder and hasattr(finder, "find_distributions") for finder in sys.meta_path):
+        return True
+    for place in sys.path:
+        try:
+            names = os.listdir(place or ".")  # noqa: PTH208
+        except NotADirectoryError:
+            return True  # a zip file
+        except OSError:
+            continue
+        for name in names:
+            if name.lower().endswith((".dist-info", "egg-info")):
+                try:
+                    with open(f"{place or '.'}/{name}/entry_points.txt", "rb") as file:  # noqa: PTH123
+                        if f"[{_GROUP}]".encode() in file.read():
+                            return True
+                except OSError:
+                    continue
+    return False
+
+
+def load_plugin(name: str, module: object, level: Level, warnings: list[str]) -> Plugin:
+    """Calls its hooks. Raises if one of them does or returns nonsense: half a plugin would judge by other rules."""
+    import pluggy
+
+    from healthkit.checks.plugins import hooks
+    from healthkit.checks.plugins.diagnosis import Diagnosis
+
+    # A manager of its own keeps each answer, and each failure, with the plugin that gave it.
+    manager = pluggy.PluginManager(_GROUP)
+    manager.add_hookspecs(hooks)
+    manager.register(module, name)
+    manager.check_pending()
+    if not manager.get_hookcallers(module):
+        raise HealthkitError("it implements no hook; mark each with @healthkit.hookimpl")
+    for hook in vars(manager.hook).values():
+        if hasattr(module, hook.name) and not hook.get_hookimpls():
+            raise HealthkitError(f"{hook.name} would never be called; mark it with @healthkit.hookimpl")
+
+    entries: list[Entry] = []
+    for check in _returned(manager.hook.healthkit_checks, Check, "Check objects"):
+        _vet(check.kind, check.judge, "Check")
+        guarded = level is Level.PLUGIN
+        entries.append(GuardedPythonEntry(check, name) if guarded else PythonEntry(check, level, name, name))
+    folders = [Path(path) for path in _returned(manager.hook.healthkit_customizations, (str, os.PathLike), "paths")]
+    for folder in folders:
+        # As on the command line, a later folder beats an earlier one.
+        entries[:0] = [file_entry(kind, level, path, plugin=name) for kind, path in find_checks(folder, warnings)]
+
+    diagnoses = _returned(manager.hook.healthkit_diagnoses, Diagnosis, "Diagnosis objects")
+    for diagnosis in diagnoses:
+        _vet(diagnosis.kind, diagnosis.explain, "Diagnosis")
+    return Plugin(entries, folders, diagnoses)
+
+
+def _returned(hook: Any, wanted: type | tuple[type, ...], plural: str) -> list[Any]:
+    items = []
+    for result in hook():
+        if isinstance(result, str) or not isinstance(result, Iterable):
+            raise HealthkitError(f"{hook.name} returned {type(result).__name__}, not a list of {plural}")
+        for item in result:
+            if not isinstance(item, wanted):
+                raise HealthkitError(f"{hook.name} returned {type(item).__name__} in a list of {plural}")
+            items.append(item)
+    return items
+
+
+def _vet(kind: object, function: object, what: str) -> None:
+    if not isinstance(kind, str):
+        raise HealthkitError(f"a {what}'s kind is {type(kind).__name__}, not text such as 'acme.example.com/Widget'")
+    if fault := kind_fault(kind):
+        raise HealthkitError(fault)
+    if not callable(function):
+        raise HealthkitError(f"the {what} for {kind} has no function to call")

@@ -1,0 +1,125 @@
+"""Runs checks written in Python: ours directly, a third party's on a copy and against the clock."""
+
+import copy
+import marshal
+from collections.abc import Iterable
+from pathlib import Path
+from types import FrameType
+
+from healthkit.checks.entry import Answer, Entry, Level
+from healthkit.checks.plugins.check import Check, Context
+from healthkit.model.resource import Resource
+from healthkit.model.verdict import Status, Verdict
+
+_FIELD_TYPES = {"message": str, "reason": str, "terminal": bool, "blocking": bool}
+
+
+class PythonEntry(Entry):
+    """A check of our own, which is trusted to end, to leave the resource alone and to return a sound verdict."""
+
+    form = "python"
+
+    def __init__(self, check: Check, level: Level, source: str, plugin: str = "") -> None:
+        super().__init__(check.kind, level, source, plugin)
+        self._judge = check.judge
+        self._allow_stale = check.allow_stale
+        self._last: tuple[Verdict | None, Answer] = None, (None, False)
+
+    def run(self, resource: Resource, context: Context) -> Answer:
+        try:
+            verdict = self._judge(resource, context)
+        except Exception as error:
+            return self._raised(error)
+        if verdict is None:
+            return None, False
+        last_verdict, last_answer = self._last
+        if verdict is last_verdict:  # the commonest verdicts are constants
+            return last_answer
+        # dataclasses.replace would cost more than most checks do.
+        signed = object.__new__(Verdict)
+        fields = verdict.__dict__.copy()
+        fields["source"] = self.source
+        object.__setattr__(signed, "__dict__", fields)
+        if verdict.terminal:
+            fields["terminal"] = verdict.status is Status.DEGRADED
+        answer = signed, self._allow_stale
+        self._last = verdict, answer
+        return answer
+
+    def _raised(self, error: BaseException) -> Answer:
+        from traceback import walk_tb
+
+        return self._failed(
+            "CheckFailed", f"raised {describe_error(error)}", reversed(list(walk_tb(error.__traceback__)))
+        )
+
+    def _failed(self, reason: str, how: str, innermost_first: Iterable[tuple[FrameType, int]] = ()) -> Answer:
+        """Names the deepest line in the check's own folder: a line inside a library tells its author little."""
+        places = [(frame.f_code.co_filename, line) for frame, line in innermost_first]
+        if code := getattr(self._judge, "__code__", None):
+            home = Path(code.co_filename).parent
+            places = [place for place in places if Path(place[0]).parent == home]
+            places.append((code.co_filename, code.co_firstlineno))
+        where = " ({}:{})".format(*places[0]) if places else ""
+        return self.failure(f"the {self.source} check for {self.kind} {how}{where}", reason)
+
+
+class GuardedPythonEntry(PythonEntry):
+    """A third party's check."""
+
+    def __init__(self, check: Check, plugin: str) -> None:
+        from healthkit.checks.plugins.time_limit import TimeLimit
+
+        super().__init__(check, Level.PLUGIN, plugin, plugin)
+        self._limit = TimeLimit()
+
+    def run(self, resource: Resource, context: Context) -> Answer:
+        try:
+            own = _copy_of(resource)
+        except Exception as error:
+            return self._failed("CheckFailed", f"could not be given the resource: {describe_error(error)}")
+        outcome = self._limit.call(lambda: self._judge(own, context))
+        if outcome.overran:
+            return self._failed("CheckTimedOut", outcome.overran, outcome.stack)
+        if outcome.error is not None:
+            return self._raised(outcome.error)
+        if outcome.value is None:
+            return None, False
+        return self._vetted(outcome.value)
+
+    def _vetted(self, verdict: object) -> Answer:
+        if not isinstance(verdict, Verdict):
+            return self._failed("InvalidVerdict", f"returned {type(verdict).__name__}, not a Verdict or None")
+        if not isinstance(verdict.status, str) or verdict.status not in list(Status):
+            return self._failed("InvalidVerdict", f"returned a status that is none of {', '.join(Status)}")
+        for name, wanted in _FIELD_TYPES.items():
+            if not isinstance(value := getattr(verdict, name), wanted):
+                return self._failed(
+                    "InvalidVerdict",
+                    f"returned a Verdict whose {name} is {type(value).__name__}, not {wanted.__name__}",
+                )
+        status = Status(verdict.status)
+        return Verdict(
+            status,
+            verdict.message,
+            reason=verdict.reason,
+            terminal=verdict.terminal and status is Status.DEGRADED,
+            blocking=verdict.blocking,
+            source=self.source,
+        ), self._allow_stale
+
+
+def describe_error(error: BaseException) -> str:
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def _copy_of(resource: Resource) -> Resource:
+    try:
+        copied: Resource = marshal.loads(marshal.dumps(resource))  # ten times as fast as deepcopy, for JSON types
+    except ValueError:
+        return copy.deepcopy(resource)
+    return copied

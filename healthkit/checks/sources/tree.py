@@ -1,0 +1,95 @@
+"""Finds the checks in a `<group>/<Kind>/health.lua` tree, or in any part of one."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from healthkit.checks.patterns import is_wildcard
+from healthkit.model.errors import InputError
+from healthkit.model.identity import CORE_KINDS, is_built_in
+
+CHECK_FILES = ("health.lua", "health.yaml")
+LAYOUT = "<group>/<Kind>/health.lua or health.yaml (<Kind>/health.lua for the core group)"
+
+# Argo CD keeps fixtures and the scripts of resource actions beside a check.
+_NO_CHECKS_INSIDE = ("testdata", "actions", "__pycache__")
+_LOWER_CASE_KINDS = ("postgresql",)  # of Zalando's operator
+_DOMAIN = r"([a-z0-9_][a-z0-9_-]*\.)+[a-z_][a-z0-9_-]+"
+_KIND = r"[A-Za-z_][A-Za-z0-9_-]*"
+_LOOKS_LIKE_A_CHECK = r"(?i).*\.lua(\.txt)?|health(\.ya?ml(\.txt)?)?"
+
+
+def find_checks(path: Path, warnings: list[str]) -> list[tuple[str, Path]]:
+    """Each check's kind and file. `path` is a tree, a group's or kind's folder, or one check."""
+    if not path.exists():
+        raise InputError("no such file or folder", str(path))
+    if path.is_file():
+        if path.name not in CHECK_FILES:
+            raise InputError(f"its place must say which kind it judges: save it as {LAYOUT}", str(path))
+        return [(_kind_of(path, 0, False, warnings), path)]
+    files = [file for folder, names in walk(path, _NO_CHECKS_INSIDE) for file in _check_in(folder, names, warnings)]
+    if not files:
+        raise InputError(f"no checks here: expected {LAYOUT}, or the path of an argocd-cm file", str(path))
+    depths = [len(file.relative_to(path).parts) - 1 for file in files]
+    whole_tree = max(depths) > 1
+    return [(_kind_of(file, depth, whole_tree, warnings), file) for file, depth in zip(files, depths, strict=True)]
+
+
+def walk(root: Path, skip: Collection[str], above: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder with its files' names, in order. Follows links, which a mounted ConfigMap is made of."""
+    if (real := root.resolve()) in above:
+        return
+    try:
+        with os.scandir(root) as scan:
+            is_folder = {item.name: item.is_dir() for item in scan if not item.name.startswith(".")}
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", str(root)) from error
+    yield root, sorted(name for name in is_folder if not is_folder[name])
+    for name in sorted(is_folder):
+        if is_folder[name] and name not in skip:
+            yield from walk(root / name, skip, above | {real})
+
+
+def pattern_of(*folders: str) -> str:
+    """A folder's name cannot hold `*`, so `_` stands for it."""
+    return "/".join(folders).replace("_", "*")
+
+
+def _check_in(folder: Path, names: list[str], warnings: list[str]) -> list[Path]:
+    checks = [folder / name for name in names if name in CHECK_FILES]
+    if len(checks) > 1:
+        raise InputError("holds both health.lua and health.yaml; keep one", str(folder))
+    for name in names:
+        if name.startswith("argocd-cm.y"):
+            warnings.append(f"{folder / name} is not read as part of a folder; name the file itself to use it")
+        elif name not in CHECK_FILES and re.fullmatch(_LOOKS_LIKE_A_CHECK, name):
+            if not checks:
+                raise InputError(f"would never run: save it as {LAYOUT}", str(folder / name))
+            warnings.append(f"{folder / name} is not used: the check in its folder is {checks[0].name}")
+    return checks
+
+
+def _kind_of(file: Path, depth: int, whole_tree: bool, warnings: list[str]) -> str:
+    # Links are not resolved: a file's name for its kind is the one that the operator gave.
+    folder = Path(os.path.abspath(file)).parent  # noqa: PTH100
+    group, kind = folder.parent.name, folder.name
+    if depth > 2:
+        raise InputError(f"lies too deep for {LAYOUT}; did you mean the folder {file.parents[2]}?", str(file))
+    # Above the path that was given, a folder counts as a group only if it is named like one.
+    grouped = depth == 2 or (not whole_tree and is_group(group))
+    if not re.fullmatch(_KIND, kind) or (kind[0].islower() and not grouped) or (depth == 0 and whole_tree):
+        raise InputError(f"its folder {kind!r} is not named for a kind, such as Certificate: use {LAYOUT}", str(file))
+    if grouped and not is_group(group):
+        raise InputError(f"{group!r} is not an API group, such as apps or cert-manager.io: use {LAYOUT}", str(file))
+    if grouped:
+        if kind[0].islower() and kind not in _LOWER_CASE_KINDS:
+            warnings.append(f"{file} judges only objects with `kind: {kind}`; most kinds start with a capital")
+        return pattern_of(group, kind)
+    if kind not in CORE_KINDS and not is_wildcard(pattern_of(kind)):
+        raise InputError(f"{kind} is not in the core group: move this to <group>/{kind}/{file.name}", str(file))
+    return pattern_of(kind)
+
+
+def is_group(name: str) -> bool:
+    return bool(name) and (name == "_" or is_built_in(name) or re.fullmatch(_DOMAIN, name) is not None)

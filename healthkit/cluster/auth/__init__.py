@@ -1,0 +1,1 @@
+"""Finds the cluster's address and our credentials, by kubectl's rules."""

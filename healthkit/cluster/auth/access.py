@@ -1,0 +1,148 @@
+"""Turns a kubeconfig context, or the pod's service account, into an address and credentials."""
+
+import base64
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import quote
+
+from kubernetes.config import ConfigException
+from kubernetes.config.incluster_config import InClusterConfigLoader
+from kubernetes.config.kube_config import KubeConfigLoader
+
+from healthkit.cluster.auth.credentials import Credential, Credentials
+from healthkit.cluster.auth.exec_plugin import ExecPlugin
+from healthkit.cluster.auth.kubeconfig import Selection
+from healthkit.cluster.dialing import Endpoint
+from healthkit.cluster.errors import ClusterError
+from healthkit.cluster.limit import Limit
+from healthkit.manifests.text import read_text
+from healthkit.model.errors import InputError
+from healthkit.model.resource import map_at, maps_at, text_at, texts_at
+
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+# Token files and certificates are rotated on disk.
+_REREAD_SECONDS = 60.0
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Access:
+    origin: str
+    namespace: str
+    endpoint: Endpoint
+    credentials: Credentials
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+def from_kubeconfig(selection: Selection) -> Access:
+    cluster, user = selection.cluster, selection.user
+    server = text_at(cluster, "server")
+    if not server:
+        raise ClusterError(f"{selection.origin}: its cluster has no server")
+    if "://" not in server:
+        server = f"https://{server}"
+    loaded = _load(selection.origin, {**cluster, "server": server}, {})
+    endpoint = Endpoint(
+        loaded.host,
+        authority=loaded.authority,
+        verify=cluster.get("insecure-skip-tls-verify") is not True,
+        server_name=str(loaded.tls_server_name),
+        proxy=str(loaded.proxy),
+        compress=not cluster.get("disable-compression"),
+    )
+    fetch: Callable[[Limit], Credential] = partial(_stored_credential, selection.origin, user)
+    # As in kubectl, a token or certificate in the file outranks a plugin.
+    if "exec" in user and not user.keys() & {"token", "tokenFile", "client-key", "client-key-data"}:
+        fetch = ExecPlugin(map_at(user, "exec"), _cluster_info(cluster, endpoint))
+    namespace = selection.namespace or "default"
+    return Access(selection.origin, namespace, endpoint, Credentials(fetch), _impersonation(user))
+
+
+def in_cluster() -> Access:
+    origin = "the pod's service account"
+    token, authority, namespace = (SERVICE_ACCOUNT / name for name in ("token", "ca.crt", "namespace"))
+    loaded = SimpleNamespace(api_key={})
+    try:
+        InClusterConfigLoader(str(token), str(authority), try_refresh_token=False).load_and_set(loaded)
+        endpoint = Endpoint(loaded.host, authority=read_text(authority))
+        default = os.environ.get("POD_NAMESPACE") or (read_text(namespace).strip() if namespace.exists() else "")
+    except (ConfigException, OSError, InputError) as error:
+        raise ClusterError(f"no kubeconfig, and {origin} in {SERVICE_ACCOUNT} cannot be used: {error}") from None
+    fetch = partial(_stored_credential, origin, {"tokenFile": str(token)})
+    return Access(origin, default or "default", endpoint, Credentials(fetch))
+
+
+def _stored_credential(origin: str, user: dict[str, Any], limit: Limit) -> Credential:
+    user = {key: value for key, value in user.items() if key != "exec"}
+    if "auth-provider" in user:
+        user["token"] = _provider_token(origin, user.pop("auth-provider"))
+    if "tokenFile" in user:
+        # The package would keep the file's final line break, and prefer a stale `token` to the file.
+        try:
+            user["token"] = read_text(user["tokenFile"])
+        except InputError as error:
+            raise ClusterError(f"{origin}: tokenFile {error}") from None
+    if "token" in user:
+        user["token"] = str(user["token"]).strip()
+    loaded = _load(origin, {"server": "https://"}, user)
+    return Credential(loaded.api_key.get("BearerToken", ""), loaded.certificate, time.time() + _REREAD_SECONDS)
+
+
+def _provider_token(origin: str, provider: object) -> str:
+    # The package would refresh it with no time limit, and spend a refresh token that kubectl still needs.
+    name, token = text_at(provider, "name"), text_at(provider, "config", "id-token")
+    if name != "oidc":
+        raise ClusterError(f'{origin}: the auth-provider "{name}" is retired; use its exec plugin instead')
+    try:
+        expired = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"] <= time.time()
+    except (ValueError, LookupError, TypeError):
+        expired = not token
+    if expired:
+        raise ClusterError(f"{origin}: the oidc id-token has expired; any kubectl command renews it")
+    return token
+
+
+def _load(origin: str, cluster: dict[str, Any], user: dict[str, Any]) -> SimpleNamespace:
+    config = {
+        "clusters": [{"name": "it", "cluster": cluster}],
+        "users": [{"name": "it", "user": user}],
+        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+    }
+    loaded = SimpleNamespace(api_key={}, ssl_ca_cert="", cert_file="", key_file="", tls_server_name="", proxy="")
+    try:
+        # The package spills inline keys into files that would outlive a killed process.
+        with tempfile.TemporaryDirectory() as folder:
+            KubeConfigLoader(config, "it", temp_file_path=folder).load_and_set(loaded)
+            loaded.authority = read_text(loaded.ssl_ca_cert) if loaded.ssl_ca_cert else ""
+            loaded.certificate = "\n".join(read_text(file) for file in (loaded.cert_file, loaded.key_file) if file)
+    except Exception as error:  # The package lets anything escape on a malformed entry.
+        cause = f"invalid base64 data: {error}" if type(error).__module__ == "binascii" else error
+        raise ClusterError(f"{origin}: {cause}") from None
+    return loaded
+
+
+def _cluster_info(cluster: dict[str, Any], endpoint: Endpoint) -> dict[str, Any]:
+    shared = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression")
+    info = {key: cluster[key] for key in shared if key in cluster}
+    if endpoint.authority:
+        info["certificate-authority-data"] = base64.b64encode(endpoint.authority.encode()).decode()
+    for extension in maps_at(cluster, "extensions"):
+        if extension.get("name") == "client.authentication.k8s.io/exec":
+            info["config"] = extension.get("extension")
+    return info
+
+
+def _impersonation(user: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    """Ignoring these would act with more rights than the user chose to."""
+    headers = [("Impersonate-User", text_at(user, "as")), ("Impersonate-Uid", text_at(user, "as-uid"))]
+    headers += [("Impersonate-Group", group) for group in texts_at(user, "as-groups")]
+    for key in map_at(user, "as-user-extra"):
+        headers += [(f"Impersonate-Extra-{quote(key, safe='')}", each) for each in texts_at(user, "as-user-extra", key)]
+    return tuple((name, " ".join(value.splitlines())) for name, value in headers if value)

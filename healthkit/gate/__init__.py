@@ -1,0 +1,1 @@
+"""Decides whether a wave passes, waits or fails. It reads no clock and no cluster."""

@@ -1,0 +1,78 @@
+"""What the gate is told about one resource."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+
+from healthkit.model.cause import Cause
+from healthkit.model.client_models import AnyResource, as_resource
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource
+from healthkit.model.verdict import Status, Verdict
+
+# The reason of an Unknown verdict that stands in for a read that failed.
+READ_FAILED = "ReadFailed"
+
+
+@dataclass(frozen=True, init=False)
+class Observation:
+    """A resource as last read, with its verdict, its causes and what our own apply returned.
+
+    `manifest` is what was asked for, where that is known. `changed` is false when the apply left the spec as it was.
+    `status_subresource` is false for a CRD without one, whose status always lags its generation.
+    Models of the kubernetes client are kept as the dicts that the API server sent.
+    """
+
+    resource: Resource
+    verdict: Verdict
+    causes: tuple[Cause, ...] = ()
+    applied: Resource | None = None
+    _: KW_ONLY
+    manifest: Resource | None = None
+    changed: bool = True
+    status_subresource: bool = True
+
+    def __init__(
+        self,
+        resource: AnyResource,
+        verdict: Verdict,
+        causes: Iterable[Cause] = (),
+        applied: AnyResource | None = None,
+        *,
+        manifest: AnyResource | None = None,
+        changed: bool = True,
+        status_subresource: bool = True,
+    ) -> None:
+        if resource is None:
+            raise TypeError("for an object that is gone or unreadable, observe its manifest or its last known state")
+        if not isinstance(verdict, Verdict):
+            raise TypeError(f"an Observation takes a resource and then its Verdict, not {type(verdict).__name__}")
+        causes = tuple(causes)
+        if not all(isinstance(cause, Cause) for cause in causes):
+            raise TypeError("an Observation's third argument is its causes; pass what a write returned as applied=")
+        # The gate compares statuses by identity, so the text "Healthy" would wait until the deadline.
+        if type(verdict.status) is not Status:
+            verdict = replace(verdict, status=Status(verdict.status))
+        vars(self).update(
+            resource=as_resource(resource),
+            verdict=verdict,
+            causes=causes,
+            applied=None if applied is None else as_resource(applied),
+            manifest=None if manifest is None else as_resource(manifest),
+            changed=changed,
+            status_subresource=status_subresource,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """`uid` pins one incarnation, whose disappearance is then final; `runs_once` marks a hook or a Job.
+
+    `applied` is the server's answer to our write, and `changed` whether that write changed the spec.
+    """
+
+    ref: ObjectRef
+    manifest: Resource | None = None
+    applied: Resource | None = None
+    uid: str = ""
+    changed: bool = True
+    runs_once: bool = False

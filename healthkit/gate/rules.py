@@ -1,0 +1,200 @@
+"""The gate's table for one resource: the first row that fits decides."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from healthkit.gate.observation import READ_FAILED, Observation
+from healthkit.model import annotations
+from healthkit.model.cause import STUCK_REASONS, WAIT_FOR_FIRST_CONSUMER, Cause, walk_causes
+from healthkit.model.conditions import find_condition, is_false
+from healthkit.model.freshness import is_older, observed_generation, staleness, status_written_since, suspended_in_spec
+from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.resource import annotation, int_at
+from healthkit.model.times import format_duration, parse_duration
+from healthkit.model.verdict import NO_STATUS, Status
+
+GATE_SKIPPED = "GateSkipped"
+_BAD = (Status.DEGRADED, Status.UNKNOWN)
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    WAIT = "wait"
+    FAIL = "fail"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    """The gate's patience, in seconds.
+
+    `timeout` is the deadline, `grace` how long a fault may last without a break, and `settle` how long a controller
+    that reports no generation gets to react to a change.
+    """
+
+    timeout: float = 900.0
+    grace: float = 120.0
+    settle: float = 2.0
+
+    def __post_init__(self) -> None:
+        for name, seconds in vars(self).items():
+            if not isinstance(seconds, int | float) or not 0 <= seconds < math.inf:
+                raise ValueError(f"{name} must be a finite number of seconds, not {seconds!r}")
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The gate's word on one resource. `assumed` marks a pass with no status to go on."""
+
+    object: ObjectRef
+    outcome: Outcome
+    reason: str = ""
+    message: str = ""
+    assumed: bool = False
+    warning: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Timers:
+    first_seen: float
+    settling: bool = False
+    faulty_since: float | None = None
+
+    def pending(self, now: float, policy: Policy) -> list[float]:
+        """The moments at which the ruling may change with nothing else changing."""
+        moments = [self.first_seen + policy.settle] if self.settling else []
+        if self.faulty_since is not None:
+            moments.append(self.faulty_since + policy.grace)
+        return [moment for moment in moments if moment > now]
+
+
+def rule(seen: Observation, ref: ObjectRef, now: float, policy: Policy, timers: Timers) -> tuple[Ruling, Timers]:
+    idle = Timers(timers.first_seen)
+    if ruling := _rule_before_health(seen, ref):
+        return ruling, idle
+
+    unanswered = _is_unanswered(seen, ref)
+    if unanswered and (_setting(seen, annotations.GATE) == "require-status" or now < timers.first_seen + policy.settle):
+        message = _with_cause("waiting for its controller to write a status", seen.causes)
+        return Ruling(ref, Outcome.WAIT, "AwaitingStatus", message), replace(idle, settling=True)
+
+    verdict = seen.verdict
+    certain = [cause for cause in walk_causes(seen.causes) if cause.certain]
+    if fatal := [cause for cause in certain if cause.terminal]:
+        return Ruling(
+            ref, Outcome.FAIL, verdict.reason if verdict.terminal else fatal[0].reason, _say(seen, fatal)
+        ), idle
+    if verdict.terminal:
+        return Ruling(ref, Outcome.FAIL, verdict.reason or str(verdict.status), _say(seen)), idle
+    if verdict.status is Status.HEALTHY:
+        return _pass_healthy(seen, ref, unanswered), idle
+
+    stuck = [cause for cause in certain if cause.reason in STUCK_REASONS]
+    if not stuck and verdict.status not in _BAD:
+        return Ruling(ref, Outcome.WAIT, verdict.reason or str(verdict.status), _say(seen)), idle
+    since = now if timers.faulty_since is None else timers.faulty_since
+    reason, message = stuck[0].reason if stuck else verdict.reason or str(verdict.status), _say(seen, stuck)
+    if now < since + policy.grace:
+        return Ruling(ref, Outcome.WAIT, reason, message), replace(idle, faulty_since=since)
+    message = f"{message} (still so after {format_duration(policy.grace)})"
+    return Ruling(ref, Outcome.FAIL, reason, message), replace(idle, faulty_since=since)
+
+
+def own_timeout(seen: Observation) -> float | None:
+    if not (text := _setting(seen, annotations.TIMEOUT)):
+        return None
+    try:
+        return parse_duration(text)
+    except ValueError:
+        # The plan warns of it; the overall deadline still holds.
+        return None
+
+
+def _rule_before_health(seen: Observation, ref: ObjectRef) -> Ruling | None:
+    verdict = seen.verdict
+    if _setting(seen, annotations.GATE) == "skip":
+        return Ruling(ref, Outcome.PASS, GATE_SKIPPED, "its gate is skipped")
+    if verdict.reason == READ_FAILED:
+        return Ruling(ref, Outcome.WAIT, READ_FAILED, verdict.message)
+    if seen.applied is not None and verdict.status is not Status.MISSING and is_older(seen.resource, seen.applied):
+        return Ruling(ref, Outcome.WAIT, "OldRead", "waiting for a read as new as our apply")
+    if not verdict.blocking:
+        warning = f"{ref} is {verdict.status} but holds nothing up: {verdict.message}" if verdict.status in _BAD else ""
+        return Ruling(ref, Outcome.PASS, verdict.reason, verdict.message, warning=warning)
+    for cause in seen.causes:
+        if cause.reason == WAIT_FOR_FIRST_CONSUMER and cause.certain and cause.object.key == ref.key:
+            return Ruling(ref, Outcome.PASS, cause.reason, cause.message)
+    if verdict.status is Status.SUSPENDED and _is_suspended_on_purpose(seen, ref):
+        warning = f"{ref} is suspended by its manifest, and passes as it is"
+        return Ruling(ref, Outcome.PASS, verdict.reason, verdict.message, warning=warning)
+    if lag := _lag(seen):
+        if verdict.message and verdict.status is not Status.HEALTHY:
+            lag = (
+                verdict.message
+                if verdict.status is Status.PROGRESSING
+                else f"{lag} (it was {verdict.status}: {verdict.message})"
+            )
+        return Ruling(ref, Outcome.WAIT, "StaleStatus", _with_cause(lag, seen.causes))
+    return None
+
+
+def _lag(seen: Observation) -> str:
+    if not seen.status_subresource or seen.verdict.status is Status.MISSING:
+        return ""
+    # Flux moves its observedGeneration only on success, but stamps the condition that reports a failure.
+    ready, generation = find_condition(seen.resource, "Ready"), int_at(seen.resource, "metadata", "generation")
+    if seen.verdict.status is Status.DEGRADED and is_false(ready) and int_at(ready, "observedGeneration") == generation:
+        return ""
+    return staleness(seen.resource)
+
+
+def _setting(seen: Observation, name: str) -> str:
+    return (seen.manifest is not None and annotation(seen.manifest, name)) or annotation(seen.resource, name)
+
+
+def _is_suspended_on_purpose(seen: Observation, ref: ObjectRef) -> bool:
+    asked = seen.resource if seen.manifest is None else seen.manifest
+    return suspended_in_spec(asked) and (ref.group, ref.kind) != ("batch", "Job") and not annotations.is_hook(asked)
+
+
+def _is_unanswered(seen: Observation, ref: ObjectRef) -> bool:
+    """A custom resource whose controller has given no sign of having seen it as it is now."""
+    if is_built_in(ref.group) or seen.verdict.status is Status.MISSING:
+        return False
+    if seen.applied is None:
+        silent = seen.verdict.reason == NO_STATUS and not seen.resource.get("status")
+    elif status_written_since(seen.resource, seen.applied):
+        return False
+    else:
+        silent = not seen.status_subresource or observed_generation(seen.resource) is None
+    if seen.changed:
+        return silent
+    return _setting(seen, annotations.GATE) == "require-status" and not seen.resource.get("status")
+
+
+def _pass_healthy(seen: Observation, ref: ObjectRef, unanswered: bool) -> Ruling:
+    verdict = seen.verdict
+    if verdict.reason == NO_STATUS and not is_built_in(ref.group):
+        warning = f"{ref} reports no status to go on, and is assumed healthy"
+    elif unanswered:
+        warning = f"{ref} has had no status write since it changed, and is assumed healthy"
+    else:
+        warning = ""
+    return Ruling(ref, Outcome.PASS, verdict.reason, verdict.message, assumed=bool(warning), warning=warning)
+
+
+def _say(seen: Observation, decisive: list[Cause] | None = None) -> str:
+    return _with_cause(seen.verdict.message or str(seen.verdict.status), tuple(decisive or seen.causes))
+
+
+def _with_cause(message: str, causes: tuple[Cause, ...]) -> str:
+    """Adds the root of the first cause; a certain one goes before a guess."""
+    roots = [cause for cause in walk_causes(causes) if not cause.causes]
+    if not roots:
+        return message
+    root = next((cause for cause in roots if cause.certain and cause.reason != "Unreadable"), roots[0])
+    # A log tail follows the first line, and stays with its cause.
+    evidence = root.message.partition("\n")[0]
+    if evidence in message:
+        return message
+    return f"{message}; {'' if root.certain else 'probably '}{root.object}: {evidence}"

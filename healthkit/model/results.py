@@ -1,0 +1,95 @@
+"""What a wait, a sync or a delete tells its caller, along the way and at the end."""
+
+from dataclasses import KW_ONLY, dataclass
+from enum import StrEnum
+
+from healthkit.model.cause import Cause
+from healthkit.model.identity import ObjectRef
+from healthkit.model.verdict import Status, Verdict
+
+
+class Phase(StrEnum):
+    """Where an operation stands. Running, in a result, means that it was interrupted and can be resumed."""
+
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    TERMINATED = "Terminated"
+
+
+class ApplyResult(StrEnum):
+    """What became of one object: the `result` of its report."""
+
+    APPLIED = "Applied"
+    REJECTED = "Rejected"
+    NOT_REACHED = "NotReached"
+    SKIPPED = "Skipped"
+    PRUNED = "Pruned"
+    DELETED = "Deleted"
+    DELETING = "Deleting"
+    KEPT = "Kept"
+    WOULD_CREATE = "WouldCreate"
+    WOULD_CHANGE = "WouldChange"
+    WOULD_RUN = "WouldRun"
+    WOULD_PRUNE = "WouldPrune"
+    UNCHANGED = "Unchanged"
+    DEFERRED = "Deferred"
+
+
+@dataclass(frozen=True)
+class ResourceReport:
+    """A verdict with its causes.
+
+    `result` is what a sync did with the object. `assumed` marks a pass without a status to go on.
+    """
+
+    object: ObjectRef
+    verdict: Verdict
+    causes: tuple[Cause, ...] = ()
+    _: KW_ONLY
+    result: str = ""
+    assumed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """The state of the current step. `done` of `total` objects are through; `note` is news to show once."""
+
+    step: str
+    done: int
+    total: int
+    resources: tuple[ResourceReport, ...] = ()
+    note: str = ""
+    is_warning: bool = False
+
+
+@dataclass(frozen=True)
+class Span:
+    """Where the time went. `start` counts from the start of the command; `slowest` names what passed last."""
+
+    step: str
+    start: float
+    seconds: float
+    succeeded: bool
+    slowest: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """How it ended. On a failure, `reason` and `message` name the culprit and `step` says where.
+
+    `resources` follows the order of the input, with pruned objects after it. `status` is the worst of them,
+    leaving out hooks. `deferred` names the objects that only their own apply could validate.
+    """
+
+    phase: Phase
+    status: Status = Status.UNKNOWN
+    reason: str = ""
+    message: str = ""
+    step: str = ""
+    timed_out: bool = False
+    seconds: float = 0.0
+    resources: tuple[ResourceReport, ...] = ()
+    warnings: tuple[str, ...] = ()
+    deferred: tuple[ObjectRef, ...] = ()
+    timeline: tuple[Span, ...] = ()

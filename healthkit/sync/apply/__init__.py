@@ -1,0 +1,1 @@
+"""Writes objects to the cluster, or has the server try them."""

@@ -1,0 +1,134 @@
+"""Writes objects for real, sitting out what is known to pass: a kind not yet served, a webhook not yet up."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
+from healthkit.live.reader import in_parallel, read_all
+from healthkit.model.freshness import status_predates_our_write
+from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.resource import Resource, annotation, int_at, is_terminating, uid_of
+from healthkit.sync.apply import refusals
+from healthkit.sync.apply.refusals import RefusedError
+from healthkit.sync.apply.validation import Trial
+from healthkit.sync.apply.writer import Writer
+from healthkit.sync.engine.actions import Refused, Written
+from healthkit.sync.marks import RUN
+from healthkit.sync.planning.directives import is_strict
+from healthkit.sync.runner.deletion import wait_until_gone
+
+# Admission and CRD schemas work from caches, which take a moment to show what we have just written.
+_CACHE_SECONDS = 5.0
+_SURVEY_SECONDS = 0.25
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2.0
+_WORTH_A_NOTE_SECONDS = 1.0
+
+
+class Applier:
+    def __init__(
+        self, writer: Writer, grace: float, note: Callable[[str], None], confirm_lease: Callable[[Cluster], None]
+    ) -> None:
+        self._writer = writer
+        self._grace = grace
+        self._note = note
+        self._confirm_lease = confirm_lease
+        self._surveyed: dict[ObjectKey, Resource | None] = {}
+        self._surveyed_at = 0.0
+        self._deferred: set[tuple[str, str]] = set()
+
+    def learn(self, trials: Sequence[Trial]) -> None:
+        """Validation has read every object, which spares a read before each apply."""
+        hooks = {trial.task.object.key for trial in trials if trial.task.hook}
+        self._surveyed = {t.task.object.key: t.live for t in trials if not t.error and t.task.object.key not in hooks}
+        self._surveyed_at = time.monotonic()
+        self._deferred = {(trial.task.object.kind, trial.task.object.namespace) for trial in trials if trial.deferred}
+
+    def apply_all(self, cluster: Cluster, bodies: Sequence[Resource]) -> list[Written | Refused | None]:
+        if time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
+            # Another app may have taken an object meanwhile, and no conflict would show it: we share one manager.
+            found = read_all(cluster, map(ObjectRef.of, bodies))
+            self._surveyed = {ref.key: live for ref, live in found.items() if not isinstance(live, ClusterError)}
+        # They share their patience, or forty objects behind one dead webhook would each sit out the grace period.
+        failing_since: dict[str, float] = {}
+
+        def apply(body: Resource) -> Written | Refused | None:
+            return self._persist(cluster, body, self._apply, failing_since) if cluster.limit.remaining else None
+
+        return in_parallel(apply, bodies)
+
+    def create(self, cluster: Cluster, body: Resource) -> Written | Refused:
+        return self._persist(cluster, body, self._create, {})
+
+    def _apply(self, cluster: Cluster, type: ResourceType, body: Resource) -> Written:
+        ref = ObjectRef.of(body)
+        surveyed = ref.key in self._surveyed
+        live = self._surveyed.pop(ref.key) if surveyed else cluster.get(type, ref.namespace, ref.name)
+        # A write to an object that is being deleted would go with it.
+        if live and is_terminating(live):
+            written = live
+        else:
+            written = self._writer.write(cluster, type, body, live, dry_run=False)
+        if is_terminating(written):
+            self._note(f"waiting: {ref} is being deleted, and is created again once it is gone")
+            wait_until_gone(cluster, type, ref, uid_of(written))
+            live = cluster.get(type, ref.namespace, ref.name)
+            written = self._writer.write(cluster, type, body, live, dry_run=False)
+        same_spec = live is not None and _spec_version(live) == _spec_version(written)
+        return Written(written, changed=not same_spec or status_predates_our_write(written))
+
+    def _create(self, cluster: Cluster, type: ResourceType, body: Resource) -> Written:
+        ref = ObjectRef.of(body)
+        try:
+            return Written(cluster.create(type, body, validate=is_strict(body)))
+        except ClusterError as error:
+            if isinstance(error, ApiError) and error.status < 500 and error.reason != "AlreadyExists":
+                raise
+            # The create may have landed although its answer did not.
+            live = cluster.get(type, ref.namespace, ref.name)
+            if live is None or annotation(live, RUN) != annotation(body, RUN):
+                raise
+            return Written(live)
+
+    def _persist(
+        self,
+        cluster: Cluster,
+        body: Resource,
+        write: Callable[[Cluster, ResourceType, Resource], Written],
+        failing_since: dict[str, float],
+    ) -> Written | Refused:
+        ref, began, pause, refresh = ObjectRef.of(body), time.monotonic(), _FIRST_PAUSE_SECONDS, False
+        while True:
+            try:
+                self._confirm_lease(cluster)
+                return write(cluster, cluster.type_of(ref.api_version, ref.kind, refresh=refresh), body)
+            except RefusedError as error:
+                return error.refused
+            except ClusterError as error:
+                if obstacle := refusals.webhook_in(error) or (ref.kind if refusals.is_unserved(error) else ""):
+                    began = failing_since.setdefault(obstacle, began)
+                waited = time.monotonic() - began
+                if waited >= self._patience(ref, error):
+                    return refusals.refusal_for(error)
+                if waited >= _WORTH_A_NOTE_SECONDS:
+                    self._note(f"waiting: {ref} cannot be written yet: {error}")
+                if not cluster.limit.sleep(pause) or cluster.limit.remaining < _FIRST_PAUSE_SECONDS:
+                    return refusals.refusal_for(error, out_of_time=True)
+                pause, refresh = min(2 * pause, _LONGEST_PAUSE_SECONDS), refusals.is_unserved(error)
+
+    def _patience(self, ref: ObjectRef, error: ClusterError) -> float:
+        if error.transient:
+            return float("inf")
+        if refusals.is_unserved(error) or refusals.is_webhook_down(error):
+            return max(self._grace, _CACHE_SECONDS)
+        if not isinstance(error, ApiError) or "denied the request" in error.message:
+            return 0.0
+        hiccup = error.status >= 500 and "typed patch object" not in error.message
+        return (
+            _CACHE_SECONDS
+            if refusals.lost_a_race(error) or hiccup or (ref.kind, ref.namespace) in self._deferred
+            else 0.0
+        )
+
+
+def _spec_version(resource: Resource) -> tuple[str, int | None]:
+    return (uid_of(resource), int_at(resource, "metadata", "generation"))

@@ -1,0 +1,78 @@
+"""Keeps a sync from undoing an autoscaler's choice."""
+
+import re
+import threading
+
+from healthkit.cluster import ApiError, Cluster, UnknownTypeError
+from healthkit.live.reader import read_one
+from healthkit.model.identity import FIELD_MANAGER, ObjectRef, group_of
+from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
+from healthkit.sync.marks import owner_of
+from healthkit.sync.planning.directives import keep_marks
+
+_AUTOSCALER_KINDS = ("HorizontalPodAutoscaler", "ScaledObject")
+_AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
+
+
+def replica_owners(live: Resource) -> list[str]:
+    entries = maps_at(live, "metadata", "managedFields")
+    return [text_at(each, "manager") for each in entries if dig(each, "fieldsV1", "f:spec", "f:replicas") is not None]
+
+
+class Autoscalers:
+    def __init__(self, manifests: tuple[Resource, ...], pruning_for: str) -> None:
+        """`pruning_for` is the app, if this sync prunes: an autoscaler that it is about to lose has no say."""
+        self._planned = [manifest for manifest in manifests if manifest.get("kind") in _AUTOSCALER_KINDS]
+        self._pruning_for = pruning_for
+        self._lock = threading.Lock()
+        self._live: dict[str, list[Resource] | None] = {}
+
+    def scaler_of(self, cluster: Cluster, body: Resource, live: Resource) -> str:
+        """What scales this workload, if anything does and the apply would touch its replicas."""
+        owners, ref = replica_owners(live), ObjectRef.of(body)
+        if not owners or not ref.namespace:
+            return ""
+        existing = self._existing(cluster, ref.namespace)
+        # A manifest that drops its replicas as the autoscaler arrives must not fall back to one pod.
+        planned = [] if "replicas" in map_at(body, "spec") else self._planned
+        for autoscaler in (*(existing or ()), *planned):
+            target = map_at(autoscaler, "spec", "scaleTargetRef")
+            # KEDA's ScaledObject may leave out the kind.
+            names_it = (target.get("kind", "Deployment"), target.get("name")) == (ref.kind, ref.name)
+            same_group = group_of(text_at(target, "apiVersion")) in (ref.group, "")
+            beside_it = ObjectRef.of(autoscaler).namespace == ref.namespace
+            if names_it and same_group and beside_it and not _is_switched_off(cluster, ref, autoscaler):
+                return str(ObjectRef.of(autoscaler))
+        for owner in owners:
+            if _AUTOSCALER_NAMES.search(owner) or (existing is None and owner == "kube-controller-manager"):
+                return owner
+        return ""
+
+    def _existing(self, cluster: Cluster, namespace: str) -> list[Resource] | None:
+        with self._lock:
+            if namespace not in self._live:
+                try:
+                    type = cluster.type_of("autoscaling/v2", "HorizontalPodAutoscaler")
+                    self._live[namespace] = [each for each in cluster.list(type, namespace) if self._stays(each)]
+                except (ApiError, UnknownTypeError):
+                    self._live[namespace] = None
+            return self._live[namespace]
+
+    def _stays(self, autoscaler: Resource) -> bool:
+        ours = bool(self._pruning_for) and owner_of(autoscaler) == self._pruning_for and not keep_marks(autoscaler)
+        return not ours or ObjectRef.of(autoscaler).key in {ObjectRef.of(each).key for each in self._planned}
+
+
+def _is_switched_off(cluster: Cluster, ref: ObjectRef, autoscaler: Resource) -> bool:
+    """An autoscaler ignores a workload that someone has scaled to zero, so only the manifest can bring it back."""
+    if dig(autoscaler, "spec", "minReplicas") == 0 or maps_at(autoscaler, "metadata", "ownerReferences"):
+        return False
+    return int_at(read_one(cluster, ref), "spec", "replicas") == 0
+
+
+def leaving_replicas(body: Resource, live: Resource, ours: set[str]) -> Resource:
+    spec = {key: value for key, value in map_at(body, "spec").items() if key != "replicas"}
+    # Leaving out a field that nobody else owns would reset it, so until then we repeat what is there.
+    if set(replica_owners(live)) <= {FIELD_MANAGER, *ours}:
+        spec["replicas"] = dig(live, "spec", "replicas")
+    return {**body, "spec": spec}

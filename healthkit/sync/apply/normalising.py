@@ -1,0 +1,63 @@
+"""Makes a manifest mean to server-side apply what it means to Helm and to `kubectl apply`."""
+
+import base64
+from collections.abc import Callable, Collection
+from typing import Any
+
+from healthkit.live.redaction import is_secret
+from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.resource import Resource, dig, map_at, maps_at
+from healthkit.sync.planning.kinds import CRD, WEBHOOK_KINDS, kind_of
+
+# In these a null is an empty string, and its key counts.
+_STRING_MAPS = ("labels", "annotations", "matchLabels", "selector", "nodeSelector", "data", "stringData", "binaryData")
+
+
+def normalised(body: Resource) -> Resource:
+    ref = ObjectRef.of(body)
+    # An applied null wipes what the server filled in, such as a claim's class. In a custom resource or a schema it
+    # may be a value.
+    if is_built_in(ref.group) and kind_of(ref) != CRD:
+        body = _without_nulls(body, "", lambda parent, _: parent.rpartition(".")[2] not in _STRING_MAPS)
+    if is_secret(body):
+        return _with_data_only(body)
+    if ref.kind == "ClusterRole" and body.get("aggregationRule"):
+        # Its rules are the controller's, and an empty list would revoke them for a moment on every sync.
+        return {key: value for key, value in body.items() if key != "rules"}
+    if ref.kind in WEBHOOK_KINDS and maps_at(body, "webhooks") == body.get("webhooks"):
+        return {**body, "webhooks": [_without_empty_ca(webhook) for webhook in body["webhooks"]]}
+    return body
+
+
+def without_nulls_at(body: Resource, fields: Collection[str]) -> Resource:
+    """`fields` are spelled as the server does in a refusal: `spec.rules[0].labels`."""
+    pruned: Resource = _without_nulls(body, "", lambda parent, key: f"{parent}.{key}"[1:] in fields)
+    return pruned
+
+
+def _without_nulls(value: Any, path: str, drops: Callable[[str, str], bool]) -> Any:
+    if isinstance(value, list):
+        return [_without_nulls(item, f"{path}[{index}]", drops) for index, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    kept = {key: item for key, item in value.items() if item is not None or not drops(path, key)}
+    return {key: _without_nulls(item, f"{path}.{key}", drops) for key, item in kept.items()}
+
+
+def _with_data_only(secret: Resource) -> Resource:
+    """The server stores `stringData` as `data` that nobody owns, so a key that the manifest drops would stay."""
+    texts = map_at(secret, "stringData")
+    well_formed = isinstance(secret.get("data", {}), dict) and all(isinstance(t, str | None) for t in texts.values())
+    if not texts or not well_formed:
+        return secret
+    encoded = {key: base64.b64encode((text or "").encode(errors="replace")).decode() for key, text in texts.items()}
+    rest = {key: value for key, value in secret.items() if key != "stringData"}
+    return {**rest, "data": map_at(secret, "data") | encoded}
+
+
+def _without_empty_ca(webhook: dict[str, Any]) -> dict[str, Any]:
+    """A placeholder would wipe the CA that a Job or an injector has put there since."""
+    # "Cg==" is a lone line break, from the days when the field was required.
+    if dig(webhook, "clientConfig", "caBundle") not in ("", "Cg=="):
+        return webhook
+    return {**webhook, "clientConfig": {k: v for k, v in webhook["clientConfig"].items() if k != "caBundle"}}

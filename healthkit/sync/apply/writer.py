@@ -1,0 +1,205 @@
+"""Writes one object once, or tries it dry: server-side apply, and all that must be settled before it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from healthkit.cluster import ApiError, Cluster, ResourceType
+from healthkit.model.identity import FIELD_MANAGER, ObjectRef
+from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of
+from healthkit.sync.apply import refusals
+from healthkit.sync.apply.autoscaling import Autoscalers, leaving_replicas
+from healthkit.sync.apply.normalising import normalised, without_nulls_at
+from healthkit.sync.apply.overwriting import as_merge_patch, as_replacement, fields_lost
+from healthkit.sync.apply.refusals import RefusedError
+from healthkit.sync.apply.takeover import inherited_entries, takeover_patch
+from healthkit.sync.engine.state import Settings
+from healthkit.sync.marks import HELD_TTL, OWNER, TTL_FIELD, other_tools, owner_of
+from healthkit.sync.planning.directives import has_option, is_strict
+from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, kind_of
+from healthkit.sync.planning.task import Plan
+from healthkit.sync.runner.deletion import delete_and_wait
+from healthkit.sync.store.records import has_record
+
+_APP = re.compile(r"([a-z0-9-]+)/([a-z0-9-]+)")
+
+
+@dataclass(frozen=True)
+class WriteOptions:
+    force_conflicts: bool = True
+    adopt: bool = False
+
+
+class Writer:
+    """When `previewing`, a dry run tells what the real write would; otherwise it leaves that to the real write."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        settings: Settings,
+        options: WriteOptions,
+        warn: Callable[[str], None],
+        *,
+        previewing: bool = False,
+    ) -> None:
+        self._previewing = previewing
+        self._settings = settings
+        self._options = options
+        self._warn = warn
+        self._autoscalers = Autoscalers(plan.manifests, settings.owner if settings.prune else "")
+
+    def refuse_if_foreign(self, cluster: Cluster, ref: ObjectRef, live: Resource | None) -> None:
+        owner = owner_of(live) if live else ""
+        if owner in ("", self._settings.owner):
+            return
+        # What a deleted app left behind, such as its CRDs, is free to take.
+        if (app := _APP.fullmatch(owner)) and not has_record(cluster, app[1], app[2]):
+            return
+        remedy = f"kubectl annotate {str(ref).lower()} {OWNER}-" + (f" -n {ref.namespace}" if ref.namespace else "")
+        raise RefusedError("OwnedByAnotherApp", f"it belongs to the app {owner}; to move it here, run `{remedy}`")
+
+    def takes_over_from(self, live: Resource | None) -> set[str]:
+        return {text_at(entry, "manager") for entry in inherited_entries(live or {}, adopt=self._options.adopt)}
+
+    def try_create(self, cluster: Cluster, type: ResourceType, body: Resource) -> Resource | None:
+        """Validates an object that will be created anew. The server checks for an old one last of all."""
+        try:
+            return cluster.create(type, body, dry_run=True, validate=is_strict(body))
+        except ApiError as error:
+            if error.reason != "AlreadyExists":
+                raise
+            return None
+
+    def write(
+        self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource | None, *, dry_run: bool
+    ) -> Resource:
+        """`live` is an earlier read of the object, its metadata at least."""
+        ref, body = ObjectRef.of(body), normalised(body)
+        self.refuse_if_foreign(cluster, ref, live)
+        try:
+            written = self._write(cluster, type, body, live, dry_run)
+        except ApiError as error:
+            if not (live and refusals.is_immutable(error) and has_option(body, "Force=true")):
+                raise
+            return self._recreate(cluster, type, body, live, dry_run)
+        if not dry_run and annotation(body, HELD_TTL) and dig(written, "spec", TTL_FIELD) is not None:
+            # Another manager's TTL would take the result away just the same.
+            patch = {"metadata": {"uid": uid_of(written)}, "spec": {TTL_FIELD: None}}
+            written = cluster.patch(type, ref.namespace, ref.name, patch)
+        if (
+            live
+            and _keeps_old_pods(written)
+            and dig(live, "spec", "template") not in (None, dig(written, "spec", "template"))
+        ):
+            self._tell(
+                f"{ref} has a new pod template, but its running pods keep the old one until you delete them", dry_run
+            )
+        return written
+
+    def _tell(self, text: str, dry_run: bool) -> None:
+        if self._previewing or not dry_run:
+            self._warn(text)
+
+    def _write(
+        self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource | None, dry_run: bool
+    ) -> Resource:
+        ref = ObjectRef.of(body)
+        replacing = has_option(body, "Replace=true")
+        scaler = self._autoscalers.scaler_of(cluster, body, live) if live else ""
+        if scaler or replacing or (self.takes_over_from(live) and not dry_run):
+            live = cluster.get(type, ref.namespace, ref.name)
+        if live is None:
+            if replacing:
+                return cluster.create(type, body, dry_run=dry_run, validate=is_strict(body))
+            return self._apply(cluster, type, body, set(), dry_run)
+
+        inherited = inherited_entries(live, adopt=self._options.adopt)
+        heirs = {text_at(entry, "manager") for entry in inherited}
+        if scaler:
+            if int_at(body, "spec", "replicas") not in (None, int_at(live, "spec", "replicas")):
+                self._warn(f"{ref} keeps its present replicas, which {scaler} sets")
+            body = leaving_replicas(body, live, heirs)
+        if replacing:
+            replacement = as_replacement(body, live, type, keep_replicas=bool(scaler))
+            return cluster.replace(type, replacement, dry_run=dry_run, validate=is_strict(body))
+        if not self._options.adopt:
+            for tool in set(other_tools(live).values()):
+                self._warn(
+                    f"{ref} was applied by {tool}: fields that it set stay, even if the manifest drops them;"
+                    " --adopt takes them over"
+                )
+        if inherited and not dry_run:
+            cluster.patch(type, ref.namespace, ref.name, takeover_patch(live, inherited))
+            if "helm" in heirs:
+                self._warn("Helm still lists the adopted objects in its release: `helm uninstall` may delete them")
+        return self._apply(cluster, type, body, heirs, dry_run)
+
+    def _apply(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
+        strict, conflicts = is_strict(body), None
+        while True:
+            try:
+                # Unforced first, since only a conflict tells which fields a forced apply takes, and from whom.
+                written = cluster.apply(type, body, force=conflicts is not None, dry_run=dry_run, validate=strict)
+                break
+            except ApiError as error:
+                if flaw := refusals.why_unappliable(error, strict=strict):
+                    self._warn(
+                        f"{ObjectRef.of(body)} is merged, lists whole, since server-side apply refuses it: {flaw}"
+                    )
+                    return self._merge(cluster, type, body, heirs, dry_run)
+                if conflicts is None and (found := refusals.conflicts_in(error)):
+                    conflicts = self._permitted(found, heirs)
+                # A create drops the nulls that a schema does not allow; an apply is refused for them.
+                elif (pruned := without_nulls_at(body, refusals.invalid_fields(error))) != body:
+                    body = pruned
+                else:
+                    raise
+        if conflicts:
+            self._tell(f"{ObjectRef.of(body)} takes {refusals.say_conflicts(conflicts)}", dry_run)
+        return written
+
+    def _merge(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
+        ref, strict = ObjectRef.of(body), is_strict(body)
+        if (live := cluster.get(type, ref.namespace, ref.name)) is None:
+            return cluster.create(type, body, dry_run=dry_run, validate=strict)
+        patch = as_merge_patch(body, live, type)
+        written = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=strict)
+        taken = self._permitted(fields_lost(live, written), heirs)
+        if not dry_run:
+            written = cluster.patch(type, ref.namespace, ref.name, patch, validate=strict)
+        if taken:
+            self._tell(f"{ref} takes {refusals.say_conflicts(taken)}", dry_run)
+        return written
+
+    def _permitted(self, conflicts: dict[str, list[str]], heirs: set[str]) -> dict[str, list[str]]:
+        """Those with other managers. Raises if we may not take their fields."""
+        taken = {manager: fields for manager, fields in conflicts.items() if manager not in {FIELD_MANAGER, *heirs}}
+        if taken and not self._options.force_conflicts:
+            raise RefusedError(
+                "FieldConflict", f"it would take {refusals.say_conflicts(taken)}, and --no-force-conflicts forbids that"
+            )
+        return taken
+
+    def _recreate(
+        self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource, dry_run: bool
+    ) -> Resource:
+        ref = ObjectRef.of(body)
+        if kind_of(ref) == NAMESPACE or (kind_of(ref) in PRECIOUS and not self._settings.allows_deleting(ref)):
+            raise RefusedError(
+                "NeedsConsent",
+                f"an immutable field changed, and recreating it destroys data; allow that with --allow-delete {ref}",
+            )
+        # Nothing is deleted for a replacement that the server would refuse.
+        self.try_create(cluster, type, body)
+        self._tell(
+            f"{ref} is deleted and created again, since an immutable field changed and it has Force=true", dry_run
+        )
+        if dry_run:
+            return body
+        delete_and_wait(cluster, type, ref, uid_of(live))
+        return self._write(cluster, type, body, None, dry_run=False)
+
+
+def _keeps_old_pods(resource: Resource) -> bool:
+    bare = resource.get("kind") in ("ReplicaSet", "ReplicationController")
+    return bare or text_at(resource, "spec", "updateStrategy", "type") == "OnDelete"

@@ -1,0 +1,228 @@
+"""Sync, delete, terminate and status of one app."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from healthkit.cluster import ApiError, Cluster, ClusterError
+from healthkit.cluster.lease import current_holder
+from healthkit.gate.decision import DEADLINE_EXCEEDED
+from healthkit.live.session import Session, refuse_broken_plugins
+from healthkit.manifests import Manifest
+from healthkit.model.errors import HealthkitError, InputError
+from healthkit.model.results import Phase, Result
+from healthkit.sync import preparing
+from healthkit.sync.apply.writer import WriteOptions
+from healthkit.sync.engine import operation as engine
+from healthkit.sync.engine.leftovers import loose_ends
+from healthkit.sync.engine.record import Record
+from healthkit.sync.engine.state import Settings, State
+from healthkit.sync.planning.planner import label, tasks_in
+from healthkit.sync.planning.task import Plan
+from healthkit.sync.runner.outages import is_outage, sitting_out
+from healthkit.sync.runner.runner import Runner
+from healthkit.sync.store.lock import AppLock
+from healthkit.sync.store.records import Store, check_names, record_name, refuse_oversized
+
+T = TypeVar("T")
+
+_NO_PLAN = Plan((), (), (), (), ())
+_FIRST_CALLS_SECONDS = 4.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Which app, and the flags that say how."""
+
+    app: str
+    namespace: str
+    create_namespace: bool = False
+    prune: bool = False
+    max_prune: int | None = None
+    allow_delete: tuple[str, ...] = ()
+    retries: int = 0
+    restart: bool = False
+    adopt: bool = False
+    force_conflicts: bool = True
+
+    def __post_init__(self) -> None:
+        check_names(self.app, self.namespace)
+
+    def settings(self, session: Session) -> Settings:
+        return Settings(
+            owner=f"{self.namespace}/{self.app}",
+            started=session.started,
+            policy=session.policy,
+            retries=self.retries,
+            prune=self.prune,
+            max_prune=self.max_prune,
+            allow_delete=self.allow_delete,
+        )
+
+    @property
+    def write_options(self) -> WriteOptions:
+        return WriteOptions(self.force_conflicts, self.adopt)
+
+
+def sync(session: Session, request: Request, manifests: list[Manifest]) -> Result:
+    plan = sync_plan(session, request, manifests)
+
+    def ensure_namespace(cluster: Cluster) -> Result | None:
+        if preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace):
+            return None
+        refuse_oversized(Record(), plan)
+        try:
+            preparing.create_namespace(cluster, plan, request.namespace)
+        except ApiError as error:
+            if is_outage(error):
+                raise
+            return session.finish(preparing.namespace_rejected(plan, request.namespace, error))
+        session.reporter.note(f'created the namespace "{request.namespace}"')
+        return None
+
+    def work() -> Result:
+        if rejected := _patiently(session, ensure_namespace):
+            return rejected
+        with _app_lock(session, request) as lock:
+            if busy := _acquire(session, request, lock):
+                return busy
+            record = _patiently(session, lock.store.load) or Record()
+            refuse_oversized(record, plan)
+            return _operate(session, request, lock, plan, record, "sync")
+
+    return _unless_cut_short(session, work)
+
+
+def sync_plan(session: Session, request: Request, manifests: list[Manifest]) -> Plan:
+    refuse_broken_plugins(session.judge.evaluator)
+    if not manifests:
+        raise InputError("there are no objects in the input")
+    return preparing.plan_for(session, request.app, manifests, request.namespace)
+
+
+def delete(session: Session, request: Request, manifests: list[Manifest], *, no_hooks: bool = False) -> Result:
+    refuse_broken_plugins(session.judge.evaluator)
+    plan = _NO_PLAN
+    if manifests and not no_hooks:
+        whole = preparing.plan_for(session, request.app, manifests, request.namespace, warn=False)
+        plan = replace(whole, waves=(), on_failure=())
+
+    def loaded(store: Store) -> Record:
+        record = _patiently(session, store.load_existing)
+        given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
+        if not no_hooks and record.delete_hooks and not given:
+            hooks = ", ".join(record.delete_hooks)
+            raise HealthkitError(
+                f"{request.app} has delete hooks ({hooks}); give their manifests with -f, or pass --no-hooks"
+            )
+        for hook in () if no_hooks else sorted(set(record.delete_hooks) - given):
+            session.reporter.warn(f"the delete hook {hook} is not among these manifests, and does not run")
+        return record
+
+    def work() -> Result:
+        if not _is_leased(session, request):
+            loaded(Store(request.namespace, request.app))
+        with _app_lock(session, request) as lock:
+            return _acquire(session, request, lock) or _operate(
+                session, request, lock, plan, loaded(lock.store), "delete"
+            )
+
+    return _unless_cut_short(session, work)
+
+
+def terminate(session: Session, request: Request) -> Result:
+    """Asks a live runner to stop. If it is dead, or once it has gone, does what is left to do itself."""
+    store = Store(request.namespace, request.app)
+    asked: set[str] = set()
+
+    def ask_holder(cluster: Cluster) -> None:
+        operation = (store.load(cluster) or Record()).operation
+        if operation and operation.phase is Phase.RUNNING and operation.id not in asked:
+            store.request_termination(cluster, operation.id)
+            asked.add(operation.id)
+
+    def work() -> Result:
+        if not _is_leased(session, request):
+            _patiently(session, store.load_existing)
+        with _app_lock(session, request) as lock:
+            if busy := _acquire(session, request, lock, lambda: _patiently(session, ask_holder)):
+                return busy
+            record = _patiently(session, lock.store.load) or Record()
+            operation = record.operation
+            if operation and (operation.phase is Phase.RUNNING or _has_unfinished_hooks(record)):
+                state = State(_NO_PLAN, record, operation, request.settings(session))
+                runner = Runner(session, lock, state, request.write_options)
+                return session.finish(runner.run(engine.run_termination(state), terminable=False))
+        if operation and operation.id in asked and operation.phase is Phase.TERMINATED:
+            return session.finish(Result(phase=Phase.TERMINATED, reason="Terminated", message="its runner has stopped"))
+        return session.finish(Result(phase=Phase.SUCCEEDED, reason="NotRunning", message="nothing is running"))
+
+    return _unless_cut_short(session, work)
+
+
+def _is_leased(session: Session, request: Request) -> bool:
+    """An app can have a lease and no record: its first sync has just begun, or its delete was killed at the end."""
+    name = record_name(request.app)
+    return bool(_patiently(session, lambda cluster: current_holder(cluster, request.namespace, name)))
+
+
+def _patiently(session: Session, call: Callable[[Cluster], T]) -> T:
+    cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
+    return sitting_out(cluster, lambda: call(cluster), session.reporter.note)
+
+
+def _has_unfinished_hooks(record: Record) -> bool:
+    runs = record.leftovers + (loose_ends(record.operation) if record.operation else [])
+    return any(run.hook and not run.finished for run in runs)
+
+
+def _operate(session: Session, request: Request, lock: AppLock, plan: Plan, record: Record, command: str) -> Result:
+    operation = preparing.operation_for(session, record, plan, request.namespace, command, restart=request.restart)
+    state = State(plan, record, operation, request.settings(session))
+    return session.finish(Runner(session, lock, state, request.write_options).run(engine.run_operation(state)))
+
+
+@contextmanager
+def _app_lock(session: Session, request: Request) -> Iterator[AppLock]:
+    lock = AppLock(session.cluster, request.namespace, request.app)
+    try:
+        yield lock
+    finally:
+        lock.release()
+
+
+def _acquire(
+    session: Session, request: Request, lock: AppLock, meanwhile: Callable[[], None] | None = None
+) -> Result | None:
+    """The result to end on, if the lease could not be had."""
+
+    def while_waiting(holder: str) -> None:
+        session.reporter.note(f"waiting: {holder} holds the lease of {request.app}; a dead holder's lapses in 15s")
+        if meanwhile:
+            meanwhile()
+
+    holder = lock.acquire(session.until_deadline(at_least=2.0), while_waiting, session.reporter.note)
+    if holder is None:
+        return None
+    if session.stop.is_set():
+        return session.interrupted()
+    message = f"{holder} is still working on {request.app}; wait for it, or stop it with `healthkit terminate`"
+    return _out_of_time(session, message, "Lease")
+
+
+def _unless_cut_short(session: Session, work: Callable[[], Result]) -> Result:
+    try:
+        return work()
+    except ClusterError as error:
+        if session.stop.is_set():
+            return session.interrupted()
+        if is_outage(error):
+            return _out_of_time(session, f"it could not begin: {error}")
+        raise
+
+
+def _out_of_time(session: Session, message: str, step: str = "") -> Result:
+    return session.finish(
+        Result(phase=Phase.FAILED, reason=DEADLINE_EXCEEDED, message=message, step=step, timed_out=True)
+    )

@@ -1,0 +1,139 @@
+"""What comes before an operation: its plan, its namespace, and whether it is new or resumed."""
+
+import hashlib
+import json
+import secrets
+from datetime import UTC, datetime
+
+from healthkit.checks.evaluator import registry_of
+from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
+from healthkit.gate.overrides import overridden, unused
+from healthkit.live.redaction import Redactor, is_secret
+from healthkit.live.session import Session
+from healthkit.manifests import Manifest
+from healthkit.model import annotations
+from healthkit.model.errors import HealthkitError
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, annotation, is_terminating
+from healthkit.model.results import Phase, Result
+from healthkit.model.times import format_duration, format_time, parse_duration
+from healthkit.sync.apply.refusals import refusal_for
+from healthkit.sync.engine.operation import resumable
+from healthkit.sync.engine.record import Operation, Record
+from healthkit.sync.engine.reports import Reports
+from healthkit.sync.planning.planner import build_plan, label, tasks_in
+from healthkit.sync.planning.task import Plan
+from healthkit.sync.store.records import record_name
+
+NAMESPACES = ResourceType("v1", "Namespace", "namespaces", namespaced=False)
+_STRETCH_ROUNDS = 50_000
+
+
+def plan_for(session: Session, app: str, manifests: list[Manifest], namespace: str, *, warn: bool = True) -> Plan:
+    cluster = session.until_deadline(at_least=5.0)
+    hasty = cluster.limited(cluster.limit.narrowed(attempts=3))
+
+    def scope(api_version: str, kind: str) -> bool | None:
+        try:
+            return hasty.type_of(api_version, kind).namespaced
+        except ClusterError:
+            return None
+
+    plan = build_plan(manifests, namespace, registry_of(session.judge.evaluator).has_check, scope)
+    reserved = {
+        ("", "ConfigMap", namespace, record_name(app)),
+        ("coordination.k8s.io", "Lease", namespace, record_name(app)),
+    }
+    for resource in plan.manifests:
+        if ObjectRef.of(resource).key in reserved:
+            raise HealthkitError(f"{label(resource)} is where the sync keeps its own state; take it out of the input")
+    session.reporter.redactor = Redactor(plan.manifests)
+    warnings = (*plan.warnings, *unused(session.overrides, list(plan.manifests)), *_overlong_timeouts(session, plan))
+    for warning in warnings if warn else ():
+        session.reporter.warn(warning)
+    return plan
+
+
+def namespace_manifest(plan: Plan, namespace: str) -> Resource | None:
+    return next(
+        (task.manifest for task in tasks_in(plan.waves) if task.object.key == ("", "Namespace", "", namespace)), None
+    )
+
+
+def namespace_exists(cluster: Cluster, plan: Plan, namespace: str, *, create: bool) -> bool:
+    """Raises unless it exists or may be created. One that we may not read is taken to exist."""
+    try:
+        live = cluster.get(NAMESPACES, "", namespace, metadata_only=True)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return True
+    if live and is_terminating(live):
+        raise HealthkitError(
+            f'the namespace "{namespace}" is being deleted; `healthkit explain ns/{namespace}` says what holds it'
+        )
+    if live is None and not create and namespace_manifest(plan, namespace) is None:
+        raise HealthkitError(f'the namespace "{namespace}" does not exist; add --create-namespace')
+    return live is not None
+
+
+def create_namespace(cluster: Cluster, plan: Plan, namespace: str) -> None:
+    # From its own manifest where there is one, whose labels a policy may insist on.
+    if manifest := namespace_manifest(plan, namespace):
+        cluster.apply(NAMESPACES, manifest, force=False)
+        return
+    try:
+        cluster.create(NAMESPACES, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
+    except ApiError as error:
+        if error.reason != "AlreadyExists":
+            raise
+
+
+def namespace_rejected(plan: Plan, namespace: str, error: ApiError) -> Result:
+    ref, refused, reports = ObjectRef("v1", "Namespace", "", namespace), refusal_for(error), Reports(plan, "sync")
+    for task in tasks_in(plan.waves):
+        if task.object == ref:
+            reports.reject(task, ref, refused)
+    return Result(
+        phase=Phase.FAILED,
+        status=reports.overall(),
+        reason=refused.reason,
+        message=f"{ref}: {refused.message}. Nothing was changed",
+        step="Validate",
+        resources=reports.all(),
+    )
+
+
+def operation_for(
+    session: Session, record: Record, plan: Plan, namespace: str, command: str, *, restart: bool
+) -> Operation:
+    # Whether a kind is namespaced may have been a guess, and a different guess must not look like a new input.
+    inputs = [{**each, "metadata": {"namespace": namespace, **each["metadata"]}} for each in plan.manifests]
+    digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).digest()
+    # Whoever reads the record must not be able to test guesses at a Secret against it quickly.
+    rounds = _STRETCH_ROUNDS if any(map(is_secret, plan.manifests)) else 1
+
+    def digest_for(operation_id: str) -> str:
+        return hashlib.pbkdf2_hmac("sha256", digest, operation_id.encode(), rounds).hex()
+
+    if not restart and (operation := resumable(record, command, digest_for)):
+        session.reporter.note(f"resuming the {command} that began at {operation.started}")
+        return operation
+    operation_id = secrets.token_hex(4)
+    started = format_time(datetime.fromtimestamp(session.started, UTC))
+    return Operation(operation_id, command, digest_for(operation_id), started)
+
+
+def _overlong_timeouts(session: Session, plan: Plan) -> list[str]:
+    warnings = []
+    for manifest in plan.manifests:
+        text = annotation(overridden(manifest, session.overrides), annotations.TIMEOUT)
+        try:
+            if text and parse_duration(text) > session.policy.timeout:
+                overall = format_duration(session.policy.timeout)
+                warnings.append(
+                    f"{label(manifest)} allows itself {text}, but --timeout ends the whole sync after {overall}"
+                )
+        except ValueError:
+            continue
+    return warnings

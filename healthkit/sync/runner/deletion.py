@@ -1,0 +1,57 @@
+"""Deletes one incarnation of an object, and gives a Job its TTL back."""
+
+from healthkit.cluster import ApiError, Cluster, ResourceType
+from healthkit.gate.decision import DEADLINE_EXCEEDED
+from healthkit.live.reader import is_withdrawn, served_type
+from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.resource import annotation, texts_at, uid_of
+from healthkit.sync.apply.refusals import RefusedError
+from healthkit.sync.marks import HELD_TTL, TTL_FIELD
+
+_POD_OWNERS = {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"}
+_LOOK_AGAIN_SECONDS = 0.1
+
+
+def delete(cluster: Cluster, ref: ObjectRef, uid: str) -> None:
+    if (type := served_type(cluster, ref)) is None:
+        return
+    # A workload is gone only once its pods are. Foreground deletion of a custom resource can last for ever, when its
+    # controller keeps replacing the dependents.
+    propagation = "Foreground" if ref.kind in _POD_OWNERS and is_built_in(ref.group) else "Background"
+    try:
+        cluster.delete(type, ref.namespace, ref.name, uid=uid, propagation=propagation)
+    except ApiError as error:
+        if error.status != 404 or not is_withdrawn(cluster, type):
+            raise
+
+
+def delete_and_wait(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: str) -> None:
+    delete(cluster, ref, uid)
+    wait_until_gone(cluster, type, ref, uid)
+
+
+def wait_until_gone(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: str) -> None:
+    pause = _LOOK_AGAIN_SECONDS
+    while (live := cluster.get(type, ref.namespace, ref.name, metadata_only=True)) and uid_of(live) == uid:
+        if not cluster.limit.sleep(pause) or cluster.limit.remaining < _LOOK_AGAIN_SECONDS:
+            finalizers = ", ".join(texts_at(live, "metadata", "finalizers"))
+            held = f", held by the finalizer {finalizers}" if finalizers else ""
+            raise RefusedError(DEADLINE_EXCEEDED, f"the old one is still being deleted{held}")
+        pause = min(2 * pause, 1.0)
+
+
+def restore_ttl(cluster: Cluster, ref: ObjectRef, uid: str) -> None:
+    """By a merge patch that carries the UID: an apply would run a deleted Job again."""
+    type = cluster.type_of(ref.api_version, ref.kind)
+    job = cluster.get(type, ref.namespace, ref.name, metadata_only=True)
+    if job is None or uid_of(job) != uid or not annotation(job, HELD_TTL).isdecimal():
+        return
+    patch = {
+        "metadata": {"uid": uid, "annotations": {HELD_TTL: None}},
+        "spec": {TTL_FIELD: int(annotation(job, HELD_TTL))},
+    }
+    try:
+        cluster.patch(type, ref.namespace, ref.name, patch)
+    except ApiError as error:
+        if not error.says_absent(ref.name) and "uid" not in error.message.lower():
+            raise

@@ -1,1 +1,0 @@
-"""Carries out the engine's actions on a cluster."""

@@ -1,0 +1,1 @@
+"""Keeps an app's record and its lock in the cluster."""

@@ -1,0 +1,198 @@
+"""The stored form of a record. See docs/stored-format.md: what one release writes, every later one must read."""
+
+import base64
+import gzip
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from healthkit.model.errors import HealthkitError
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, map_at
+from healthkit.model.results import Phase
+from healthkit.sync.engine.record import Entry, Failure, Operation, Record, Run, RunState
+
+T = TypeVar("T")
+
+VERSION = 1
+_INVENTORY_KEY = "inventory.json.gz"
+# A ConfigMap holds 1 MiB, keys, version and checksum included.
+_MOST_BYTES = 2**20 - 256
+_MOST_INVENTORY_BYTES = 64 * 2**20
+_LONGEST_MESSAGE, _LONGEST_RUN_MESSAGE, _LONGEST_REASON = 2000, 300, 100
+# What follows could hold anything: a log tail, a value that the server echoes, or a webhook's own words.
+_FOREIGN = re.compile(r"(?:\n|, got |((?:Invalid|Duplicate|Unsupported) value|denied (?:the )?request):).*", re.DOTALL)
+
+
+class RecordError(HealthkitError):
+    """The record is newer than this release, damaged, or too large."""
+
+
+def encode(record: Record, *, spare: int = 0) -> Resource:
+    """The `data` and `binaryData` of its ConfigMap. It must leave `spare` bytes free."""
+    inventory = _compressed(_json([_entry(entry) for entry in record.inventory.values()]))
+    # Why a run ended is for people alone, so that is what gives way.
+    for run_as in (_run, _bare_run):
+        state = {
+            "operation": record.operation and _operation(record.operation, run_as),
+            "leftovers": [run_as(run) for run in record.leftovers],
+            "deleteHooks": record.delete_hooks,
+        }
+        text = _json(state)
+        if len(text) + len(inventory) + spare <= _MOST_BYTES:
+            return {
+                "data": {"version": str(VERSION), "state.json": text, "checksum": _checksum(text, inventory)},
+                "binaryData": {_INVENTORY_KEY: base64.b64encode(inventory).decode()},
+            }
+    raise RecordError(f"the record of {len(record.inventory)} objects does not fit a ConfigMap; split the app")
+
+
+def decode(config_map: Resource) -> Record:
+    data = map_at(config_map, "data")
+    version = str(data.get("version", ""))
+    if re.fullmatch(r"[0-9]{1,9}", version) and int(version) > VERSION:
+        raise RecordError(f"has format version {version}, and this release reads up to {VERSION}; upgrade healthkit")
+    try:
+        if version != str(VERSION):
+            raise ValueError("it has no format version")
+        text = _typed(data["state.json"], str)
+        inventory = base64.b64decode(map_at(config_map, "binaryData")[_INVENTORY_KEY])
+        # Damage that still parses is the worst kind: it could skip a hook, or run one again.
+        if data["checksum"] != _checksum(text, inventory):
+            raise ValueError("its checksum does not match")
+        state = _typed(json.loads(text), dict)
+        entries = [_read_entry(row) for row in _typed(json.loads(_inflated(inventory)), list)]
+        return Record(
+            operation=None if state["operation"] is None else _read_operation(state["operation"]),
+            inventory={entry.object.key: entry for entry in entries},
+            leftovers=[_read_run(run) for run in _typed(state["leftovers"], list)],
+            delete_hooks=_strings(state["deleteHooks"]),
+        )
+    except (KeyError, TypeError, ValueError, RecursionError, zlib.error) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        remedy = "restore it, or delete it to start afresh, which forgets what there is to prune"
+        raise RecordError(f"is damaged ({cause}); {remedy}") from None
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _checksum(text: str, inventory: bytes) -> str:
+    return hashlib.sha256(text.encode() + inventory).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _compressed(text: str) -> bytes:
+    return gzip.compress(text.encode(), compresslevel=6, mtime=0)
+
+
+def _inflated(inventory: bytes) -> bytes:
+    inflater = zlib.decompressobj(wbits=31)
+    text = inflater.decompress(inventory, _MOST_INVENTORY_BYTES)
+    if not inflater.eof:
+        raise ValueError("the inventory is cut short")
+    return text
+
+
+def _own_words(message: str) -> str:
+    return _FOREIGN.sub(r"\1", message)
+
+
+def _ref(ref: ObjectRef) -> list[str]:
+    return [ref.api_version, ref.kind, ref.namespace, ref.name]
+
+
+def _entry(entry: Entry) -> list[object]:
+    return [*_ref(entry.object), entry.uid, entry.wave, entry.hook, entry.pending]
+
+
+def _read_entry(row: Any) -> Entry:
+    *ref, uid, wave, hook, pending = _typed(row, list)
+    return Entry(
+        ObjectRef(*_strings(ref)), _typed(wave, int), _typed(hook, bool), _typed(uid, str), _typed(pending, bool)
+    )
+
+
+def _run(run: Run) -> dict[str, object]:
+    return {
+        "object": _ref(run.object),
+        "hook": run.hook,
+        "token": run.token,
+        "state": run.state,
+        "uid": run.uid,
+        "holdsTtl": run.holds_ttl,
+        "reason": run.reason[:_LONGEST_REASON],
+        "message": _own_words(run.message)[:_LONGEST_RUN_MESSAGE],
+    }
+
+
+def _bare_run(run: Run) -> dict[str, object]:
+    return _run(replace(run, message=""))
+
+
+def _read_run(run: Any) -> Run:
+    token, uid, reason, message = _strings([run[key] for key in ("token", "uid", "reason", "message")])
+    ref, state = ObjectRef(*_strings(run["object"])), RunState(run["state"])
+    return Run(ref, _typed(run["hook"], bool), token, state, uid, _typed(run["holdsTtl"], bool), reason, message)
+
+
+def _operation(operation: Operation, run_as: Callable[[Run], object]) -> dict[str, object]:
+    failure = operation.failure
+    return {
+        "id": operation.id,
+        "command": operation.command,
+        "digest": operation.digest,
+        "started": operation.started,
+        "phase": operation.phase,
+        "finished": operation.finished,
+        "attempt": operation.attempt,
+        "step": operation.step,
+        "done": operation.done,
+        "runs": {key: run_as(run) for key, run in operation.runs.items()},
+        "failure": failure
+        and {
+            "reason": failure.reason[:_LONGEST_REASON],
+            "message": _own_words(failure.message)[:_LONGEST_MESSAGE],
+            "timedOut": failure.timed_out,
+        },
+    }
+
+
+def _read_operation(stored: Any) -> Operation:
+    id, command, digest, started, finished, step = _strings(
+        [stored[key] for key in ("id", "command", "digest", "started", "finished", "step")]
+    )
+    failure = stored["failure"]
+    if failure is not None:
+        failure = Failure(
+            _typed(failure["reason"], str), _typed(failure["message"], str), _typed(failure["timedOut"], bool)
+        )
+    return Operation(
+        id,
+        command,
+        digest,
+        started,
+        Phase(stored["phase"]),
+        finished,
+        attempt=_typed(stored["attempt"], int),
+        step=step,
+        done=_strings(stored["done"]),
+        runs={key: _read_run(run) for key, run in _typed(stored["runs"], dict).items()},
+        failure=failure,
+    )
+
+
+def _strings(values: object) -> list[str]:
+    return [_typed(value, str) for value in _typed(values, list)]
+
+
+def _typed(value: object, expected: type[T]) -> T:
+    if not isinstance(value, expected):
+        raise TypeError(f"a {type(value).__name__} stands where a {expected.__name__} belongs")
+    return value
