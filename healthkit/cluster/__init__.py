@@ -3,6 +3,7 @@
 from healthkit.cluster.client import Cluster, Page
 from healthkit.cluster.connecting import connect
 from healthkit.cluster.errors import ApiError, ClusterError, UnknownTypeError
+from healthkit.cluster.limit import Limit
 from healthkit.cluster.types import ResourceType
 
-__all__ = ["ApiError", "Cluster", "ClusterError", "Page", "ResourceType", "UnknownTypeError", "connect"]
+__all__ = ["ApiError", "Cluster", "ClusterError", "Limit", "Page", "ResourceType", "UnknownTypeError", "connect"]

@@ -38,8 +38,10 @@ class Page:
 
 
 class Cluster:
-    def __init__(self, transport: Transport, namespace: str) -> None:
+    def __init__(self, transport: Transport, namespace: str, *, namespace_is_from_pod: bool = False) -> None:
         self.namespace = namespace
+        # True when a kubeconfig context or an ApiClient names no namespace, and the pod that we run in supplied it.
+        self.namespace_is_from_pod = namespace_is_from_pod
         self.server = transport.server
         self.limit = Limit()
         self._transport = transport
@@ -153,11 +155,20 @@ class Cluster:
                 return
 
     def changes(
-        self, type: ResourceType, namespace: str, *, fields: str, since: str, seconds: int
+        self,
+        type: ResourceType,
+        namespace: str,
+        *,
+        labels: str = "",
+        fields: str = "",
+        since: str,
+        seconds: int,
+        metadata_only: bool = False,
     ) -> Iterator[tuple[str, Resource]]:
         """The events of one watch request, which the server ends after `seconds`."""
-        query = {"watch": "true", "allowWatchBookmarks": "true", "fieldSelector": fields, "resourceVersion": since}
-        request = Request("GET", type.collection_path(namespace), query | {"timeoutSeconds": str(seconds)})
+        query = {"watch": "true", "allowWatchBookmarks": "true", "labelSelector": labels, "fieldSelector": fields}
+        query |= {"resourceVersion": since, "timeoutSeconds": str(seconds)}
+        request = Request("GET", type.collection_path(namespace), query, accept=_METADATA if metadata_only else JSON)
         # If not even the end arrives, the connection is half open.
         for line in self._transport.stream(request, self.limit, silence=seconds * 1.2):
             event = decode(line, self.server)

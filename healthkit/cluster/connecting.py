@@ -4,7 +4,6 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from healthkit.cluster.auth.kubeconfig import candidate_files, select
 from healthkit.cluster.client import Cluster
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.limit import Limit
@@ -17,31 +16,30 @@ GREETING_SECONDS = 6.0
 _GREETING_ATTEMPTS = 5
 
 
-def connect(*, kubeconfig: str | None = None, context: str | None = None) -> Cluster:
-    selection = select(kubeconfig, context)
-    if selection is None and not os.environ.get("KUBERNETES_SERVICE_HOST"):
-        looked = ", ".join(map(str, candidate_files(None)))
-        raise ClusterError(
-            f"no cluster is configured: there is no kubeconfig at {looked}, and this is not a pod. "
-            "Set KUBECONFIG or pass --kubeconfig"
-        )
-
-    from healthkit.cluster.auth.access import from_kubeconfig, in_cluster
+def connect(
+    *,
+    kubeconfig: str | os.PathLike[str] | None = None,
+    context: str | None = None,
+    api_client: object | None = None,
+    limit: Limit | None = None,
+) -> Cluster:
+    """`api_client` is the kubernetes package's ApiClient. `limit` bounds this call, but no later one."""
+    from healthkit.cluster.auth.access import find_access
     from healthkit.cluster.transport import Transport
 
-    access = from_kubeconfig(selection) if selection else in_cluster()
+    access = find_access(os.fspath(kubeconfig) if kubeconfig else None, context, api_client)
     try:
         transport = Transport(access)
-        _greet(transport)
+        _greet(transport, limit or Limit())
     except ClusterError as error:
         cause = str(error) if access.origin in str(error) else f"{error} ({access.origin})"
         raise ClusterError(cause, transient=error.transient) from None
-    return Cluster(transport, access.namespace)
+    return Cluster(transport, access.namespace, namespace_is_from_pod=access.namespace_is_from_pod)
 
 
-def _greet(transport: "Transport") -> None:
-    transport.authenticate()
-    limit = Limit(time.monotonic() + GREETING_SECONDS, attempts=_GREETING_ATTEMPTS)
+def _greet(transport: "Transport", limit: Limit) -> None:
+    transport.authenticate(limit)
+    limit = limit.narrowed(time.monotonic() + GREETING_SECONDS, attempts=_GREETING_ATTEMPTS)
     try:
         # Unlike /version, this is closed to anonymous users, so it tests the credentials too.
         greeting = decode(transport.send(Request("GET", "/api"), limit), transport.server)

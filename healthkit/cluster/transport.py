@@ -92,8 +92,8 @@ class Transport:
                 yield from filter(None, lines)
         self._give_back(wire, response)
 
-    def authenticate(self) -> None:
-        self._credentials.current(Limit())
+    def authenticate(self, limit: Limit) -> None:
+        self._credentials.current(limit)
 
     def drain_warnings(self) -> list[str]:
         with self._lock:

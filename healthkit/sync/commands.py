@@ -23,7 +23,7 @@ from healthkit.sync.planning.task import Plan
 from healthkit.sync.runner.outages import is_outage, sitting_out
 from healthkit.sync.runner.runner import Runner
 from healthkit.sync.store.lock import AppLock
-from healthkit.sync.store.records import Store, check_names, record_name, refuse_oversized
+from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace, refuse_oversized
 
 T = TypeVar("T")
 
@@ -37,6 +37,7 @@ class Request:
 
     app: str
     namespace: str
+    namespace_given: bool = True  # false when `namespace` is only the cluster's default
     create_namespace: bool = False
     prune: bool = False
     max_prune: int | None = None
@@ -98,6 +99,7 @@ def sync_plan(session: Session, request: Request, manifests: list[Manifest]) -> 
     refuse_broken_plugins(session.judge.evaluator)
     if not manifests:
         raise InputError("there are no objects in the input")
+    _check_namespace(session, request)
     return preparing.plan_for(session, request.app, manifests, request.namespace)
 
 
@@ -121,6 +123,7 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
         return record
 
     def work() -> Result:
+        _check_namespace(session, request)
         if not _is_leased(session, request):
             loaded(Store(request.namespace, request.app))
         with _app_lock(session, request) as lock:
@@ -143,6 +146,7 @@ def terminate(session: Session, request: Request) -> Result:
             asked.add(operation.id)
 
     def work() -> Result:
+        _check_namespace(session, request)
         if not _is_leased(session, request):
             _patiently(session, store.load_existing)
         with _app_lock(session, request) as lock:
@@ -159,6 +163,11 @@ def terminate(session: Session, request: Request) -> Result:
         return session.finish(Result(phase=Phase.SUCCEEDED, reason="NotRunning", message="nothing is running"))
 
     return _unless_cut_short(session, work)
+
+
+def _check_namespace(session: Session, request: Request) -> None:
+    if not request.namespace_given:
+        _patiently(session, lambda cluster: refuse_ambiguous_namespace(cluster, request.app, request.namespace))
 
 
 def _is_leased(session: Session, request: Request) -> bool:

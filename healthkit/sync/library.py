@@ -69,6 +69,7 @@ def sync(
         request = commands.Request(
             app=app,
             namespace=namespace or cluster.namespace,
+            namespace_given=bool(namespace),
             create_namespace=create_namespace,
             prune=prune,
             max_prune=max_prune,

@@ -44,6 +44,8 @@ def command(
     manifests = list(options.manifests_from(files)) if files else []
     title = f"delete {app}"
     with gated.session_for(access, gate, title) as session:
-        request = commands.Request(app=app, namespace=namespace or session.cluster.namespace, **flags)
+        request = commands.Request(
+            app=app, namespace=namespace or session.cluster.namespace, namespace_given=bool(namespace), **flags
+        )
         result = commands.delete(session, request, manifests, no_hooks=no_hooks)
     return print_outcome(title, result, output)

@@ -24,6 +24,6 @@ def command(app: str, namespace: str, output: str, access: live.Access) -> int:
     from healthkit.sync.store.app_status import app_status
 
     with access.connect() as cluster:
-        status = app_status(cluster, app, namespace or cluster.namespace)
+        status = app_status(cluster, app, namespace or cluster.namespace, namespace_given=bool(namespace))
     print_app_status(status, output)
     return exit_codes.OK

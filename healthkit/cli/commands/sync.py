@@ -62,8 +62,13 @@ def command(
     manifests = list(options.manifests_from(files))
     title = f"{'dry run of' if dry_run else 'sync'} {app}"
     with gated.session_for(access, gate, title) as session:
-        namespace = namespace or session.cluster.namespace
-        request = commands.Request(app=app, namespace=namespace, force_conflicts=not no_force_conflicts, **flags)
+        request = commands.Request(
+            app=app,
+            namespace=namespace or session.cluster.namespace,
+            namespace_given=bool(namespace),
+            force_conflicts=not no_force_conflicts,
+            **flags,
+        )
         if dry_run:
             from healthkit.sync.preview import preview
 

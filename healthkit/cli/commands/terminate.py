@@ -37,7 +37,10 @@ def command(app: str, namespace: str, timeout: float, output: str, access: live.
 
     with gated.session_for(access, gated.GateFlags(timeout=timeout), f"terminate {app}") as session:
         result = commands.terminate(
-            session, commands.Request(app=app, namespace=namespace or session.cluster.namespace)
+            session,
+            commands.Request(
+                app=app, namespace=namespace or session.cluster.namespace, namespace_given=bool(namespace)
+            ),
         )
     terminated = result.phase is Phase.TERMINATED
     code = print_outcome(f"sync {app}" if terminated else f"terminate {app}", replace(result, step=""), output)

@@ -13,13 +13,14 @@ from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
+from kubernetes.client import ApiClient
 from kubernetes.config import ConfigException
 from kubernetes.config.incluster_config import InClusterConfigLoader
 from kubernetes.config.kube_config import KubeConfigLoader
 
 from healthkit.cluster.auth.credentials import Credential, Credentials
 from healthkit.cluster.auth.exec_plugin import ExecPlugin
-from healthkit.cluster.auth.kubeconfig import Selection
+from healthkit.cluster.auth.kubeconfig import Selection, candidate_files, select
 from healthkit.cluster.dialing import Endpoint
 from healthkit.cluster.errors import ClusterError
 from healthkit.cluster.limit import Limit
@@ -39,6 +40,50 @@ class Access:
     endpoint: Endpoint
     credentials: Credentials
     headers: tuple[tuple[str, str], ...] = ()
+    namespace_is_from_pod: bool = False
+
+
+def find_access(kubeconfig: str | None, context: str | None, api_client: Any) -> Access:
+    if api_client is not None:
+        if kubeconfig or context:
+            raise ClusterError("api_client already names a cluster: leave out kubeconfig and context")
+        return from_api_client(api_client)
+    if selection := select(kubeconfig, context):
+        return from_kubeconfig(selection)
+    if not os.environ.get("KUBERNETES_SERVICE_HOST"):
+        looked = ", ".join(map(str, candidate_files(None)))
+        raise ClusterError(
+            f"no cluster is configured: there is no kubeconfig at {looked}, and this is not a pod. "
+            "Set KUBECONFIG or pass --kubeconfig"
+        )
+    return in_cluster()
+
+
+def from_api_client(client: Any) -> Access:
+    if not isinstance(client, ApiClient):
+        raise ClusterError(f"api_client must be a kubernetes.client.ApiClient, not a {type(client).__name__}")
+    config = client.configuration
+
+    def fetch(limit: Limit) -> Credential:
+        token = config.get_api_key_with_prefix("BearerToken", alias="authorization") or ""
+        certificate = "\n".join(read_text(file) for file in (config.cert_file, config.key_file) if file)
+        return Credential(token.strip(), certificate, time.time() + 1)
+
+    authority = read_text(config.ssl_ca_cert) if config.ssl_ca_cert else ""
+    endpoint = Endpoint(config.host, authority, config.verify_ssl, config.tls_server_name or "", config.proxy or "")
+    pod = _pod_namespace()
+    return Access("api_client", pod or "default", endpoint, Credentials(fetch), (), bool(pod))
+
+
+def _pod_namespace() -> str:
+    """Empty outside a pod, which client-go tells by these two variables and the token file."""
+    has_address = os.environ.get("KUBERNETES_SERVICE_HOST") and os.environ.get("KUBERNETES_SERVICE_PORT")
+    if not has_address or not os.path.isfile(SERVICE_ACCOUNT / "token"):  # noqa: PTH113
+        return ""
+    try:
+        return os.environ.get("POD_NAMESPACE") or read_text(SERVICE_ACCOUNT / "namespace").strip()
+    except InputError:
+        return ""
 
 
 def from_kubeconfig(selection: Selection) -> Access:
@@ -61,22 +106,22 @@ def from_kubeconfig(selection: Selection) -> Access:
     # As in kubectl, a token or certificate in the file outranks a plugin.
     if "exec" in user and not user.keys() & {"token", "tokenFile", "client-key", "client-key-data"}:
         fetch = ExecPlugin(map_at(user, "exec"), _cluster_info(cluster, endpoint))
-    namespace = selection.namespace or "default"
-    return Access(selection.origin, namespace, endpoint, Credentials(fetch), _impersonation(user))
+    pod = "" if selection.namespace else _pod_namespace()
+    namespace = selection.namespace or pod or "default"
+    return Access(selection.origin, namespace, endpoint, Credentials(fetch), _impersonation(user), bool(pod))
 
 
 def in_cluster() -> Access:
     origin = "the pod's service account"
-    token, authority, namespace = (SERVICE_ACCOUNT / name for name in ("token", "ca.crt", "namespace"))
+    token, authority = SERVICE_ACCOUNT / "token", SERVICE_ACCOUNT / "ca.crt"
     loaded = SimpleNamespace(api_key={})
     try:
         InClusterConfigLoader(str(token), str(authority), try_refresh_token=False).load_and_set(loaded)
         endpoint = Endpoint(loaded.host, authority=read_text(authority))
-        default = os.environ.get("POD_NAMESPACE") or (read_text(namespace).strip() if namespace.exists() else "")
     except (ConfigException, OSError, InputError) as error:
         raise ClusterError(f"no kubeconfig, and {origin} in {SERVICE_ACCOUNT} cannot be used: {error}") from None
     fetch = partial(_stored_credential, origin, {"tokenFile": str(token)})
-    return Access(origin, default or "default", endpoint, Credentials(fetch))
+    return Access(origin, _pod_namespace() or "default", endpoint, Credentials(fetch))
 
 
 def _stored_credential(origin: str, user: dict[str, Any], limit: Limit) -> Credential:

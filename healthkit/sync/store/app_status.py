@@ -8,7 +8,7 @@ from healthkit.cluster.lease import LEASES
 from healthkit.model.resource import text_at
 from healthkit.model.times import parse_time, utc_now
 from healthkit.sync.engine.record import Record
-from healthkit.sync.store.records import Store, check_names, record_name
+from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace
 
 # Four leases, since this compares the holder's clock with ours.
 _SILENT_SECONDS = 60.0
@@ -29,8 +29,10 @@ class AppStatus:
         return self.silent_for > _SILENT_SECONDS
 
 
-def app_status(cluster: Cluster, app: str, namespace: str) -> AppStatus:
+def app_status(cluster: Cluster, app: str, namespace: str, *, namespace_given: bool = True) -> AppStatus:
     check_names(app, namespace)
+    if not namespace_given:
+        refuse_ambiguous_namespace(cluster, app, namespace)
     record = Store(namespace, app).load_existing(cluster)
     with suppress(ApiError):
         lease = cluster.get(LEASES, namespace, record_name(app))

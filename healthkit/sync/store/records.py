@@ -42,6 +42,24 @@ def has_record(cluster: Cluster, namespace: str, app: str) -> bool:
         return True
 
 
+def refuse_ambiguous_namespace(cluster: Cluster, app: str, namespace: str) -> None:
+    """For a command without -n. Release 0.1 used "default" where kubectl uses the pod's namespace."""
+    if not cluster.namespace_is_from_pod or namespace == "default":
+        return
+    try:
+        record = cluster.get(CONFIG_MAPS, "default", record_name(app), metadata_only=True)
+    except ApiError as error:
+        # An account that may not read a record there cannot have synced there either.
+        if error.status != 403:
+            raise
+        return
+    if record:
+        raise HealthkitError(
+            f'the app "{app}" has a record in the namespace "default", but this pod\'s namespace is "{namespace}"; '
+            f"say which one you mean with -n default or -n {namespace}"
+        )
+
+
 class Store:
     """Every write carries the version that it builds on, because a lease alone does not fence."""
 
