@@ -36,46 +36,15 @@ class Lookup:
     missing: bool
 
 
-class Investigation:
-    """The `DiagnosisContext`, with reads that note a failure instead of raising.
+class Reads:
+    """Reads from a view, and notes a failure instead of raising.
 
     A `quiet` read only adds to evidence already in hand, so its failure is not reported.
     """
 
-    def __init__(self, view: View, now: datetime, judge: Callable[[Resource], Verdict], explain: Explainer) -> None:
+    def __init__(self, view: View) -> None:
         self.view = view
-        self.now = now
-        self._judge = judge
-        self._explain = explain
-        self._path: tuple[ObjectKey, ...] = ()
-        # These two are shared with the copies that go deeper.
-        self._followed = itertools.count(1)
         self._gaps: dict[str, None] = {}
-
-    def judge(self, resource: Resource) -> Verdict:
-        return self._judge(resource)
-
-    def follow(self, resource: Resource) -> Cause | None:
-        verdict = self.judge(resource)
-        if verdict.status is Status.HEALTHY:
-            return None
-        # What is final for a related object need not be for its owner, which may retry or replace it.
-        behind = not_terminal(self.causes_of(resource, verdict))
-        message = quote(verdict.message) or f"is {verdict.status}"
-        hint = "" if behind else "Its controller's log may say more."
-        reason = verdict.reason or verdict.status.value
-        return _with_hint(Cause(ObjectRef.of(resource), reason, message, hint=hint, causes=behind))
-
-    def causes_of(self, resource: Resource, verdict: Verdict) -> tuple[Cause, ...]:
-        key = ObjectRef.of(resource).key
-        if key in self._path:
-            return ()
-        if len(self._path) >= _DEEPEST or next(self._followed) > _MOST_FOLLOWED:
-            self.note_gap("there are too many related objects to follow them all")
-            return ()
-        deeper = copy.copy(self)
-        deeper._path = (*self._path, key)
-        return tuple(map(_with_hint, self._explain(resource, verdict, deeper)))
 
     def find(self, ref: ObjectRef, *, quiet: bool = False) -> Lookup:
         def look_up() -> Lookup:
@@ -123,6 +92,44 @@ class Investigation:
             if not quiet:
                 self.note_gap(str(error))
             return None
+
+
+class Investigation(Reads):
+    """The `DiagnosisContext`: reads, and follows the objects that it finds."""
+
+    def __init__(self, view: View, now: datetime, judge: Callable[[Resource], Verdict], explain: Explainer) -> None:
+        super().__init__(view)
+        self.now = now
+        self._judge = judge
+        self._explain = explain
+        self._path: tuple[ObjectKey, ...] = ()
+        # Shared with the copies that go deeper, as the gaps are.
+        self._followed = itertools.count(1)
+
+    def judge(self, resource: Resource) -> Verdict:
+        return self._judge(resource)
+
+    def follow(self, resource: Resource) -> Cause | None:
+        verdict = self.judge(resource)
+        if verdict.status is Status.HEALTHY:
+            return None
+        # What is final for a related object need not be for its owner, which may retry or replace it.
+        behind = not_terminal(self.causes_of(resource, verdict))
+        message = quote(verdict.message) or f"is {verdict.status}"
+        hint = "" if behind else "Its controller's log may say more."
+        reason = verdict.reason or verdict.status.value
+        return _with_hint(Cause(ObjectRef.of(resource), reason, message, hint=hint, causes=behind))
+
+    def causes_of(self, resource: Resource, verdict: Verdict) -> tuple[Cause, ...]:
+        key = ObjectRef.of(resource).key
+        if key in self._path:
+            return ()
+        if len(self._path) >= _DEEPEST or next(self._followed) > _MOST_FOLLOWED:
+            self.note_gap("there are too many related objects to follow them all")
+            return ()
+        deeper = copy.copy(self)
+        deeper._path = (*self._path, key)
+        return tuple(map(_with_hint, self._explain(resource, verdict, deeper)))
 
 
 def _with_absent_kinds_as_one(gaps: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from healthkit.diagnosis.ownership import namespace_of, newest, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
 from healthkit.diagnosis.pods import causes_among, explain_pod, is_active, phase_of
 from healthkit.diagnosis.wording import with_words
-from healthkit.diagnosis.workloads import selected_pods
+from healthkit.diagnosis.workload_pods import selected_pods
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef

@@ -8,7 +8,8 @@ from healthkit.diagnosis.investigation import Investigation, as_guesses, not_ter
 from healthkit.diagnosis.ownership import created, label, namespace_of, newest, owned_by
 from healthkit.diagnosis.selectors import selector_of
 from healthkit.diagnosis.wording import lasting
-from healthkit.diagnosis.workloads import replica_causes, wanted_replicas
+from healthkit.diagnosis.workload_pods import wanted_replicas
+from healthkit.diagnosis.workloads import replica_causes
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import conditions_of
 from healthkit.model.freshness import observed_generation, staleness

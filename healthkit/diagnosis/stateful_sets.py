@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 
 from healthkit.diagnosis.investigation import Investigation, as_guesses, not_terminal
-from healthkit.diagnosis.ownership import label, name_of, owned_by
+from healthkit.diagnosis.ownership import name_of, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
 from healthkit.diagnosis.pods import causes_among, is_active, is_ready, pod_causes
 from healthkit.diagnosis.wording import kubectl, some_of
-from healthkit.diagnosis.workloads import REVISION_HASH, selected_pods, wanted_replicas
+from healthkit.diagnosis.workload_pods import (
+    has_update_revision,
+    index_of,
+    is_within_replicas,
+    selected_pods,
+    wanted_replicas,
+)
 from healthkit.model.cause import STUCK_REASONS, Cause
 from healthkit.model.freshness import staleness
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, dig, int_at, is_terminating, text_at
+from healthkit.model.resource import Resource, dig, int_at, is_terminating
 from healthkit.model.verdict import Verdict
 
 
@@ -20,11 +26,9 @@ def explain_stateful_set(owner: Resource, verdict: Verdict, investigation: Inves
     if staleness(owner):
         return
     pods = owned_by(owner, selected_pods(owner, investigation))
-    revision = text_at(owner, "status", "updateRevision")
-    # Pods beyond the replica count are on their way out.
-    active = [pod for pod in pods if is_active(pod) and _index(owner, pod) < wanted_replicas(owner)]
-    current = [pod for pod in active if label(pod, REVISION_HASH) in ("", revision)]
-    old = [pod for pod in active if revision and label(pod, REVISION_HASH) not in ("", revision)]
+    active = [pod for pod in pods if is_active(pod) and is_within_replicas(owner, pod)]
+    current = [pod for pod in active if has_update_revision(owner, pod)]
+    old = [pod for pod in active if not has_update_revision(owner, pod)]
 
     causes = list(causes_among(current, investigation))
     leaving = list(filter(is_terminating, pods))
@@ -39,12 +43,12 @@ def _blocking_pod(
     owner: Resource, old: list[Resource], investigation: Investigation, *, rolling: bool
 ) -> Iterator[Cause]:
     # A pod with no probe is Ready between two crashes, and the controller may use that moment to move on.
-    broken = sorted((pod for pod in old if not is_ready(pod)), key=lambda pod: _index(owner, pod))
+    broken = sorted((pod for pod in old if not is_ready(pod)), key=lambda pod: index_of(owner, pod))
     if not broken:
         return
     pod, ref = broken[0], ObjectRef.of(broken[0])
     partition = int_at(owner, "spec", "updateStrategy", "rollingUpdate", "partition") or 0
-    held_back = _index(owner, pod) < partition
+    held_back = index_of(owner, pod) < partition
     on_delete = dig(owner, "spec", "updateStrategy", "type") == "OnDelete"
     # With Parallel the controller replaces an unready pod when its turn comes.
     never_replaced = dig(owner, "spec", "podManagementPolicy") != "Parallel" or on_delete or held_back
@@ -60,8 +64,3 @@ def _blocking_pod(
         hint = f"Lower the partition ({partition}) first, or it comes back with the old template. {hint}"
     behind = not_terminal(behind) if never_replaced else as_guesses(behind)
     yield Cause(ref, "OldPodBlocksRollout", message, hint=hint, certain=never_replaced, causes=behind)
-
-
-def _index(owner: Resource, pod: Resource) -> int:
-    ordinal = int_at({"ordinal": name_of(pod).rpartition("-")[2]}, "ordinal") or 0
-    return ordinal - (int_at(owner, "spec", "ordinals", "start") or 0)

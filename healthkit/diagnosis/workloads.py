@@ -6,16 +6,20 @@ Pods of an older template are left out: their faults must not fail the rollout t
 from collections.abc import Iterator
 
 from healthkit.diagnosis.investigation import Investigation, as_guesses
-from healthkit.diagnosis.ownership import label, name_of, namespace_of, newest, owned_by
+from healthkit.diagnosis.ownership import label, name_of, newest, owned_by
 from healthkit.diagnosis.pod_creation import creation_causes
 from healthkit.diagnosis.pods import causes_among, is_active, is_ready, phase_of, pod_causes
-from healthkit.diagnosis.selectors import selector_of
+from healthkit.diagnosis.workload_pods import (
+    has_template_of,
+    replica_sets_of,
+    selected_pods,
+    updated_daemon_pods,
+    wanted_replicas,
+)
 from healthkit.model.cause import Cause
 from healthkit.model.freshness import staleness
-from healthkit.model.resource import Resource, annotation, int_at, is_terminating, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, int_at, is_terminating, maps_at, text_at
 from healthkit.model.verdict import Verdict
-
-REVISION_HASH = "controller-revision-hash"
 
 
 def explain_deployment(deployment: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
@@ -24,7 +28,7 @@ def explain_deployment(deployment: Resource, verdict: Verdict, investigation: In
         yield from as_guesses(causes_among(_likely_pods(deployment, investigation), investigation))
         return
     # By template, as the controller does: until it acts on a change, the highest revision is still the old one.
-    current = newest(candidate for candidate in replica_sets if _has_template_of(candidate, deployment))
+    current = newest(candidate for candidate in replica_sets if has_template_of(candidate, deployment))
     causes = list(replica_causes(current, investigation)) if current else []
     yield from causes
     if not causes and replica_sets:
@@ -42,7 +46,7 @@ def explain_daemon_set(daemon_set: Resource, verdict: Verdict, investigation: In
     if staleness(daemon_set):
         return
     pods = owned_by(daemon_set, selected_pods(daemon_set, investigation))
-    causes = list(causes_among(filter(is_active, _updated(daemon_set, pods, investigation)), investigation))
+    causes = list(causes_among(filter(is_active, updated_daemon_pods(daemon_set, pods, investigation)), investigation))
     wanted = int_at(daemon_set, "status", "desiredNumberScheduled") or 0
     if (int_at(daemon_set, "status", "updatedNumberScheduled") or 0) < wanted and not causes:
         causes += creation_causes(daemon_set, pods, investigation)
@@ -64,38 +68,10 @@ def replica_causes(owner: Resource, investigation: Investigation) -> Iterator[Ca
     yield from causes
 
 
-def wanted_replicas(owner: Resource) -> int:
-    replicas = int_at(owner, "spec", "replicas")
-    return 1 if replicas is None else replicas
-
-
-def selected_pods(owner: Resource, investigation: Investigation) -> list[Resource] | None:
-    return investigation.list("v1", "Pod", namespace_of(owner), labels=selector_of(owner))
-
-
-def replica_sets_of(owner: Resource, investigation: Investigation) -> list[Resource] | None:
-    found = investigation.list("apps/v1", "ReplicaSet", namespace_of(owner), labels=selector_of(owner))
-    return None if found is None else owned_by(owner, found)
-
-
 def _leaving(pods: list[Resource], investigation: Investigation) -> Iterator[Cause]:
     """Old pods that shut down hold nothing up while a new one is still starting."""
     if all(is_ready(pod) for pod in pods if is_active(pod)):
         yield from causes_among(filter(is_terminating, pods), investigation)
-
-
-def _has_template_of(replica_set: Resource, deployment: Resource) -> bool:
-    if not map_at(replica_set, "spec", "template") or not map_at(deployment, "spec", "template"):
-        # A trimmed dump.
-        revision = "deployment.kubernetes.io/revision"
-        return not staleness(deployment) and annotation(deployment, revision) in ("", annotation(replica_set, revision))
-    return _template(replica_set) == _template(deployment)
-
-
-def _template(owner: Resource) -> object:
-    template = map_at(owner, "spec", "template")
-    labels = {**map_at(template, "metadata", "labels"), "pod-template-hash": ""}
-    return (labels, map_at(template, "metadata", "annotations"), template.get("spec"))
 
 
 def _likely_pods(deployment: Resource, investigation: Investigation) -> list[Resource]:
@@ -108,20 +84,3 @@ def _likely_pods(deployment: Resource, investigation: Investigation) -> list[Res
     ]
     template_hash = label(newest(pods) or {}, "pod-template-hash")
     return [pod for pod in pods if label(pod, "pod-template-hash") == template_hash]
-
-
-def _updated(daemon_set: Resource, pods: list[Resource], investigation: Investigation) -> list[Resource]:
-    """A pod is current by its template's generation or, after a rollback, by the newest revision's hash."""
-    generation = annotation(daemon_set, "deprecated.daemonset.template.generation")
-    if all(label(pod, "pod-template-generation") == generation for pod in pods):
-        return pods
-    found = investigation.list(
-        "apps/v1", "ControllerRevision", namespace_of(daemon_set), labels=selector_of(daemon_set), quiet=True
-    )
-    revision = max(owned_by(daemon_set, found), key=lambda revision: int_at(revision, "revision") or 0, default={})
-    current_hash = label(revision, REVISION_HASH) or None
-    return [
-        pod
-        for pod in pods
-        if label(pod, "pod-template-generation") == generation or label(pod, REVISION_HASH) == current_hash
-    ]

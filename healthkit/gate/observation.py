@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
+from datetime import datetime
+from types import EllipsisType
 
 from healthkit.model.cause import Cause
 from healthkit.model.client_models import AnyResource, as_resource
@@ -20,6 +22,15 @@ class Observation:
     `manifest` is what was asked for, where that is known. `changed` is false when the apply left the spec as it was.
     `status_subresource` is false for a CRD without one, whose status always lags its generation.
     Models of the kubernetes client are kept as the dicts that the API server sent.
+
+    `pods` lets the gate hold a workload until its containers have run for a while. Pass what `current_pods` returns:
+
+    - a list, even an empty one: these are its current pods. Pass them whatever the verdict is;
+    - None: they could not be read. A template with no readiness probe is held for `stable`, then passes with a warning;
+    - leave it out: you did not look, and the verdict alone decides.
+
+    `observed_at` is the time of day at which you made this observation, to tell how long the pods have run already.
+    It is needed only if the gate's `now` is not a datetime: with neither, every run counts from when the gate saw it.
     """
 
     resource: Resource
@@ -30,6 +41,8 @@ class Observation:
     manifest: Resource | None = None
     changed: bool = True
     status_subresource: bool = True
+    pods: tuple[Resource, ...] | EllipsisType | None = ...
+    observed_at: datetime | None = None
 
     def __init__(
         self,
@@ -41,6 +54,8 @@ class Observation:
         manifest: AnyResource | None = None,
         changed: bool = True,
         status_subresource: bool = True,
+        pods: Iterable[AnyResource] | EllipsisType | None = ...,
+        observed_at: datetime | None = None,
     ) -> None:
         if resource is None:
             raise TypeError("for an object that is gone or unreadable, observe its manifest or its last known state")
@@ -60,6 +75,8 @@ class Observation:
             manifest=None if manifest is None else as_resource(manifest),
             changed=changed,
             status_subresource=status_subresource,
+            pods=pods if pods is None or pods is ... else tuple(map(as_resource, pods)),
+            observed_at=observed_at,
         )
 
 

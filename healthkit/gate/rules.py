@@ -26,15 +26,17 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """The gate's patience, in seconds.
+    """How long the gate waits, in seconds.
 
     `timeout` is the deadline, `grace` how long a fault may last without a break, and `settle` how long a controller
-    that reports no generation gets to react to a change.
+    that reports no generation gets to react to a change. `stable` is how long a container with no readiness probe
+    must have run; 0 turns that off.
     """
 
     timeout: float = 900.0
     grace: float = 120.0
     settle: float = 2.0
+    stable: float = 10.0
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():

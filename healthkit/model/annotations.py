@@ -5,6 +5,7 @@ from healthkit.model.resource import Resource, annotation, map_at, with_annotati
 ADDRESS = "healthkit/address"
 ADDRESSED_KINDS = ("Ingress", "Service", "Gateway")
 GATE = "healthkit/gate"
+STABLE = "healthkit/stable"
 TIMEOUT = "healthkit/timeout"
 ARGO_HOOK = "argocd.argoproj.io/hook"
 HELM_HOOK = "helm.sh/hook"
