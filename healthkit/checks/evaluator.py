@@ -1,11 +1,13 @@
 """Resource in, verdict out."""
 
+import copy
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from os import PathLike
 
+from healthkit.checks.definitions import Definitions, DefinitionSource, Lookup, lookup_among, read_definitions
 from healthkit.checks.deletion import being_deleted
 from healthkit.checks.entry import Entry
 from healthkit.checks.plugins.check import Context
@@ -35,6 +37,9 @@ class Evaluator:
     Each of `customizations` is a folder of checks, an argocd-cm file, or an argocd-cm read from a cluster; a later one
     beats an earlier one. They are read here, and one that cannot be used raises `InputError`. A plugin that fails to
     load is left out, and named through the `warnings` module.
+
+    Each of `definitions` is a CustomResourceDefinition (a dict or a model of the kubernetes client), or the path of a
+    file or folder that holds some. They tell the generic check what to expect of a kind that has no check.
     """
 
     def __init__(
@@ -43,13 +48,17 @@ class Evaluator:
         *,
         disable_plugins: Iterable[str] = (),
         clock: Callable[[], datetime] = utc_now,
+        definitions: Iterable[DefinitionSource] = (),
     ) -> None:
         # One path is iterable too, letter by letter.
         if isinstance(customizations, str | PathLike | dict):
             customizations = [customizations]
         if isinstance(disable_plugins, str):
             disable_plugins = [disable_plugins]
+        if isinstance(definitions, str | PathLike | dict) or hasattr(definitions, "to_dict"):
+            definitions = [definitions]  # type: ignore[list-item]
         self._registry = Registry(customizations, disable_plugins)
+        self._registry.definitions = Definitions(lookup_among(read_definitions(definitions)))
         self._context = _recent_context if clock is utc_now else lambda: Context(clock())
         self._chains: dict[tuple[str, str], list[Entry]] = {}
         for warning in self._registry.warnings:
@@ -90,6 +99,19 @@ def _recent_context() -> Context:
 
 def registry_of(evaluator: Evaluator) -> Registry:
     return evaluator._registry
+
+
+def with_definitions(evaluator: Evaluator, lookup: Lookup) -> Evaluator:
+    """A copy, with the same checks, that calls `lookup` when the generic check is about to judge a custom kind.
+
+    The evaluator's own `definitions` are asked first, then `lookup`, then any lookups that were added before it.
+    """
+    informed = copy.copy(evaluator)
+    informed._chains = {}
+    informed._registry = copy.copy(evaluator._registry)
+    given, *earlier = evaluator._registry.definitions.lookups
+    informed._registry.definitions = Definitions(given, lookup, *earlier)
+    return informed
 
 
 def ask(chain: Iterable[Entry], resource: Resource, context: Context) -> Verdict:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from healthkit.checks.definitions import Definitions
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.patterns import is_wildcard, matches, specificity
 from healthkit.checks.plugins.check import Check
@@ -25,6 +26,7 @@ class Registry:
     def __init__(self, customizations: Iterable[Customization] = (), disable_plugins: Iterable[str] = ()) -> None:
         self.warnings: list[str] = []
         self.broken_plugins: dict[str, str] = {}
+        self.definitions = Definitions()
         self._disabled = frozenset(disable_plugins)
         by_path = [read_customization(customization, self.warnings) for customization in customizations]
         self._plugins = self._load_plugins()
@@ -39,7 +41,8 @@ class Registry:
         candidates = self._entries + bundled().entries_for(group_kind)
         if is_built_in(group_of(group_kind)):
             candidates += self._built_in().entries
-        return [*in_precedence(entry for entry in candidates if matches(entry.kind, group_kind)), _generic()]
+        generic = _generic(None if is_built_in(group_of(group_kind)) else self.definitions)
+        return [*in_precedence(entry for entry in candidates if matches(entry.kind, group_kind)), generic]
 
     def entries(self) -> list[Entry]:
         """All but the generic check, in the order of precedence."""
@@ -103,11 +106,12 @@ def _built_in_plugin() -> Plugin:
     return load_plugin(BUILT_IN, import_module("healthkit.builtin"), Level.BUNDLED, [])
 
 
-@cache
-def _generic() -> Entry:
+def _generic(definitions: Definitions | None) -> Entry:
     from healthkit.checks.generic import generic
 
-    return PythonEntry(Check("*", generic), Level.GENERIC, "generic")
+    return PythonEntry(
+        Check("*", partial(generic, definitions=definitions) if definitions else generic), Level.GENERIC, "generic"
+    )
 
 
 def _where(error: BaseException, target: str) -> str:

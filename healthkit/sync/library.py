@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import cast
 
-from healthkit.checks.evaluator import Evaluator, registry_of
+from healthkit.checks.evaluator import Evaluator
+from healthkit.checks.offline import known_kinds
 from healthkit.gate.rules import Policy
 from healthkit.manifests import Manifest, read_manifests
 from healthkit.model.client_models import AnyResource, as_resource
@@ -30,7 +31,9 @@ def plan(
     Each of `manifests` is a dict, a model of the kubernetes client, or the path of a file or folder.
     `namespace` is for objects that name none.
     """
-    return build_plan(_gather(manifests), namespace, registry_of(evaluator or Evaluator()).has_check)
+    gathered = _gather(manifests)
+    is_known = known_kinds(evaluator or Evaluator(), [manifest.resource for manifest in gathered])
+    return build_plan(gathered, namespace, is_known)
 
 
 def sync(

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import click
 
 from healthkit.checks.evaluator import Evaluator
+from healthkit.checks.offline import judge_stream
 from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render.results import print_results
 from healthkit.manifests.collector import collector_paused
@@ -76,15 +78,19 @@ def _as_written(files: tuple[str, ...], namespace: str) -> Iterator[Resource]:
 
 
 def _check(resources: Iterable[Resource], evaluator: Evaluator, output: str) -> int:
-    """Keeps no resource past its verdict, and prints nothing until the whole input has proved readable."""
+    """Prints nothing until the whole input has proved readable."""
     started = time.monotonic()
-    reports: list[ResourceReport] = []
-    counted: list[Status] = []
-    for resource in resources:
-        verdict = evaluator.evaluate(resource)
-        reports.append(ResourceReport(_ref(resource), verdict))
-        if counts_towards_overall(resource):
-            counted.append(verdict.status)
+    refs: list[ObjectRef] = []
+    counts: list[bool] = []
+
+    def noted(resource: Resource) -> Resource:
+        refs.append(_ref(resource))
+        counts.append(counts_towards_overall(resource))
+        return resource
+
+    verdicts = judge_stream(evaluator, map(noted, resources))
+    reports = list(map(ResourceReport, refs, verdicts))
+    counted = [verdict.status for verdict in compress(verdicts, counts)]
     if click.get_current_context().meta.get("verbose"):
         _log_verdicts(reports, time.monotonic() - started)
     overall = Status.worst(set(counted))

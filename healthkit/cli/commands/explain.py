@@ -2,6 +2,7 @@
 
 import click
 
+from healthkit.checks.offline import with_definitions_in
 from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render.causes import report_lines
 from healthkit.cli.render.json import json_lines
@@ -79,6 +80,7 @@ def _in_snapshot(
         resources = [with_default_namespace(resource, selected.namespace) for resource in resources]
     if address_optional:
         resources = list(map(with_address_optional, resources))
+    evaluator = with_definitions_in(evaluator, resources)
     view, reports = SnapshotView(resources), []
     for type_name, name in selected.wanted():
         resource = find_in_snapshot(resources, type_name, name, selected.namespace)

@@ -2,7 +2,7 @@
 
 import click
 
-from healthkit.checks.evaluator import registry_of
+from healthkit.checks.offline import known_kinds
 from healthkit.cli import exit_codes, options
 from healthkit.cli.render.plan import print_plan
 from healthkit.sync.planning.planner import build_plan
@@ -32,5 +32,6 @@ def command(
         raise click.UsageError("Name the manifests, as in `healthkit plan -f manifests/`.")
     evaluator = options.build_evaluator(customizations, disable_plugins)
     manifests = list(options.manifests_from(files))
-    print_plan(build_plan(manifests, namespace or "default", registry_of(evaluator).has_check), output)
+    is_known = known_kinds(evaluator, [manifest.resource for manifest in manifests])
+    print_plan(build_plan(manifests, namespace or "default", is_known), output)
     return exit_codes.OK

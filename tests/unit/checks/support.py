@@ -52,3 +52,25 @@ def modules_after(code):
     """What a fresh interpreter has imported once it has run the code."""
     script = f"import sys\nfrom healthkit import Evaluator\n{code}\nprint(*sys.modules)"
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+
+
+def definition(status=None, columns=(), kind=WIDGET, **root):
+    """A CRD with one version, v1. `columns` maps a printer column's name to its path."""
+    group, _, bare = kind.rpartition("/")
+    properties = {"spec": {"type": "object"}} | ({} if status is None else {"status": status})
+    version = {
+        "name": "v1",
+        "served": True,
+        "storage": True,
+        "schema": {"openAPIV3Schema": {"type": "object", "properties": properties, **root}},
+        "additionalPrinterColumns": [
+            {"name": name, "type": "string", "jsonPath": path} for name, path in dict(columns).items()
+        ],
+    }
+    names = {"kind": bare, "plural": f"{bare.lower()}s"}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{names['plural']}.{group}"},
+        "spec": {"group": group, "names": names, "scope": "Namespaced", "versions": [version]},
+    }

@@ -1,0 +1,79 @@
+"""Judges an input that may hold the CRDs of its own objects, before them or after."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from healthkit.checks.definitions import CRD_KIND, defined_kind, is_definition, lookup_among
+from healthkit.checks.evaluator import Evaluator, registry_of, with_definitions
+from healthkit.model.identity import group_kind
+from healthkit.model.resource import Resource, text_at
+from healthkit.model.verdict import Verdict
+
+_BATCH = 100
+
+
+def with_definitions_in(evaluator: Evaluator, resources: Iterable[Resource]) -> Evaluator:
+    """A copy that also knows the CRDs among `resources`."""
+    return with_definitions(evaluator, lookup_among(resources))
+
+
+def judge_stream(evaluator: Evaluator, resources: Iterable[Resource]) -> list[Verdict]:
+    """One verdict for each resource, in order. Reads them once, and keeps little of them."""
+    verdicts: list[Verdict] = []
+    crds, held = _Compressed(), _Compressed()
+    wanted: set[tuple[str, str]] = set()
+    defined: set[tuple[str, str]] = set()
+    asked: list[tuple[str, str]] = []
+    # The lookup only notes that a CRD could change this verdict.
+    evaluate = with_definitions(evaluator, lambda group, kind: asked.append((group, kind))).evaluate
+    for position, resource in enumerate(resources):
+        verdicts.append(evaluate(resource))
+        if asked:
+            wanted.add(asked.pop())
+            held.add(position, resource)
+        elif resource.get("kind") == CRD_KIND and is_definition(resource):
+            defined.add(defined_kind(resource))
+            crds.add(position, resource, flush=True)
+    if wanted & defined:
+        informed = with_definitions_in(evaluator, (crd for _, crd in crds if defined_kind(crd) in wanted))
+        for position, resource in held:
+            verdicts[position] = informed.evaluate(resource)
+    return verdicts
+
+
+def known_kinds(evaluator: Evaluator, resources: Sequence[Resource]) -> Callable[[str], bool]:
+    """Tells whether a `group/Kind` among `resources` has a check, or a CRD that says what to expect of it."""
+    # The input goes before a cluster, whose CRDs it is about to replace.
+    registry = registry_of(with_definitions_in(evaluator, resources))
+    samples: dict[str, dict[str, Resource]] = {}
+    for resource in resources:
+        samples.setdefault(group_kind(resource), {})[text_at(resource, "apiVersion")] = resource
+
+    def is_known(kind: str) -> bool:
+        schemas = map(registry.definitions.schema_of, samples[kind].values())
+        return registry.has_check(kind) or all(schema and schema.is_conclusive for schema in schemas)
+
+    return is_known
+
+
+class _Compressed:
+    """Resources with their positions, compressed: a large dump has too many to keep as dicts."""
+
+    def __init__(self) -> None:
+        self._batches: list[bytes] = []
+        self._open: list[tuple[int, Resource]] = []
+
+    def add(self, position: int, resource: Resource, *, flush: bool = False) -> None:
+        self._open.append((position, resource))
+        if flush or len(self._open) == _BATCH:
+            import pickle
+
+            self._batches.append(zlib.compress(pickle.dumps(self._open), 1))
+            self._open = []
+
+    def __iter__(self) -> Iterator[tuple[int, Resource]]:
+        import pickle
+
+        for batch in self._batches:
+            yield from pickle.loads(zlib.decompress(batch))
+        yield from self._open
