@@ -4,10 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from healthkit.checks.entry import Context
     from healthkit.checks.evaluator import Evaluator
-    from healthkit.checks.plugins.check import Check, Context
-    from healthkit.checks.plugins.diagnosis import Diagnosis, DiagnosisContext
-    from healthkit.checks.plugins.hooks import hookimpl
+    from healthkit.checks.plugins.api import Check, Diagnosis, DiagnosisContext, hookimpl
     from healthkit.model.cause import Cause
     from healthkit.model.errors import HealthkitError, InputError, UnreadableError
     from healthkit.model.identity import ObjectRef
@@ -16,10 +15,9 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that a command loads only what it needs.
     _HOMES = {
-        "checks.plugins.check": ("Check", "Context"),
-        "checks.plugins.diagnosis": ("Diagnosis", "DiagnosisContext"),
+        "checks.entry": ("Context",),
         "checks.evaluator": ("Evaluator",),
-        "checks.plugins.hooks": ("hookimpl",),
+        "checks.plugins.api": ("Check", "Diagnosis", "DiagnosisContext", "hookimpl"),
         "model.cause": ("Cause",),
         "model.errors": ("HealthkitError", "InputError", "UnreadableError"),
         "model.identity": ("ObjectRef",),

@@ -13,9 +13,8 @@ from os import PathLike
 from pathlib import Path
 
 from healthkit.checks.evaluator import CheckWarning, Evaluator, registry_of
-from healthkit.kit.bench import Bench
 from healthkit.kit.cases import Case, find_cases
-from healthkit.kit.report import describe_failure
+from healthkit.kit.runner import CaseRunner, describe_failure
 from healthkit.model.verdict import Verdict
 
 __all__ = ["assert_case", "load_cases"]
@@ -37,9 +36,9 @@ def assert_case(case: Case, evaluator: Evaluator | None = None) -> Verdict:
     # The generic check would stand in for a broken plugin, and might well pass its cases.
     for name, cause in registry.broken_plugins.items():
         raise AssertionError(f"plugin {name} failed to load: {cause}")
-    bench = Bench(registry)
-    result = bench.run(case)
-    for warning in bench.warnings:
+    runner = CaseRunner(registry)
+    result = runner.run(case)
+    for warning in runner.warnings:
         warnings.warn(warning, CheckWarning, stacklevel=2)
     if not result.passed or result.verdict is None:
         raise AssertionError("\n".join(describe_failure(result)))

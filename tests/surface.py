@@ -11,7 +11,7 @@ from importlib import import_module
 import click
 
 from healthkit import Cause, ObjectRef, Status, Verdict
-from healthkit.checks.plugins import hooks
+from healthkit.checks.plugins import api as hooks
 from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
 from healthkit.cli.render.outcome import print_outcome

@@ -1,12 +1,13 @@
 """One check as the registry holds it, whichever way it was written."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from healthkit.checks.plugins.check import Context
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
 
 # The verdict, or None to let the next check answer; and whether it stands on a stale status.
 Answer = tuple[Verdict | None, bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a check may know besides the resource."""
+
+    now: datetime
 
 
 class Level(IntEnum):
@@ -105,7 +113,7 @@ class RulesFile(_FileEntry):
 
     @cached_property
     def _rules(self) -> "Rules | InputError":
-        from healthkit.checks.rules.file import read_rules
+        from healthkit.checks.rules import read_rules
 
         try:
             return read_rules(self._read(), self.source)

@@ -9,8 +9,7 @@ from os import PathLike
 
 from healthkit.checks.definitions import Definitions, DefinitionSource, Lookup, lookup_among, read_definitions
 from healthkit.checks.deletion import being_deleted
-from healthkit.checks.entry import Entry
-from healthkit.checks.plugins.check import Context
+from healthkit.checks.entry import Context, Entry
 from healthkit.checks.registry import Registry
 from healthkit.checks.sources import Customization
 from healthkit.model.client_models import as_resource

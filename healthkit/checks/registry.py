@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING
 from healthkit.checks.definitions import Definitions
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.patterns import is_wildcard, matches, specificity
-from healthkit.checks.plugins.check import Check
 from healthkit.checks.plugins.loading import BUILT_IN, Plugin, installed, load_plugin
 from healthkit.checks.plugins.python import PythonEntry, describe_error
 from healthkit.checks.sources import Customization, read_customization
-from healthkit.checks.sources.catalogue import bundled
+from healthkit.checks.sources.tree import bundled
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import CORE_KINDS, group_of, is_built_in
 
 if TYPE_CHECKING:
-    from healthkit.checks.plugins.diagnosis import Diagnosis
+    from healthkit.checks.plugins.api import Diagnosis
 
 
 class Registry:
@@ -109,9 +108,8 @@ def _built_in_plugin() -> Plugin:
 def _generic(definitions: Definitions | None) -> Entry:
     from healthkit.checks.generic import generic
 
-    return PythonEntry(
-        Check("*", partial(generic, definitions=definitions) if definitions else generic), Level.GENERIC, "generic"
-    )
+    judge = partial(generic, definitions=definitions) if definitions else generic
+    return PythonEntry("*", judge, Level.GENERIC, "generic")
 
 
 def _where(error: BaseException, target: str) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.patterns import matches
-from healthkit.checks.plugins.diagnosis import Diagnosis
+from healthkit.checks.plugins.api import Diagnosis
 from healthkit.checks.plugins.python import describe_error
 from healthkit.diagnosis import applications, certificates, claims, ingresses, jobs, pods, services, workloads
 from healthkit.diagnosis.deletion import explain_deletion

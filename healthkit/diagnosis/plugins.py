@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from itertools import islice
 
-from healthkit.checks.plugins.diagnosis import Diagnosis
+from healthkit.checks.plugins.api import Diagnosis
 from healthkit.checks.plugins.python import describe_error
 from healthkit.checks.plugins.time_limit import TimeLimit
 from healthkit.diagnosis.investigation import Investigation

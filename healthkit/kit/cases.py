@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from healthkit.checks.rules.file import read_status
+from healthkit.checks.rules import read_status
 from healthkit.checks.sources.tree import CHECK_FILES, walk
 from healthkit.checks.yaml_node import Node
 from healthkit.manifests.scalars import as_key

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from healthkit.checks.entry import Context
 from healthkit.checks.lua import LuaScript
-from healthkit.checks.plugins.check import Context
 from healthkit.checks.sources.tree import CHECK_FILES, is_group
 from healthkit.kit.cases import TEST_FILE
-from healthkit.kit.standalone import lua_string
+from healthkit.kit.export import lua_string
 from healthkit.kit.yaml_out import to_yaml
 from healthkit.model.conditions import conditions_of
 from healthkit.model.errors import HealthkitError, InputError

@@ -17,7 +17,7 @@ import pytest
 from healthkit import Evaluator
 from healthkit.checks.evaluator import registry_of
 from healthkit.checks.patterns import is_wildcard, matches
-from healthkit.checks.sources.catalogue import bundled
+from healthkit.checks.sources.tree import bundled
 from healthkit.manifests.yaml import load_documents
 from healthkit.model.identity import group_kind
 from healthkit.model.resource import dig

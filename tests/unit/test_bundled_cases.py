@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from healthkit import Evaluator, Status, Verdict
 from healthkit.checks.evaluator import registry_of
-from healthkit.kit.bench import Bench
-from healthkit.kit.report import describe_failure
+from healthkit.kit.runner import CaseRunner, describe_failure
 from healthkit.model.identity import group_kind
 from healthkit.testing import load_cases
 
@@ -30,7 +29,7 @@ def resources():
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: str(folder.relative_to(ROOT)))
 def test_the_cases_pass_and_whatever_is_not_healthy_says_why(folder):
-    results = list(map(Bench(registry_of(EVALUATOR)).run, (case for case in CASES if case.file.parent == folder)))
+    results = list(map(CaseRunner(registry_of(EVALUATOR)).run, (case for case in CASES if case.file.parent == folder)))
     failures = [line for result in results if not result.passed for line in describe_failure(result)]
     assert not failures, "\n".join(failures)
     for result in results:

@@ -1,7 +1,7 @@
 """Judges a kind that has no check of its own, by the conventions that controllers share."""
 
 from healthkit.checks.definitions import Definitions
-from healthkit.checks.plugins.check import Context
+from healthkit.checks.entry import Context
 from healthkit.model.freshness import suspended_in_spec
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import NO_STATUS, Status, Verdict

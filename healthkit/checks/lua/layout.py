@@ -7,8 +7,8 @@ scalars, and a Lua constructor that puts them together again. That is several ti
 from collections.abc import Callable
 from typing import Any
 
-from healthkit.checks.lua.selection import Selection
 from healthkit.checks.lua.transfer import EXACT_INTEGER
+from healthkit.checks.lua.used_fields import UsedFields
 from healthkit.model.resource import Resource
 
 # Gives the scalars, or None for a resource of another shape.
@@ -23,7 +23,7 @@ class _UnsuitedError(Exception):
     """The object is large, or holds something other than JSON with plain keys."""
 
 
-def layout_of(resource: Resource, selection: Selection) -> tuple[Reader, bytes] | None:
+def layout_of(resource: Resource, selection: UsedFields) -> tuple[Reader, bytes] | None:
     """The reader for this resource's shape, and a Lua chunk that builds `obj` from what the reader gives."""
     writer = _Writer()
     try:
@@ -50,7 +50,7 @@ class _Writer:
     def require(self, condition: str) -> None:
         self.lines.append(f"if not ({condition}): return None")
 
-    def value(self, value: Any, selection: Selection, python: str) -> str:
+    def value(self, value: Any, selection: UsedFields, python: str) -> str:
         """Writes the checks on what the expression `python` gives, and returns it in Lua; empty for a null."""
         self._count += 1
         if self._count > _MOST_VALUES:
@@ -77,7 +77,7 @@ class _Writer:
         self.scalars.append(name)
         return name
 
-    def _map(self, source: dict[Any, Any], selection: Selection, name: str) -> str:
+    def _map(self, source: dict[Any, Any], selection: UsedFields, name: str) -> str:
         self.require(f"type({name}) is dict" + (f" and len({name}) == {len(source)}" if selection is None else ""))
         fields = []
         for key in source if selection is None else selection:

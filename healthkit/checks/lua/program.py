@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from healthkit.checks.lua.runtime import Outcome, Runtime
-from healthkit.checks.lua.selection import Selection, prune
+from healthkit.checks.lua.runtime import Runtime, ScriptResult
 from healthkit.checks.lua.transfer import flatten
+from healthkit.checks.lua.used_fields import UsedFields, prune
 from healthkit.model.resource import Resource
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _SMALL_BYTES = 2**15  # on more, even the few steps of a sprint could be slow
 class Program:
     """Its counters only steer the speed, so threads may race on them."""
 
-    def __init__(self, runtime: Runtime, function: object, selection: Selection) -> None:
+    def __init__(self, runtime: Runtime, function: object, selection: UsedFields) -> None:
         self._runtime = runtime
         self._function = function
         self._selection = selection
@@ -29,18 +29,18 @@ class Program:
         self._patience = _FIRST_PATIENCE
         self._runs_before_sprinting = 0
 
-    def run(self, resource: Resource, now: float, seconds: float) -> Outcome:
+    def run(self, resource: Resource, now: float, seconds: float) -> ScriptResult:
         if self._runs_before_sprinting > 0:
             self._runs_before_sprinting -= 1
         else:
-            outcome = self._attempt(resource, now, seconds, sprint=True)
-            if outcome[0] != "overrun":
-                return outcome
+            result = self._attempt(resource, now, seconds, sprint=True)
+            if result[0] != "overrun":
+                return result
             # A script leaves no trace, so it can simply start again.
             self._runs_before_sprinting = _RUNS_AFTER_AN_OVERRUN
         return self._attempt(resource, now, seconds, sprint=False)
 
-    def _attempt(self, resource: Resource, now: float, seconds: float, *, sprint: bool) -> Outcome:
+    def _attempt(self, resource: Resource, now: float, seconds: float, *, sprint: bool) -> ScriptResult:
         for read, build in self._layouts:
             if (scalars := read(resource)) is not None:
                 return self._runtime.run(self._function, build, scalars, now, None if sprint else seconds)

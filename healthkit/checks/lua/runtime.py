@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from healthkit.checks.lua.transfer import UnfitError
 
 # prelude/runner.lua describes it.
-Outcome = tuple[Any, ...]
+ScriptResult = tuple[Any, ...]
 
 MEMORY_BYTES = 32 * 2**20
 _SPRINT_BYTES = 2**16
@@ -47,8 +47,8 @@ class Runtime:
         self._cap_memory: Callable[[int], None] = lua.set_max_memory
         self._feed, self._construct = modules["input"]["feed"], modules["input"]["construct"]
         self._compile = modules["runner"]["compile"]
-        self._run: Callable[..., Outcome | None] = modules["runner"]["run"]
-        self._explain_failure: Callable[[], Outcome] = modules["runner"]["explain_failure"]
+        self._run: Callable[..., ScriptResult | None] = modules["runner"]["run"]
+        self._explain_failure: Callable[[], ScriptResult] = modules["runner"]["explain_failure"]
         self._collect_above = self._memory_used() + _GARBAGE_BYTES
 
     def compile(self, code: bytes) -> tuple[object, str, int | None]:
@@ -59,7 +59,7 @@ class Runtime:
 
     def run(
         self, function: object, build: object, scalars: tuple[Any, ...], now: float, seconds: float | None
-    ) -> Outcome:
+    ) -> ScriptResult:
         """Runs a script on the small object that the Lua function `build` makes of `scalars`, else on the one fed in.
 
         Without `seconds` it is a sprint: so few steps in so little memory that nobody need watch the clock.
@@ -73,12 +73,12 @@ class Runtime:
             deadline = seconds and time.thread_time() + seconds
             try:
                 self._cap_memory(used + (MEMORY_BYTES if seconds else _SPRINT_BYTES))
-                outcome = self._run(function, now, seconds, deadline)
+                result = self._run(function, now, seconds, deadline)
             finally:
                 self._cap_memory(0)
-            return outcome or self._explain_failure()
+            return result or self._explain_failure()
 
-    def run_on_items(self, function: object, items: list[Any], now: float, seconds: float | None) -> Outcome:
+    def run_on_items(self, function: object, items: list[Any], now: float, seconds: float | None) -> ScriptResult:
         """Runs a script on a flattened object of any size."""
         with _lock:
             self._feed(True, *items[:_BATCH])

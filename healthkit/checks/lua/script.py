@@ -3,14 +3,13 @@
 import re
 import time
 
+from healthkit.checks.entry import Context
 from healthkit.checks.lua.allowance import FULL_SECONDS, Allowance
-from healthkit.checks.lua.dialect import translate
 from healthkit.checks.lua.program import Program
 from healthkit.checks.lua.runtime import MEMORY_BYTES, shared_runtime
-from healthkit.checks.lua.selection import select
-from healthkit.checks.lua.tokens import significant, tokenize
+from healthkit.checks.lua.syntax import significant, tokenize, translate
 from healthkit.checks.lua.transfer import UnfitError, from_lua
-from healthkit.checks.plugins.check import Context
+from healthkit.checks.lua.used_fields import used_fields
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
@@ -69,7 +68,7 @@ class LuaScript:
         if function is None:
             cause = re.sub(r"(?<=(?:at|on) line )\d{1,9}", lambda found: str(self._file_line(int(found[0]))), cause)
             raise InputError(f"Lua syntax error: {_text(cause)}", self.source, self._file_line(line))
-        return Program(runtime, function, select(significant(tokens)))
+        return Program(runtime, function, used_fields(significant(tokens)))
 
     def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, int]:
         seconds = FULL_SECONDS
@@ -79,13 +78,13 @@ class LuaScript:
                 return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), 0
             if self._allowance.runaways:
                 seconds = self._allowance.seconds(ObjectRef.of(resource), time.monotonic())
-            outcome = program.run(resource, context.now.timestamp(), seconds)
+            result = program.run(resource, context.now.timestamp(), seconds)
         except Exception as error:
             cause = str(error) if isinstance(error, UnfitError) else f"{type(error).__name__}: {error}"
             return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), 0
-        if len(outcome) == 3:
-            return self._without_verdict(resource, seconds, *outcome), 0
-        flags, name, message, reason = outcome
+        if len(result) == 3:
+            return self._without_verdict(resource, seconds, *result), 0
+        flags, name, message, reason = result
         status = _STATUSES.get(name)
         if status is None:
             return self._invalid_status(name), flags & _DEFER

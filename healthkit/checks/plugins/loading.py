@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from healthkit.checks.entry import Entry, Level, file_entry
 from healthkit.checks.patterns import kind_fault
-from healthkit.checks.plugins.check import Check
 from healthkit.checks.plugins.python import GuardedPythonEntry, PythonEntry
 from healthkit.checks.sources.tree import find_checks
 from healthkit.model.errors import HealthkitError
@@ -17,7 +16,7 @@ from healthkit.model.errors import HealthkitError
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-    from healthkit.checks.plugins.diagnosis import Diagnosis
+    from healthkit.checks.plugins.api import Diagnosis
 
 BUILT_IN = "kubernetes"
 _GROUP = "healthkit"
@@ -64,12 +63,11 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
     """Calls its hooks. Raises if one of them does or returns nonsense: half a plugin would judge by other rules."""
     import pluggy
 
-    from healthkit.checks.plugins import hooks
-    from healthkit.checks.plugins.diagnosis import Diagnosis
+    from healthkit.checks.plugins import api
 
     # A manager of its own keeps each answer, and each failure, with the plugin that gave it.
     manager = pluggy.PluginManager(_GROUP)
-    manager.add_hookspecs(hooks)
+    manager.add_hookspecs(api)
     manager.register(module, name)
     manager.check_pending()
     if not manager.get_hookcallers(module):
@@ -79,16 +77,18 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
             raise HealthkitError(f"{hook.name} would never be called; mark it with @healthkit.hookimpl")
 
     entries: list[Entry] = []
-    for check in _returned(manager.hook.healthkit_checks, Check, "Check objects"):
+    for check in _returned(manager.hook.healthkit_checks, api.Check, "Check objects"):
         _vet(check.kind, check.judge, "Check")
-        guarded = level is Level.PLUGIN
-        entries.append(GuardedPythonEntry(check, name) if guarded else PythonEntry(check, level, name, name))
+        if level is Level.PLUGIN:
+            entries.append(GuardedPythonEntry(check.kind, check.judge, name, check.allow_stale))
+        else:
+            entries.append(PythonEntry(check.kind, check.judge, level, name, name, check.allow_stale))
     folders = [Path(path) for path in _returned(manager.hook.healthkit_customizations, (str, os.PathLike), "paths")]
     for folder in folders:
         # As on the command line, a later folder beats an earlier one.
         entries[:0] = [file_entry(kind, level, path, plugin=name) for kind, path in find_checks(folder, warnings)]
 
-    diagnoses = _returned(manager.hook.healthkit_diagnoses, Diagnosis, "Diagnosis objects")
+    diagnoses = _returned(manager.hook.healthkit_diagnoses, api.Diagnosis, "Diagnosis objects")
     for diagnosis in diagnoses:
         _vet(diagnosis.kind, diagnosis.explain, "Diagnosis")
     return Plugin(entries, folders, diagnoses)

@@ -2,14 +2,15 @@
 
 import copy
 import marshal
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import FrameType
 
-from healthkit.checks.entry import Answer, Entry, Level
-from healthkit.checks.plugins.check import Check, Context
+from healthkit.checks.entry import Answer, Context, Entry, Level
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
+
+Judge = Callable[[Resource, Context], Verdict | None]
 
 _FIELD_TYPES = {"message": str, "reason": str, "terminal": bool, "blocking": bool}
 
@@ -19,10 +20,12 @@ class PythonEntry(Entry):
 
     form = "python"
 
-    def __init__(self, check: Check, level: Level, source: str, plugin: str = "") -> None:
-        super().__init__(check.kind, level, source, plugin)
-        self._judge = check.judge
-        self._allow_stale = check.allow_stale
+    def __init__(
+        self, kind: str, judge: Judge, level: Level, source: str, plugin: str = "", allow_stale: bool = False
+    ) -> None:
+        super().__init__(kind, level, source, plugin)
+        self._judge = judge
+        self._allow_stale = allow_stale
         self._last: tuple[Verdict | None, Answer] = None, (None, False)
 
     def run(self, resource: Resource, context: Context) -> Answer:
@@ -67,10 +70,10 @@ class PythonEntry(Entry):
 class GuardedPythonEntry(PythonEntry):
     """A third party's check."""
 
-    def __init__(self, check: Check, plugin: str) -> None:
+    def __init__(self, kind: str, judge: Judge, plugin: str, allow_stale: bool) -> None:
         from healthkit.checks.plugins.time_limit import TimeLimit
 
-        super().__init__(check, Level.PLUGIN, plugin, plugin)
+        super().__init__(kind, judge, Level.PLUGIN, plugin, plugin, allow_stale)
         self._limit = TimeLimit()
 
     def run(self, resource: Resource, context: Context) -> Answer:
@@ -78,14 +81,14 @@ class GuardedPythonEntry(PythonEntry):
             own = _copy_of(resource)
         except Exception as error:
             return self._failed("CheckFailed", f"could not be given the resource: {describe_error(error)}")
-        outcome = self._limit.call(lambda: self._judge(own, context))
-        if outcome.overran:
-            return self._failed("CheckTimedOut", outcome.overran, outcome.stack)
-        if outcome.error is not None:
-            return self._raised(outcome.error)
-        if outcome.value is None:
+        result = self._limit.call(lambda: self._judge(own, context))
+        if result.overran:
+            return self._failed("CheckTimedOut", result.overran, result.stack)
+        if result.error is not None:
+            return self._raised(result.error)
+        if result.value is None:
             return None, False
-        return self._vetted(outcome.value)
+        return self._vetted(result.value)
 
     def _vetted(self, verdict: object) -> Answer:
         if not isinstance(verdict, Verdict):

@@ -19,7 +19,7 @@ _MOST_STUCK_CALLS = 8
 
 
 @dataclass(slots=True)
-class Outcome:
+class CallResult:
     """What the call returned or raised; or how it overran, and where it was then (innermost frame first)."""
 
     value: object = None
@@ -36,16 +36,16 @@ class _Worker(threading.Thread):
     def __init__(self) -> None:
         super().__init__(name="healthkit-check", daemon=True)
         self.calls: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
-        self.outcomes: SimpleQueue[Outcome] = SimpleQueue()
+        self.results: SimpleQueue[CallResult] = SimpleQueue()
         self.start()
 
     def run(self) -> None:
         with contextlib.suppress(_Abandoned):
             while call := self.calls.get():
                 try:
-                    self.outcomes.put(Outcome(call()))
+                    self.results.put(CallResult(call()))
                 except BaseException as error:
-                    self.outcomes.put(Outcome(error=error))
+                    self.results.put(CallResult(error=error))
 
     def abandon(self) -> list[tuple[FrameType, int]]:
         """Ends a Python loop at once, and a blocked call when it returns. Says where the thread was."""
@@ -71,31 +71,31 @@ class TimeLimit:
         self._stuck: list[_Worker] = []
         self._last_stack: list[tuple[FrameType, int]] = []
 
-    def call(self, function: Callable[[], object]) -> Outcome:
+    def call(self, function: Callable[[], object]) -> CallResult:
         if self._stuck:
             self._stuck = [worker for worker in self._stuck if worker.is_alive()]
             if len(self._stuck) >= _MOST_STUCK_CALLS:
                 overran = f"was not run: {len(self._stuck)} earlier calls have yet to return"
-                return Outcome(overran=overran, stack=self._last_stack)
+                return CallResult(overran=overran, stack=self._last_stack)
         try:
             worker = _idle.pop()
         except IndexError:
             try:
                 worker = _Worker()
             except RuntimeError as error:  # the process has no thread to spare
-                return Outcome(error=error)
+                return CallResult(error=error)
         seconds = self._seconds
         worker.calls.put(function)
         try:
-            outcome = worker.outcomes.get(timeout=seconds)
+            result = worker.results.get(timeout=seconds)
         except Empty:
             self._last_stack = worker.abandon()
             self._stuck.append(worker)
             self._seconds = max(seconds / 4, _SHORTEST_LIMIT_SECONDS)
-            return Outcome(overran="ran out of time", stack=self._last_stack)
+            return CallResult(overran="ran out of time", stack=self._last_stack)
         except BaseException:
             worker.abandon()
             raise
         self._seconds = FIRST_LIMIT_SECONDS
         _idle.append(worker)
-        return outcome
+        return result

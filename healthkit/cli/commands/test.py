@@ -10,10 +10,8 @@ from healthkit.cli import exit_codes, options
 from healthkit.cli.render import streams
 from healthkit.cli.render.style import RED
 from healthkit.cli.render.text import plain
-from healthkit.kit.bench import Bench
 from healthkit.kit.cases import find_cases
-from healthkit.kit.pitfalls import missing_open_libs
-from healthkit.kit.report import describe_failure
+from healthkit.kit.runner import CaseRunner, describe_failure, missing_open_libs
 
 
 @click.command("test")
@@ -40,14 +38,14 @@ def command(paths: tuple[str, ...], customizations: tuple[str, ...], disable_plu
     warnings: list[str] = []
     cases = [case for path in paths for case in find_cases(Path(path), warnings)]
     registry = registry_of(options.build_evaluator(customizations, disable_plugins))
-    bench, style, failed = Bench(registry), streams.result_style(), 0
-    for result in map(bench.run, cases):
+    runner, style, failed = CaseRunner(registry), streams.result_style(), 0
+    for result in map(runner.run, cases):
         if not result.passed:
             failed += 1
             heading, *details = map(plain, describe_failure(result))
             streams.print_lines([f"{style.paint('FAIL', RED)} {heading}", *details, ""])
     operators = [entry for entry in registry.entries() if entry.level is Level.OPERATOR]
-    for warning in (*warnings, *bench.warnings, *missing_open_libs(operators)):
+    for warning in (*warnings, *runner.warnings, *missing_open_libs(operators)):
         streams.warn(warning)
     streams.print_lines([f"{len(cases) - failed} passed, {failed} failed"])
     return exit_codes.FAILED if failed else exit_codes.OK

@@ -9,8 +9,7 @@ from healthkit.builtin import healthkit_checks
 from healthkit import Evaluator, Status
 from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
-from healthkit.checks.sources.catalogue import Catalogue, bundled
-from healthkit.checks.sources.tree import find_checks
+from healthkit.checks.sources.tree import CheckTree, bundled, find_checks
 from healthkit.model.identity import group_of, is_built_in
 from tests.unit.checks.support import WIDGET, modules_after, resource, says, stale, write
 
@@ -147,7 +146,7 @@ def test_a_kind_that_needs_none_of_them_imports_no_heavy_library():
 
 def test_the_catalogue_opens_only_the_folders_that_could_hold_the_kind(tmp_path):
     write(tmp_path, {f"{at}/health.lua": "" for at in (WIDGET, "_.example.com/_", "other.io/Widget", "_.other.io/_")})
-    catalogue = Catalogue(tmp_path, Level.BUNDLED, "")
+    catalogue = CheckTree(tmp_path, Level.BUNDLED, "")
     for unrelated in ("other.io", "_.other.io"):
         (tmp_path / unrelated).rename(tmp_path / f"gone-{unrelated}")
     assert [entry.kind for entry in catalogue.entries_for(WIDGET)] == ["*.example.com/*", WIDGET]

@@ -3,7 +3,7 @@ import copy
 import pytest
 
 from healthkit import InputError, Status, Verdict
-from healthkit.checks.rules.file import read_rules
+from healthkit.checks.rules import read_rules
 
 OBJECT = {
     "metadata": {"labels": {"example.com/tier": "gold"}},

@@ -10,8 +10,8 @@ from healthkit import Context, Evaluator
 from healthkit.checks.entry import Level, LuaText
 from healthkit.checks.evaluator import ask
 from healthkit.checks.lua import LuaScript
-from healthkit.checks.sources.catalogue import bundled
-from healthkit.kit.standalone import standalone_script
+from healthkit.checks.sources.tree import bundled
+from healthkit.kit.export import standalone_script
 from healthkit.manifests.yaml import load_documents
 from healthkit.model.identity import group_kind
 from healthkit.testing import load_cases

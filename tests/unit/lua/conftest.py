@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from healthkit.checks.entry import Context
 from healthkit.checks.lua import LuaScript
-from healthkit.checks.plugins.check import Context
 
 
 @pytest.fixture(scope="session")

@@ -176,7 +176,7 @@ def test_a_script_too_costly_to_compile_is_refused(judge, code):
 
 
 STEADY_WORK = """
-from healthkit.checks.plugins.check import Context
+from healthkit.checks.entry import Context
 from healthkit.checks.lua import script
 from healthkit.model.times import utc_now
 script.FULL_SECONDS = 0.3

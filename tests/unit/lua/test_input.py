@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from healthkit import Status
 from healthkit.checks.lua import LuaScript
-from healthkit.checks.lua.selection import select
-from healthkit.checks.lua.tokens import significant, tokenize
+from healthkit.checks.lua.syntax import significant, tokenize
+from healthkit.checks.lua.used_fields import used_fields
 
 DUMP = """
 local function dump(value)
@@ -85,7 +85,7 @@ def test_a_large_object_arrives_whole(show):
     ],
 )
 def test_only_what_is_named_is_copied(code, expected):
-    assert select(significant(tokenize(code))) == expected
+    assert used_fields(significant(tokenize(code))) == expected
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,42 @@
-"""Rewrites gopher-lua's source as Lua 5.2. Every line keeps its number."""
+"""Reads the source of a script in Argo CD's dialect (gopher-lua), and rewrites it as Lua 5.2.
+
+Nothing here reports a syntax error: the compiler does that. Every line keeps its number.
+"""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from healthkit.checks.lua.tokens import is_significant
+# An unfinished string or comment runs to the end, so that no text is scanned twice.
+_TOKEN = re.compile(
+    r"""
+    [A-Za-z_]\w*
+    | --(?:\[(=*)\[.*?(?:\]\1\]|\Z)|[^\n]*)
+    | \[(=*)\[.*?(?:\]\2\]|\Z)
+    | "(?:[^"\\\n]++|\\.)*+"?
+    | '(?:[^'\\\n]++|\\.)*+'?
+    | 0[xX][0-9a-fA-F]+ | (?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?
+    | \.\.\.? | [=~<>]= | :: | \s+ | .
+    """,
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+
+
+def tokenize(code: str) -> list[str]:
+    """Every piece of the source, blanks and comments too, on its own line still; without BOM, shebang and CRs."""
+    code = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if code.startswith("#"):
+        code = "--" + code
+    return [match[0] for match in _TOKEN.finditer(code)]
+
+
+def is_significant(token: str) -> bool:
+    return not (token.isspace() or token.startswith("--"))
+
+
+def significant(tokens: list[str]) -> list[str]:
+    return list(filter(is_significant, tokens))
+
 
 _ESCAPE = r"(?s)\\([0-9]{1,3}|.)"
 _SHARED_ESCAPES = "abfnrtv\\\"'\n"
@@ -104,3 +136,37 @@ def _key_before(words: list[str], equals: int) -> str:
     if equals > 3 and words[equals - 1] == "]" and words[equals - 3] == "[" and words[equals - 4] in ("{", ",", ";"):
         return plain[2] if (plain := re.fullmatch(r"""(["'])([^"\\]*)\1""", words[equals - 2])) else ""
     return ""
+
+
+# Without the flag `os` is no global either, but `require("os")` gives `time` and `date`.
+_HIDDEN_GLOBALS = frozenset({"string", "math", "os", "io", "debug", "coroutine", "channel"})
+_SAFE_OS = frozenset({"time", "date"})
+_STRING_METHODS = frozenset(
+    {"byte", "find", "format", "gfind", "gmatch", "gsub", "len", "lower", "match", "rep", "reverse", "sub", "upper"}
+)
+
+
+def needs_open_libs(code: str) -> bool:
+    """Judged from the source, so a use counts even in a branch that never runs."""
+    words = ["", *significant(tokenize(code)), "", ""]
+    windows = list(zip(words, words[1:], words[2:], words[3:], strict=False))
+    own = {word for before, word, after, value in windows if _defines(before, word, after, value)}
+    own_methods = {name for before, _, mark, name in windows if before == "function" and mark in (".", ":")}
+    own_methods |= {word for _, word, after, value in windows if (after, value) == ("=", "function")}
+    for before, word, after, following in windows:
+        if word == ":" and after in _STRING_METHODS and after not in own_methods:
+            return True
+        if before in (".", ":"):
+            continue
+        if word in _HIDDEN_GLOBALS and word not in own and (after in (".", "[") or before == "="):
+            return True
+        if word == "os" and after == "." and following not in _SAFE_OS:
+            return True
+        if word == "require" and (following if after == "(" else after).strip("\"'") in _HIDDEN_GLOBALS - {"os"}:
+            return True
+    return False
+
+
+def _defines(before: str, word: str, after: str, value: str) -> bool:
+    """A variable of the script's own, such as `local os = require("os")`; `local string = string` is none."""
+    return before not in (".", "{", ",") and after == "=" and value != word

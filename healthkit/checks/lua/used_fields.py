@@ -3,20 +3,20 @@
 from typing import Any, TypeAlias
 
 # The wanted keys of a map, each with what is wanted of its value. None is everything.
-Selection: TypeAlias = "dict[str, Selection] | None"
+UsedFields: TypeAlias = "dict[str, UsedFields] | None"
 
 _DEEPEST = 16
 _STARTS_OPERAND = frozenset({"if", "elseif", "while", "until", "return", "and", "or", "not", "(", "=", ","})
 _ONLY_TESTS = frozenset({"==", "~=", "and", "then"})
 
 
-def select(words: list[str]) -> Selection:
+def used_fields(words: list[str]) -> UsedFields:
     """`words` are the script's significant tokens. Any use that is not understood takes the whole subtree."""
     if "_G" in words or "_ENV" in words:
         return None
     words = ["", *words, "", "", ""]
     has_real_type = _only_calls(words, "type")
-    root: dict[str, Selection] = {"obj": {}}
+    root: dict[str, UsedFields] = {"obj": {}}
     for index, word in enumerate(words):
         if word == "obj" and words[index - 1] != ".":
             path, end = _path(words, index + 1)
@@ -26,7 +26,7 @@ def select(words: list[str]) -> Selection:
     return root["obj"]
 
 
-def prune(source: dict[str, Any], selection: Selection) -> dict[str, Any]:
+def prune(source: dict[str, Any], selection: UsedFields) -> dict[str, Any]:
     """The selected parts, which stay shared with the source."""
     if selection is None:
         return source
@@ -76,7 +76,7 @@ def _is_only_tested(before: str, after: str) -> bool:
     return (before in _STARTS_OPERAND and after in _ONLY_TESTS) or (before == "not" and after in ("or", ")"))
 
 
-def _add(node: dict[str, Selection], path: list[str], *, whole: bool) -> None:
+def _add(node: dict[str, UsedFields], path: list[str], *, whole: bool) -> None:
     for key in path[:-1]:
         child = node.setdefault(key, {})
         if child is None:

@@ -1,14 +1,35 @@
-"""How a plugin says why a resource of its kind is not Healthy."""
+"""What a plugin is written against: its hooks, and the checks and diagnoses that they return."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
+from os import PathLike
 from typing import Protocol
 
+import pluggy
+
+from healthkit.checks.entry import Context
 from healthkit.model.cause import Cause
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Verdict
 from healthkit.model.view import View
+
+hookimpl = pluggy.HookimplMarker("healthkit")
+_hookspec = pluggy.HookspecMarker("healthkit")
+
+
+@dataclass(frozen=True)
+class Check:
+    """Judges one kind (`group/Kind`, or `Kind` in the core group; wildcards allowed).
+
+    `judge` returns None to let the next check answer. With `allow_stale` its verdict stands even when the status
+    describes an older generation.
+    """
+
+    kind: str
+    judge: Callable[[Resource, Context], Verdict | None]
+    _: KW_ONLY
+    allow_stale: bool = False
 
 
 class DiagnosisContext(Protocol):
@@ -38,3 +59,18 @@ class Diagnosis:
 
     kind: str
     explain: Callable[[Resource, Verdict, DiagnosisContext], Iterable[Cause]]
+
+
+@_hookspec
+def healthkit_checks() -> Iterable[Check]:  # type: ignore[empty-body]
+    """Checks written in Python."""
+
+
+@_hookspec
+def healthkit_customizations() -> Iterable[str | PathLike[str]]:  # type: ignore[empty-body]
+    """Folders of `<group>/<Kind>/health.lua` and `health.yaml`."""
+
+
+@_hookspec
+def healthkit_diagnoses() -> Iterable[Diagnosis]:  # type: ignore[empty-body]
+    """Ways to find the causes behind a verdict."""

@@ -1,0 +1,169 @@
+"""Runs test cases against the checks in their tree, warns of common mistakes, and says how a case failed."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from healthkit.checks.deletion import being_deleted
+from healthkit.checks.entry import Context, Entry, Level, LuaEntry
+from healthkit.checks.evaluator import ask
+from healthkit.checks.lua import needs_open_libs
+from healthkit.checks.patterns import matches
+from healthkit.checks.plugins.python import PythonEntry
+from healthkit.checks.registry import Registry, in_precedence
+from healthkit.checks.sources.tree import CHECK_FILES, CheckTree, bundled, is_group, pattern_of
+from healthkit.kit.cases import Case
+from healthkit.model.errors import InputError
+from healthkit.model.freshness import observed_generation, staleness
+from healthkit.model.identity import CORE_KINDS, group_kind
+from healthkit.model.resource import Resource, is_terminating, map_at
+from healthkit.model.times import utc_now
+from healthkit.model.verdict import Status, Verdict
+
+_ARGO_CD_ON_AN_INVALID_STATUS = "Lua returned an invalid health status"
+_DELETION = PythonEntry("*", lambda resource, context: being_deleted(resource), Level.GENERIC, "generic")
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """`differences` maps a field of the verdict to what was expected. `error` says why the case could not run."""
+
+    case: Case
+    verdict: Verdict | None = None
+    differences: dict[str, object] = field(default_factory=dict)
+    error: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return not self.differences and not self.error
+
+
+class CaseRunner:
+    def __init__(self, registry: Registry) -> None:
+        self.warnings: dict[str, None] = {}  # an ordered set
+        self._registry = registry
+        self._trees: dict[Path, CheckTree] = {}
+
+    def run(self, case: Case) -> CaseResult:
+        try:
+            resource = case.resource()
+            own = self._checks_around(case.file, group_kind(resource))
+            for entry in own:
+                entry.validate()
+        except InputError as error:
+            return CaseResult(case, error=str(error))
+        chain, context = self._chain(own, resource), Context(case.now or utc_now())
+        verdict = ask(chain, resource, context)
+        self.warnings.update(dict.fromkeys(_common_mistakes(chain, resource, verdict, context)))
+        if beside := _check_that_was_not_asked(case.file, own):
+            return CaseResult(case, verdict, error=f"{beside} is not in the folder for {group_kind(resource)}")
+        return CaseResult(case, verdict, _differences(case.expected, verdict))
+
+    def _chain(self, own: list[Entry], resource: Resource) -> list[Entry]:
+        installed = self._registry.chain(group_kind(resource))
+        if not is_terminating(resource):
+            return own + installed
+        # Argo CD's tests call the script directly, so its cases expect the script's own answer.
+        return [*own, *(entry for entry in installed if entry.level is Level.OPERATOR), _DELETION]
+
+    def _checks_around(self, test_file: Path, kind: str) -> list[Entry]:
+        """A case's check goes by its object's kind, so it may lie in another folder of the same tree."""
+        folder = Path(os.path.abspath(test_file)).parent  # noqa: PTH100
+        steps_up = 2 if _is_group_folder(folder.parent) else 1
+        if steps_up == 1 and not any(matches(pattern_of(folder.name), core) for core in CORE_KINDS):
+            return []  # these cases lie in no tree
+        root = folder.parents[steps_up - 1]
+        try:
+            if root not in self._trees:
+                label = os.path.normpath(test_file.parent.joinpath(*[".."] * steps_up))
+                self._trees[root] = CheckTree(root, self._level_of(root), label)
+            return in_precedence(self._trees[root].entries_for(kind))
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", str(error.filename)) from error
+
+    def _level_of(self, root: Path) -> Level:
+        """Checks that ship with us or with a plugin are tested as they run: under the rule for stale statuses."""
+        if root.samefile(bundled().root):
+            return Level.BUNDLED
+        return Level.PLUGIN if any(map(root.samefile, self._registry.plugin_folders())) else Level.OPERATOR
+
+
+def _is_group_folder(folder: Path) -> bool:
+    """A tree's root may have a dot in its name too, but then it holds groups."""
+    return is_group(folder.name) and not any(folder.glob("[a-z_]*/[A-Z_]*/health.*"))
+
+
+def _check_that_was_not_asked(test_file: Path, own: list[Entry]) -> Path | None:
+    """In a misspelled folder a check never runs, and the generic one could pass its cases."""
+    if own:
+        return None
+    return next((path for name in CHECK_FILES if (path := test_file.with_name(name)).exists()), None)
+
+
+def _differences(expected: dict[str, object], verdict: Verdict) -> dict[str, object]:
+    if not expected["status"]:
+        return {} if verdict.reason == "NoVerdict" else {"status": ""}
+    if expected["message"] == _ARGO_CD_ON_AN_INVALID_STATUS and verdict.reason == "InvalidVerdict":
+        expected = {**expected, "message": verdict.message}
+    return {name: value for name, value in expected.items() if getattr(verdict, name) != value}
+
+
+_CRASHES = ("CheckFailed", "CheckTimedOut", "InvalidVerdict")
+
+
+def _common_mistakes(chain: list[Entry], resource: Resource, verdict: Verdict, context: Context) -> Iterator[str]:
+    """Warnings about the check that gave `verdict` on a case's `resource`."""
+    entry = next(entry for entry in chain if entry.source == verdict.source)
+    if entry.level >= Level.BUNDLED and entry.form == "python":
+        return
+    name = f"{verdict.source} ({resource['kind']})"
+    if resource.get("status"):
+        newborn = ask(chain, {key: value for key, value in resource.items() if key != "status"}, context)
+        if newborn.reason in _CRASHES:
+            yield f"{name} crashes on an object with no status, as every new one is: {newborn.message}"
+        elif newborn.status is Status.HEALTHY:
+            yield f"{name} says Healthy on an object with no status, so a wave could pass before its controller acts"
+    observed = observed_generation(resource)
+    if verdict.status is Status.HEALTHY and observed is not None:
+        edited = {**resource, "metadata": {**map_at(resource, "metadata"), "generation": observed + 1}}
+        stale = ask(chain, edited, context)
+        if stale.reason in _CRASHES:
+            yield f"{name} crashes on an object whose status is stale: {stale.message}"
+        elif stale.status is Status.HEALTHY and staleness(edited) and not entry.run(edited, context)[1]:
+            yield f"{name} says Healthy while observedGeneration is behind metadata.generation"
+
+
+def missing_open_libs(entries: list[Entry]) -> Iterator[str]:
+    for entry in entries:
+        if isinstance(entry, LuaEntry) and entry.lacks_open_libs and needs_open_libs(entry.code):
+            yield f"{entry.source}: the script for {entry.kind} uses a library that Argo CD hides without useOpenLibs"
+
+
+def describe_failure(result: CaseResult) -> list[str]:
+    """The case, then each field that differs: what was expected, and what the check said."""
+    lines = [str(result.case)]
+    if result.error or (verdict := result.verdict) is None:
+        return [*lines, f"  {result.error}"]
+    for name, value in result.differences.items():
+        expected, actual = _spelled(name, value), _spelled(name, getattr(verdict, name))
+        lines += [f"  {name:<9}expected {expected}", f"  {'':<9}     got {actual}"]
+        if name == "message" and (shared := _shared_length(expected, actual)) > 10:
+            lines.append(f"{'^':>{21 + shared}}")
+    if "message" not in result.differences and verdict.message:
+        lines.append(f"  {'message':<9}{_spelled('message', verdict.message)}")
+    lines.append(f"  {'check':<9}{verdict.source}")
+    if verdict.source == "generic":
+        lines.append(f"  {'hint':<9}if this kind has a check, see that `healthkit checks` lists it")
+    return lines
+
+
+def _shared_length(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _spelled(name: str, value: object) -> str:
+    """Quoted as YAML would take it back, so that blanks show and the value can be pasted into the case."""
+    return (str(value) or "no verdict") if name == "status" else json.dumps(value, ensure_ascii=False)
