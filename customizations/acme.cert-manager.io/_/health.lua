@@ -1,4 +1,4 @@
--- Reads OrderStatus and ChallengeStatus of acme.cert-manager.io/v1: the state that RFC 8555 defines, and its reason.
+-- Follows cert-manager v1.21.1, pkg/apis/acme/v1/types_order.go: the state of an Order or a Challenge.
 
 local status = obj.status or {}
 local state = status.state or ""

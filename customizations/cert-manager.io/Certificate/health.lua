@@ -1,4 +1,5 @@
--- Reads CertificateStatus of cert-manager.io/v1: the Ready and Issuing conditions, notAfter and the failed attempts.
+-- Follows cert-manager v1.21.1, pkg/controller/certificates/{readiness,trigger,issuing}: the Ready and Issuing
+-- conditions, notAfter and the failed attempts.
 
 -- Argo CD has no global os unless useOpenLibs is set.
 local os = require("os")
@@ -39,8 +40,12 @@ if ready and outdated(ready) then
   return verdict("Progressing", "StaleStatus", "waiting for cert-manager to observe generation " .. generation)
 end
 
+-- With the ServerSideApply feature, a finished issuance leaves this condition behind.
+if issuing and issuing.reason == "Issued" then
+  issuing = nil
+end
 local underway = issuing and issuing.status == "True"
--- A change of the spec is retried at once, so an earlier generation's failure is history.
+-- A changed request is tried at once, so the failure of an earlier generation does not count.
 local failed = issuing and issuing.status == "False" and not outdated(issuing)
 
 -- Ready can stay True past expiry while a renewal is stuck. Timestamps in UTC compare as text.
@@ -51,6 +56,16 @@ end
 local tries = type(attempts) == "number" and attempts > 1 and " " .. attempts .. " times" or ""
 
 if ready and ready.status == "True" then
+  -- A self-signed placeholder is Ready too. The first real certificate sets status.revision.
+  local temporary = issuing and issuing.reason ~= "Renewing" and not obj.status.revision
+    and type(obj.metadata) == "table" and type(obj.metadata.annotations) == "table"
+    and obj.metadata.annotations["cert-manager.io/issue-temporary-certificate"] == "true"
+  if temporary then
+    if failed then
+      return verdict("Degraded", "IssuanceFailed", "has a temporary certificate; issuance failed" .. tries, issuing)
+    end
+    return verdict("Progressing", "Issuing", "has a temporary certificate until the real one is issued", issuing)
+  end
   local valid = notAfter and "valid until " .. notAfter or "valid"
   if not (failed or underway) then
     return verdict("Healthy", "Ready", valid)
@@ -76,6 +91,7 @@ local triggersIssuance = {
   MissingData = true,
   InvalidKeyPair = true,
   InvalidCertificate = true,
+  InvalidCertificateRequest = true,
   IncorrectCertificate = true,
   IncorrectIssuer = true,
   SecretMismatch = true,
@@ -89,7 +105,7 @@ if reason == "Expired" then
   return verdict("Degraded", "Expired", "expired", ready)
 end
 if underway or ready.status ~= "False" or not reason or triggersIssuance[reason] then
-  local cause = underway and issuing or ready
+  local cause = issuing or ready
   if notAfter then
     return verdict("Progressing", "Reissuing", "being issued again", cause)
   end

@@ -33,7 +33,7 @@ tests:
           - {type: Ready, status: 'False', reason: DoesNotExist, message: no Secret}
           - {type: Issuing, status: 'False', reason: Failed, message: rejected}
   - name: the failure was about an earlier spec
-    healthStatus: {status: Progressing, reason: Issuing, message: 'being issued for the first time: no Secret'}
+    healthStatus: {status: Progressing, reason: Issuing, message: 'being issued for the first time: rejected'}
     input:
       apiVersion: cert-manager.io/v1
       kind: Certificate

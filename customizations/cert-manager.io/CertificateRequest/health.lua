@@ -1,4 +1,5 @@
--- Reads CertificateRequestStatus of cert-manager.io/v1: the Ready, Approved, Denied and InvalidRequest conditions.
+-- Follows cert-manager v1.21.1, pkg/apis/certmanager/v1/types_certificaterequest.go: the Ready, Approved, Denied and
+-- InvalidRequest conditions.
 
 local status = obj.status or {}
 local conditions = {}

@@ -1,4 +1,4 @@
--- Reads IssuerStatus of cert-manager.io/v1, which Issuer and ClusterIssuer share: the Ready condition.
+-- Follows cert-manager v1.21.1, pkg/issuer/*/setup.go: the Ready condition of an Issuer or a ClusterIssuer.
 
 local status = obj.status or {}
 local conditions = {}

@@ -1,4 +1,5 @@
--- Reads certmanager.k8s.io/v1alpha1, cert-manager's API before 0.11: the Ready condition, or an ACME state.
+-- Follows cert-manager v0.10.1, pkg/controller/certificates/sync.go, the last release with this API group: the Ready
+-- condition, or an ACME state.
 
 local status = obj.status or {}
 local conditions = {}
