@@ -6,6 +6,10 @@ from enum import StrEnum
 
 # The generic check's reason when it has nothing to go on. The gate marks such a pass as assumed.
 NO_STATUS = "NoStatus"
+# The status has content that no check understands. This pass is assumed too.
+UNREAD_STATUS = "UnreadStatus"
+# The kind's CRD allows no status, so there is nothing to wait for and nothing is assumed.
+PASSIVE = "Passive"
 
 
 class Status(StrEnum):
