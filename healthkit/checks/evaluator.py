@@ -8,8 +8,8 @@ from datetime import datetime
 from os import PathLike
 
 from healthkit.checks.definitions import Definitions, DefinitionSource, Lookup, lookup_among, read_definitions
-from healthkit.checks.deletion import being_deleted
 from healthkit.checks.entry import Context, Entry
+from healthkit.checks.generic import being_deleted
 from healthkit.checks.registry import Registry
 from healthkit.checks.sources import Customization
 from healthkit.model.client_models import as_resource

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
-from healthkit.checks.deletion import being_deleted
 from healthkit.checks.entry import Context, Entry, Level, LuaEntry
 from healthkit.checks.evaluator import ask
+from healthkit.checks.generic import being_deleted
 from healthkit.checks.lua import needs_open_libs
 from healthkit.checks.patterns import matches
 from healthkit.checks.plugins.python import PythonEntry

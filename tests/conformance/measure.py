@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from healthkit import Context, Evaluator, InputError, Status, Verdict
-from healthkit.checks.deletion import being_deleted
 from healthkit.checks.evaluator import ask, registry_of
+from healthkit.checks.generic import being_deleted
 from healthkit.checks.lua import LuaScript
 from healthkit.checks.plugins.loading import installed
 from healthkit.manifests.text import read_text

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from healthkit.checks.generic.evidence import Evidence, Weight
-from healthkit.checks.generic.words import Tone, as_reason, tells_of_failure, tone_of, tone_of_type
+from healthkit.checks.generic.words import Tone, as_reason, mentions_failure, tone_of, tone_of_type
 from healthkit.model.conditions import Condition, is_false, is_true
 from healthkit.model.resource import int_at, maps_at, text_at
 from healthkit.model.verdict import Status, Verdict
 
-# Types that speak for the whole object. The others describe a part or a feature, which may be off by design.
+# Types that describe the whole object. The others describe a part or a feature, which may be off by design.
 _SUMMARIES = frozenset({"ready", "available", "healthy", "succeeded", "complete", "completed"})
 # These say whether the latest spec took effect, while Ready may still describe what ran before.
 _SPEC_APPLIED = frozenset({"synced", "reconciled", "accepted", "valid", "installed", "programmed"})
@@ -58,20 +58,20 @@ def _read(condition: Condition, generation: int | None, *, one_off: bool, summar
         terminal = not _predates(condition, generation)
         return Evidence(Weight.DECISIVE, _verdict(Status.DEGRADED, condition, terminal=terminal))
     if name.lower() in _SUMMARIES:
-        return Evidence(Weight.SUMMARY, _goal(condition))
+        return Evidence(Weight.SUMMARY, _positive(condition))
     tone = tone_of_type(name)
     if name == "Running" and is_true(condition) and (one_off or tone_of(text_at(condition, "reason")) is Tone.BUSY):
         return Evidence(Weight.DETAIL, _verdict(Status.PROGRESSING, condition))
     if tone is Tone.GOOD or (tone is Tone.RUNNING and not one_off):
         # With no Ready to sum them up, every part has to be well, whatever the phase says.
-        vetoes = not is_true(condition) and (name.lower() in _SPEC_APPLIED or not summarised)
-        return Evidence(Weight.SUMMARY if vetoes else Weight.DETAIL, _goal(condition))
+        blocks = not is_true(condition) and (name.lower() in _SPEC_APPLIED or not summarised)
+        return Evidence(Weight.SUMMARY if blocks else Weight.DETAIL, _positive(condition))
     if tone in (Tone.STEP, Tone.RUNNING, Tone.UNRECOGNISED):
         return _unfamiliar(condition, tone)
-    return _abnormal(condition, tone)
+    return _negative(condition, tone)
 
 
-def _goal(condition: Condition) -> Verdict:
+def _positive(condition: Condition) -> Verdict:
     """A condition that should be true. False alone is no failure: most controllers also say it while they work."""
     tone = tone_of(text_at(condition, "reason"))
     if is_true(condition):
@@ -83,12 +83,12 @@ def _goal(condition: Condition) -> Verdict:
         return _verdict(Status.SUSPENDED, condition)
     failed = tone is Tone.FAILED or (
         tone is not Tone.BUSY
-        and (condition.get("severity") == "Error" or tells_of_failure(text_at(condition, "message")))
+        and (condition.get("severity") == "Error" or mentions_failure(text_at(condition, "message")))
     )
     return _verdict(Status.DEGRADED if failed else Status.PROGRESSING, condition)
 
 
-def _abnormal(condition: Condition, tone: Tone) -> Evidence:
+def _negative(condition: Condition, tone: Tone) -> Evidence:
     """A condition that is false when all is well, such as Degraded, Reconciling or Paused."""
     reason = tone_of(text_at(condition, "reason"))
     progressing = condition["type"] == "Progressing"
@@ -105,12 +105,12 @@ def _abnormal(condition: Condition, tone: Tone) -> Evidence:
         # "MetricsDisabled" is about a feature, not the object.
         weight = Weight.DETAIL if condition["type"].endswith("Disabled") else Weight.SUMMARY
         return Evidence(weight, _verdict(Status.SUSPENDED, condition))
-    failed = tone is Tone.FAILED or (tone is Tone.LACKING and reason is Tone.FAILED)
+    failed = tone is Tone.FAILED or (tone is Tone.NOT_READY and reason is Tone.FAILED)
     return Evidence(Weight.SUMMARY, _verdict(Status.DEGRADED if failed else Status.PROGRESSING, condition))
 
 
 def _unfamiliar(condition: Condition, tone: Tone) -> Evidence:
-    """A milestone, or a type whose polarity is unknown, so that only its reason can speak."""
+    """A milestone, or a type whose polarity is unknown, so that only its reason can be read."""
     reason = tone_of(text_at(condition, "reason"))
     if reason is Tone.FAILED:
         return Evidence(Weight.DETAIL, _verdict(Status.DEGRADED, condition))

@@ -1,9 +1,12 @@
-"""One thing that a status says, and how far it speaks for the whole object."""
+"""Weighs the things that a status says, by how much of the object each one describes."""
 
 from enum import IntEnum
 from typing import NamedTuple
 
-from healthkit.model.verdict import Verdict
+from healthkit.model.verdict import Status, Verdict
+
+# A pause explains why something is not ready, so here it outranks Progressing.
+_PRECEDENCE = (Status.DEGRADED, Status.SUSPENDED, Status.UNKNOWN, Status.PROGRESSING, Status.HEALTHY)
 
 
 class Weight(IntEnum):
@@ -16,3 +19,21 @@ class Weight(IntEnum):
 class Evidence(NamedTuple):
     weight: Weight
     verdict: Verdict
+
+
+def weigh(evidence: list[Evidence]) -> Verdict | None:
+    """The heaviest evidence decides, and Healthy needs all of it to agree. None when nothing decides."""
+    if not evidence:
+        return None
+    top = max(each.weight for each in evidence)
+    verdict = min((each.verdict for each in evidence if each.weight == top), key=_rank)
+    if top is Weight.HINT and verdict.status is Status.HEALTHY:
+        return None  # Failed=False does not say that it works
+    if top is Weight.SUMMARY and verdict.status is Status.PROGRESSING:
+        # The summary says that it is not ready; a detail may say that this is because something failed.
+        return next((each.verdict for each in evidence if each.verdict.status is Status.DEGRADED), verdict)
+    return verdict
+
+
+def _rank(verdict: Verdict) -> int:
+    return _PRECEDENCE.index(verdict.status)

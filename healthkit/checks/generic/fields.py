@@ -10,7 +10,7 @@ from healthkit.model.verdict import Status, Verdict
 
 _STATE_FIELDS = ("phase", "state", "status", "health")
 _STATE_SUFFIXES = ("Phase", "State", "Status", "Health")
-_NOT_THE_PRESENT = ("desired", "target", "requested", "previous", "prev", "next")
+_NOT_CURRENT_PREFIXES = ("desired", "target", "requested", "previous", "prev", "next")
 _FLAGS = ("ready", "readyToUse", "healthy", "available", "attached")
 _ERROR_FIELDS = ("error", "errorMessage", "errorMsg", "errMsg", "lastError", "failureMessage", "failureReason")
 _LONGEST_STATE = 200
@@ -18,7 +18,7 @@ _STATUSES = {
     Tone.GOOD: Status.HEALTHY,
     Tone.RUNNING: Status.HEALTHY,
     Tone.BUSY: Status.PROGRESSING,
-    Tone.LACKING: Status.PROGRESSING,
+    Tone.NOT_READY: Status.PROGRESSING,
     Tone.PAUSED: Status.SUSPENDED,
     Tone.FAILED: Status.DEGRADED,
 }
@@ -34,22 +34,22 @@ def field_evidence(resource: Resource, status: dict[str, Any], *, one_off: bool)
             if words := value.strip() if isinstance(value, str) else text_at(value, "message"):
                 # A detail, since controllers often leave the last error in place after they recover.
                 yield Evidence(Weight.DETAIL, Verdict(Status.DEGRADED, words, reason="Error"))
-        elif isinstance(field, str) and field.endswith(_STATE_SUFFIXES) and not field.startswith(_NOT_THE_PRESENT):
+        elif isinstance(field, str) and field.endswith(_STATE_SUFFIXES) and not field.startswith(_NOT_CURRENT_PREFIXES):
             yield from _state(field, value, status, Weight.DETAIL, one_off)
     yield from _replicas(resource, status)
     if one_off and status.get("startTime") and not status.get("completionTime"):
         yield Evidence(Weight.HINT, Verdict(Status.PROGRESSING, "started and not completed", reason="Running"))
 
 
-def buried_trouble(holder: dict[str, Any], *, one_off: bool, depth: int = 2) -> Iterator[Evidence]:
-    """States further down, such as `lastOperation.state`. They speak for a part, so only bad news counts."""
+def nested_trouble(holder: dict[str, Any], *, one_off: bool, depth: int = 2) -> Iterator[Evidence]:
+    """States further down, such as `lastOperation.state`. They describe a part, so only bad news counts."""
     for name, part in holder.items():
         if isinstance(part, dict):
             for evidence in _state(name, part, holder, Weight.DETAIL, one_off):
                 if evidence.weight is Weight.DETAIL and evidence.verdict.status is not Status.HEALTHY:
                     yield evidence
             if depth > 1:
-                yield from buried_trouble(part, one_off=one_off, depth=depth - 1)
+                yield from nested_trouble(part, one_off=one_off, depth=depth - 1)
 
 
 def _state(field: str, value: object, holder: dict[str, Any], weight: Weight, one_off: bool) -> Iterator[Evidence]:

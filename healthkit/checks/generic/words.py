@@ -10,7 +10,7 @@ class Tone(Enum):
     RUNNING = auto()  # good for a server, unfinished for a job
     STEP = auto()  # Initialized: a milestone, not the end
     BUSY = auto()  # Provisioning
-    LACKING = auto()  # NotReady: neither well nor said to have failed
+    NOT_READY = auto()  # Unavailable: not well, but not said to have failed
     PAUSED = auto()
     FAILED = auto()
     UNRECOGNISED = auto()
@@ -31,7 +31,7 @@ _VOCABULARY = {
         issuing migrating modifying new pausing pending preparing processing progressing provisioning queued
         reconciling recovering resizing restarting restoring resuming retrying rolling scaling starting stopping
         syncing terminating uninstalling updating upgrading validating wait waiting""",
-    Tone.LACKING: """
+    Tone.NOT_READY: """
         delete deleted deletion disconnected inactive incomplete mismatch offline outdated outofdate outofsync stale
         terminated unavailable unbound unready unresolved unschedulable unsynced yellow""",
     Tone.PAUSED: "disabled halted hibernated hibernating hibernation paused stopped suspended",
@@ -45,7 +45,7 @@ _VOCABULARY = {
 _TONES = {word: tone for tone, words in _VOCABULARY.items() for word in words.split()}
 
 _NEGATIONS = frozenset({"no", "non", "not", "never", "without", "un", "cannot"})
-_HEDGES = frozenset({"almost", "becoming", "getting", "partial", "partially", "partly", "some"})
+_PARTIAL = frozenset({"almost", "becoming", "getting", "partial", "partially", "partly", "some"})
 _WAITS = frozenset({"awaiting", "pending", "wait", "waiting"})
 _FILLER = frozenset({"condition", "phase", "reason", "state", "status"})
 # "ScaledDown" is no outage, and "SettingUp" is not up.
@@ -73,7 +73,7 @@ def words_of(text: str) -> list[str]:
 @lru_cache(maxsize=2048)
 def tone_of(text: str) -> Tone:
     """The tone of a phase or a reason. Only its last word can make it good; any word can make it bad."""
-    words = _telling_words(text)
+    words = _significant_words(text)
     tones = [_TONES.get(word, Tone.UNRECOGNISED) for word in words]
     negation = next((index for index, word in enumerate(words) if word in _NEGATIONS), len(words))
     if Tone.FAILED in tones[: negation + 1] or Tone.FAILED in tones[negation + 2 :]:
@@ -83,11 +83,11 @@ def tone_of(text: str) -> Tone:
     if negation < len(words):
         # Neither NoErrors nor NotPaused says that it works.
         denied = tones[negation + 1 :]
-        return Tone.UNRECOGNISED if {Tone.GOOD, Tone.RUNNING, Tone.STEP}.isdisjoint(denied) else Tone.LACKING
+        return Tone.UNRECOGNISED if {Tone.GOOD, Tone.RUNNING, Tone.STEP}.isdisjoint(denied) else Tone.NOT_READY
     if Tone.PAUSED in tones:
         return Tone.PAUSED
-    if Tone.LACKING in tones or not _HEDGES.isdisjoint(words):
-        return Tone.LACKING
+    if Tone.NOT_READY in tones or not _PARTIAL.isdisjoint(words):
+        return Tone.NOT_READY
     if tones and tones[-1] is not Tone.UNRECOGNISED:
         return tones[-1]
     return Tone.BUSY if Tone.BUSY in tones else Tone.UNRECOGNISED
@@ -96,9 +96,9 @@ def tone_of(text: str) -> Tone:
 @lru_cache(maxsize=2048)
 def tone_of_type(condition_type: str) -> Tone:
     """The tone of a condition that is true. Its last word is the claim: FailureDomainsReady is good news."""
-    words = _telling_words(condition_type.rpartition("/")[2])
+    words = _significant_words(condition_type.rpartition("/")[2])
     if words and _TONES.get(words[-1]) in (Tone.GOOD, Tone.RUNNING):
-        words = [word for word in words if _TONES.get(word) not in (Tone.FAILED, Tone.PAUSED, Tone.LACKING)]
+        words = [word for word in words if _TONES.get(word) not in (Tone.FAILED, Tone.PAUSED, Tone.NOT_READY)]
     return tone_of(" ".join(words))
 
 
@@ -109,7 +109,7 @@ def runs_to_completion(kind: str) -> bool:
     return bool(words) and words[-1] in _ONE_OFF_KINDS and {"cron", "scheduled", "recurring"}.isdisjoint(words)
 
 
-def tells_of_failure(message: str) -> bool:
+def mentions_failure(message: str) -> bool:
     return _FAILURE_IN_PROSE.search(message, 0, 500) is not None
 
 
@@ -121,6 +121,6 @@ def as_reason(text: str, fallback: str) -> str:
     return "".join(word.capitalize() for word in words) if 0 < len(words) <= 3 else fallback
 
 
-def _telling_words(text: str) -> list[str]:
+def _significant_words(text: str) -> list[str]:
     words = [word for word in words_of(text) if word not in _FILLER]
     return [word for word in words if word not in _PARTICLES] if len(words) > 1 else words
