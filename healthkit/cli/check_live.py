@@ -6,7 +6,7 @@ from healthkit.cli.render import streams
 from healthkit.cli.render.results import print_results
 from healthkit.cli.selection import Selection
 from healthkit.cli.survey import Survey
-from healthkit.manifests.collector import collector_paused
+from healthkit.manifests.reader import collector_paused
 
 _CAUSES_SECONDS = 5.0
 

@@ -76,11 +76,13 @@ def build_evaluator(
     return evaluator
 
 
-def manifests_from(files: Sequence[str]) -> Iterator[Manifest]:
+def manifests_from(files: Sequence[str], *, whole: bool = False, deadline: float | None = None) -> Iterator[Manifest]:
     """The objects behind `-f`. Lists what it skips on stderr, and refuses an input without objects."""
     if "-" in files and sys.stdin is not None and sys.stdin.isatty():
         streams.note("reading manifests from the terminal; end them with Ctrl-D")
-    manifests = iter_manifests(files, on_skip=lambda file, why: streams.note(f"skipped {file}: {why}"))
+    manifests = iter_manifests(
+        files, on_skip=lambda file, why: streams.note(f"skipped {file}: {why}"), whole=whole, deadline=deadline
+    )
     first = next(manifests, None)
     if first is None:
         raise InputError(f"no objects in {', '.join(STDIN if file == '-' else file for file in files)}")

@@ -1,5 +1,6 @@
-"""One document of a file, in either format."""
+"""One document of a file, in either format, and its limits. Each is far above what a real cluster produces."""
 
+import gc
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -13,9 +14,27 @@ class Document(NamedTuple):
     """A value of JSON's types, and what only its parser could know about it."""
 
     value: Any
-    line: int
+    line: int | None
     # The line of an item of a top-level list, or of a list under `items`.
     item_line: Callable[[KeyPath], int | None]
     # Unquoted strings that hold `{{`, and top-level keys that came twice, with their lines.
     braced_strings: Mapping[str, int]
     repeated_keys: Mapping[str, int]
+
+
+MAX_DEPTH = 200
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+
+
+def alias_allowance(file_length: int) -> int:
+    """How many characters the aliases of one file may stand for."""
+    return 16 * 2**20 + 4 * file_length
+
+
+def is_too_deep(value: object) -> bool:
+    # get_referents lists a whole level's children in C, many times faster than a walk in Python.
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        if not (level := gc.get_referents(*level)):
+            return False
+    return any(isinstance(child, dict | list) for child in level)

@@ -7,8 +7,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from healthkit.manifests import limits, templates
-from healthkit.manifests.document import NO_LINES, Document, KeyPath
+from healthkit.manifests import templates
+from healthkit.manifests.document import NO_LINES, TOO_DEEP, Document, KeyPath, is_too_deep
 from healthkit.model.errors import InputError
 
 # \x1e separates the records of `jq --seq`.
@@ -35,14 +35,14 @@ def json_documents(text: str, file: str) -> Iterator[Document]:
         except json.JSONDecodeError as error:
             raise _syntax_error(error, file, start) from None
         except RecursionError:
-            raise InputError(limits.TOO_DEEP, file, line) from None
+            raise InputError(TOO_DEEP, file, line) from None
         except ValueError:
             line = text.count("\n", 0, _bad_number_offset(text, start)) + 1
             raise InputError("a number that is infinite, NaN or too long", file, line) from None
         if not isinstance(value, dict | list) and value is not None:
             raise _syntax_error(json.JSONDecodeError("Expecting an object or an array", text, start), file, start)
-        if limits.is_too_deep(value):
-            raise InputError(limits.TOO_DEEP, file, line)
+        if is_too_deep(value):
+            raise InputError(TOO_DEEP, file, line)
         if value is not None:
             yield Document(value, line, partial(lines.find, start), NO_LINES, NO_LINES)
         start = _skip(_BETWEEN_VALUES, text, end)

@@ -1,8 +1,10 @@
 """Finds the Kubernetes objects in a document, opening lists."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from healthkit.manifests import templates
@@ -11,8 +13,8 @@ from healthkit.model.errors import InputError
 from healthkit.model.identity import group_of, is_built_in
 from healthkit.model.resource import Resource, maps_at, text_at
 
-KUSTOMIZE_GROUP = "kustomize.config.k8s.io/"
-
+_KUSTOMIZE_GROUP = "kustomize.config.k8s.io"
+_KUSTOMIZE_KEYS = ("resources", "bases", "components", "patches", "configMapGenerator", "secretGenerator", "helmCharts")
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _API_VERSION = re.compile(r"[!-.0-~]+(/[!-.0-~]+)?")
 
@@ -42,11 +44,34 @@ def manifests_in(document: Document, file: str) -> Iterator[Manifest]:
         # The last key would win, and the first object vanish without a word.
         raise InputError("a second object starts here; put a line of --- above it", file, min(repeated.values()))
     if _is_list(document.value):
+        if "items" in repeated:
+            raise InputError("a second list starts here; put a line of --- above it", file, min(repeated.values()))
         yield from _items(document.value, document, (), file)
+    elif is_kustomization(document.value):
+        raise kustomization_error(file, document.line)
     elif fault := _fault(document.value, document):
         raise InputError(fault[0], file, fault[1] or document.line)
     else:
         yield Manifest(document.value, file, document.line)
+
+
+def kustomization_error(file: str, line: int | None = None) -> InputError:
+    folder = shlex.quote(str(Path(file).parent)) if Path(file).is_file() else "DIR"
+    command = f"`kubectl kustomize {folder} | healthkit ... -f -`"
+    return InputError(f"this is a kustomization; build it first, as in {command} (or `kustomize build`)", file, line)
+
+
+def is_kustomization(value: object) -> bool:
+    """Kustomize needs neither apiVersion nor kind. Flux's Kustomization is an ordinary object, of another group."""
+    if not isinstance(value, dict):
+        return False
+    if group := group_of(text_at(value, "apiVersion")):
+        return group == _KUSTOMIZE_GROUP
+    if "spec" in value:
+        return False
+    if "kind" in value:
+        return value["kind"] in ("Kustomization", "Component")
+    return any(isinstance(value.get(key), list) for key in _KUSTOMIZE_KEYS)
 
 
 def _items(holder: Any, document: Document, path: KeyPath, file: str) -> Iterator[Manifest]:
@@ -55,6 +80,8 @@ def _items(holder: Any, document: Document, path: KeyPath, file: str) -> Iterato
         items, item_kind = holder.get("items"), holder["kind"].removesuffix("List")
         if not isinstance(items, list | None):
             raise InputError(f"`items` is {_describe(items)}, not a list", file, _line_at(document, path))
+        if "items" not in holder and holder.keys() - {"apiVersion", "kind", "metadata"}:
+            raise InputError("this list has no `items`; is the key misspelt?", file, _line_at(document, path))
         path = (*path, "items")
     for index, item in enumerate(items or ()):
         items[index] = None
@@ -67,6 +94,8 @@ def _items(holder: Any, document: Document, path: KeyPath, file: str) -> Iterato
             yield Manifest(item, file, (document, item_path))
         elif _is_list(item):
             yield from _items(item, document, item_path, file)
+        elif is_kustomization(item):
+            raise kustomization_error(file, _line_at(document, item_path))
         elif fault := _fault(item, document):
             # The line alone does not find an item in JSON that is all on one line.
             raise InputError(f"item {index + 1}: {fault[0]}", file, fault[1] or _line_at(document, item_path))
@@ -81,6 +110,7 @@ def _is_ordinary(item: Any) -> bool:
         return (
             type(metadata["name"]) is type(metadata.get("namespace", "")) is str
             and kind[-4:] != "List"
+            and kind not in ("Kustomization", "Component")
             and not _type_fault(item["apiVersion"], kind)
         )
     except (KeyError, TypeError):
@@ -128,8 +158,6 @@ def _type_fault(api_version: str, kind: str) -> str:
         return f'{api_version} has no kind "{kind}"; kinds are case-sensitive, as in StatefulSet'
     if kind == "Status" and api_version == "v1":
         return "this is a reply from the API server (kind Status), not an object; did the request fail?"
-    if api_version.startswith(KUSTOMIZE_GROUP):
-        return "this is kustomize's configuration; render it first, as in `kustomize build | healthkit ... -f -`"
     return ""
 
 
@@ -159,5 +187,5 @@ def _describe(value: object) -> str:
     return names.get(type(value), "a number")
 
 
-def _line_at(document: Document, path: KeyPath) -> int:
+def _line_at(document: Document, path: KeyPath) -> int | None:
     return (document.item_line(path) if path else None) or document.line

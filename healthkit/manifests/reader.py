@@ -1,55 +1,217 @@
-"""Reads the paths that follow `-f`."""
+"""Turns the sources behind `-f`, or those given to the library, into manifests."""
 
+import gc
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from healthkit.manifests.collector import collector_paused
-from healthkit.manifests.folders import OnSkip, files_in, why_no_manifest
-from healthkit.manifests.formats import documents
-from healthkit.manifests.objects import Manifest, manifests_in
-from healthkit.manifests.text import STDIN, read_stdin, read_text
+from healthkit.manifests import folders
+from healthkit.manifests.document import NO_LINES, Document
+from healthkit.manifests.folders import OnSkip, partial_input
+from healthkit.manifests.objects import Manifest, is_kustomization, kustomization_error, manifests_in
+from healthkit.manifests.text import STDIN, Wait, read_stdin, read_text
+from healthkit.model.client_models import AnyResource, as_resource
 from healthkit.model.errors import InputError
+from healthkit.model.resource import text_at
+
+if TYPE_CHECKING:
+    from threading import Event
+
+    from healthkit.manifests.json import NotJsonError
+
+Source = AnyResource | str | os.PathLike[str]
+Sources = Source | Iterable["Sources"]
+
+# A value that has been JSON for this long is broken JSON. Trying it as YAML would only delay saying so.
+_SURELY_JSON = 2**20
+_QUOTED_FIRST_KEY = re.compile(r'[\s\[]*\{\s*"')
+_YAML_SEPARATOR = re.compile(r"^---", re.MULTILINE)
 
 
-def read_manifests(paths: Sequence[str | Path], *, on_skip: OnSkip | None = None) -> list[Manifest]:
-    """Every object in these files and folders, in order; `-` is stdin. `on_skip` is given a file and why."""
+def read_manifests(
+    sources: Sources,
+    *,
+    on_skip: OnSkip | None = None,
+    whole: bool = False,
+    deadline: float | None = None,
+    stop: "Event | None" = None,
+) -> list[Manifest]:
+    """Every object in the sources, in order.
+
+    A source is a file, a folder, `-` for stdin, a dict, a model of the kubernetes client, or an iterable of sources.
+    `on_skip` is given each file that a folder's read leaves out, and why. Set `whole` when a prune follows: a source
+    without objects, or any other sign that objects are missing, is then an InputError. So is a pipe that is still
+    open at `deadline`, a time of `time.monotonic()`, or when `stop` is set.
+    """
     with collector_paused():
-        return list(iter_manifests(paths, on_skip=on_skip))
+        return list(iter_manifests(sources, on_skip=on_skip, whole=whole, deadline=deadline, stop=stop))
 
 
-def iter_manifests(paths: Sequence[str | Path], *, on_skip: OnSkip | None = None) -> Iterator[Manifest]:
+def iter_manifests(
+    sources: Sources,
+    *,
+    on_skip: OnSkip | None = None,
+    whole: bool = False,
+    deadline: float | None = None,
+    stop: "Event | None" = None,
+) -> Iterator[Manifest]:
     """Like `read_manifests`, in less memory. An InputError may follow objects, so act on none before the end."""
-    on_skip = on_skip or (lambda file, why: None)
-    for path in paths:
-        if path == "":
+    return _Reader(on_skip or (lambda file, why: None), whole, Wait(deadline, stop)).read(sources)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Manifests hold no cycles, yet Python's collector would walk them again and again, doubling the time to read."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class _Reader:
+    def __init__(self, on_skip: OnSkip, whole: bool, wait: Wait) -> None:
+        self._on_skip = on_skip
+        self._whole = whole
+        self._wait = wait
+
+    def read(self, source: object) -> Iterator[Manifest]:
+        if isinstance(source, str | os.PathLike):
+            return self._path(os.fspath(source))
+        # Newer clients' models are iterable, over their fields.
+        if isinstance(source, Iterable) and not isinstance(source, Mapping | bytes) and not hasattr(source, "to_dict"):
+            # A YAML loader gives None for an empty document.
+            found = chain.from_iterable(self.read(each) for each in source if each is not None)
+            return self._not_empty(found, "", "no objects in a list of manifests")
+        return self._objects([] if source is None else [_as_document(source)], "")
+
+    def _path(self, path: str) -> Iterator[Manifest]:
+        if not path:
             # An unset shell variable must not mean the current folder.
             raise InputError("a path is empty; name a file, a folder, or - for standard input")
-        if path == "-":
-            yield from _in_text(read_stdin(), STDIN)
-        elif os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
-            for file in files_in(Path(path), on_skip):
-                yield from _in_found_file(file, on_skip)
-        else:
-            yield from _in_text(read_text(path), str(path))
+        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
+            return self._folder(Path(path))
+        file, text = (STDIN, read_stdin(self._wait)) if path == "-" else (path, read_text(path, self._wait))
+        # Tools end their YAML with a newline. People often do not, so only a pipe is held to it.
+        is_pipe = path == "-" or not Path(path).is_file()
+        if self._whole and is_pipe and text.rpartition("\n")[2].strip() and not text.rstrip().endswith(("}", "]")):
+            raise partial_input("it ends in the middle of a line; if it was not cut short, add a final newline", file)
+        return self._objects(_documents(text, file), file)
+
+    def _folder(self, folder: Path) -> Iterator[Manifest]:
+        files = folders.files_in(folder, self._on_skip, whole=self._whole)
+        # This comes first: an error about a patch or a template would hide the real cause.
+        for path in files:
+            if folders.is_named_as_kustomization(path) or (self._whole and path.name == "Chart.yaml"):
+                _refuse_unbuilt_folder(path)
+        return chain.from_iterable(map(self._file_in_folder, files))
+
+    def _file_in_folder(self, path: Path) -> Iterator[Manifest]:
+        """A file is skipped whole or read whole: beside a manifest, a document that is none is a mistake."""
+        file = str(path)
+        remaining = _documents(read_text(path), file)
+        seen, why = [], "it is empty"
+        for document in remaining:
+            seen.append(document)
+            if folders.is_chart(document.value, path.name):
+                why = "a Helm chart's description"
+            elif folders.may_be_manifest(document.value):
+                return self._objects(chain(seen, remaining), file)
+            else:
+                why = "it has none of apiVersion, kind and metadata"
+        if self._whole:
+            raise partial_input(f"no objects in this file: {why}; fix it, or move it out of the folder", file)
+        self._on_skip(file, why)
+        return iter(())
+
+    def _objects(self, documents: Iterable[Document], file: str) -> Iterator[Manifest]:
+        def objects_in(document: Document) -> Iterator[Manifest]:
+            if self._whole and text_at(document.value, "metadata", "continue"):
+                raise partial_input("this is only one page of a list: it has `metadata.continue`", file)
+            return manifests_in(document, file)
+
+        cause = "no objects in it, as when the command that writes it has failed" if file else "no objects in a list"
+        return self._not_empty(chain.from_iterable(map(objects_in, documents)), file, cause)
+
+    def _not_empty(self, manifests: Iterator[Manifest], file: str, cause: str) -> Iterator[Manifest]:
+        if not self._whole:
+            return manifests
+        if (first := next(manifests, None)) is None:
+            raise partial_input(cause, file)
+        return chain([first], manifests)
 
 
-def _in_text(text: str, file: str) -> Iterator[Manifest]:
-    return chain.from_iterable(manifests_in(document, file) for document in documents(text, file))
-
-
-def _in_found_file(path: Path, on_skip: OnSkip) -> Iterator[Manifest]:
-    """A file is skipped whole or read whole: beside a manifest, a document that is none is a mistake."""
+def _refuse_unbuilt_folder(path: Path) -> None:
+    """Goes by content as well as by name: Flux's Kustomization is an ordinary object, often in a kustomization.yaml."""
     file = str(path)
-    remaining = documents(read_text(path), file)
-    seen, why = [], "it is empty"
-    for document in remaining:
-        seen.append(document)
-        if not (why := why_no_manifest(document.value, path.name)):
-            break
-    else:
-        on_skip(file, why)
+    values = [document.value for document in _documents(read_text(path), file)]
+    if any(folders.is_chart(value, path.name) for value in values):
+        advice = f"render it first, as in `helm template NAME {path.parent} | healthkit ... -f -`"
+        raise partial_input(f"this folder is a Helm chart; {advice}", file)
+    if folders.is_named_as_kustomization(path) and (
+        any(map(is_kustomization, values)) or not any(text_at(value, "kind") for value in values)
+    ):
+        raise kustomization_error(file)
+
+
+def _as_document(source: object) -> Document:
+    """A copy in JSON's types, so that the caller's object is never changed."""
+    import json
+
+    return Document(
+        json.loads(json.dumps(as_resource(source), default=_as_json)), None, lambda path: None, NO_LINES, NO_LINES
+    )
+
+
+def _as_json(value: object) -> object:
+    # YAML loaders make dates of what Kubernetes reads as text.
+    if isinstance(value, date):
+        return value.isoformat().replace("+00:00", "Z")
+    if isinstance(value, Mapping) or hasattr(value, "to_dict"):
+        return as_resource(value)
+    raise InputError(f"a manifest holds a value of type {type(value).__name__}, which JSON does not have")
+
+
+def _documents(text: str, file: str) -> Iterator[Document]:
+    """Chooses the format by content: JSON parses some thirty times faster, and a pipe has no file name."""
+    if text.startswith("version https://git-lfs."):
+        raise InputError("a Git LFS pointer, not the file itself; run `git lfs pull`", file)
+    if not re.match(r"\s*[{\[]|\x1e", text):
+        yield from _yaml_documents(text, file)
         return
-    for document in chain(seen, remaining):
-        yield from manifests_in(document, file)
+    from healthkit.manifests.json import NotJsonError, json_documents
+
+    try:
+        yield from json_documents(text, file)
+    except NotJsonError as error:
+        yield from _rest_as_yaml(text, file, error)
+
+
+def _rest_as_yaml(text: str, file: str, json_error: "NotJsonError") -> Iterator[Document]:
+    """YAML's flow style starts with a brace too, and a stream may mix both formats."""
+    start = json_error.document_start
+    if json_error.offset - start > _SURELY_JSON:
+        raise json_error
+    line_start = text.rfind("\n", 0, start) + 1
+    indent = "" if text[line_start:start].strip() else text[line_start:start]
+    rest = "\n" * text.count("\n", 0, start) + indent + text[start:]
+    try:
+        yield from _yaml_documents(rest, file)
+    except InputError:
+        if _QUOTED_FIRST_KEY.match(text, start) and not _YAML_SEPARATOR.search(text, start):
+            raise json_error from None
+        raise
+
+
+def _yaml_documents(text: str, file: str) -> Iterator[Document]:
+    # Each format's parser is imported on use, so that neither waits for the other to load.
+    from healthkit.manifests.yaml import yaml_documents
+
+    return yaml_documents(text, file)

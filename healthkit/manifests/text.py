@@ -2,18 +2,24 @@
 
 import codecs
 import os
+import select
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from healthkit.manifests import limits
 from healthkit.model.errors import InputError
 
+if TYPE_CHECKING:
+    from threading import Event
+
 STDIN = "<stdin>"
+MAX_FILE_BYTES = 2 * 2**30
 
 _BOM = "\ufeff"
 _CHUNK_BYTES = 2**20
+_POLL_MILLISECONDS = 100
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _WIDE_ENCODINGS = {
     "utf-32-le": codecs.BOM_UTF32_LE,
@@ -23,24 +29,34 @@ _WIDE_ENCODINGS = {
 }
 
 
-def read_text(path: str | Path) -> str:
+class Wait(NamedTuple):
+    """When to give up on a pipe: at a time of `time.monotonic()`, or once `stop` is set."""
+
+    deadline: float | None = None
+    stop: "Event | None" = None
+
+
+_FOR_EVER = Wait()
+
+
+def read_text(path: str | Path, wait: Wait = _FOR_EVER) -> str:
     """The text of a file or a named pipe, with plain newlines and no byte order marks."""
     file = str(path)
     try:
-        with Path(path).open("rb") as stream:
-            return decode(_read_bounded(stream, file), file)
+        with open(path, "rb", opener=None if wait == _FOR_EVER else _open_at_once) as stream:
+            return decode(_read_bounded(stream, file, wait), file)
     except OSError as error:
         raise unreadable(error, file) from None
 
 
-def read_stdin() -> str:
+def read_stdin(wait: Wait) -> str:
     if sys.stdin is None:
         raise InputError("standard input is closed", STDIN)
     # Some parents leave it non-blocking, where a pause in the writing would pass for the end.
     with suppress(OSError, AttributeError):
         os.set_blocking(sys.stdin.fileno(), True)
     try:
-        return decode(_read_bounded(sys.stdin.buffer, STDIN), STDIN)
+        return decode(_read_bounded(sys.stdin.buffer, STDIN, wait), STDIN)
     except OSError as error:
         raise unreadable(error, STDIN) from None
 
@@ -71,24 +87,45 @@ def decode(data: bytes | bytearray, file: str) -> str:
     return text
 
 
-def _read_bounded(stream: BinaryIO, file: str) -> bytearray:
-    too_large = InputError(f"larger than {limits.MAX_FILE_BYTES // 2**30} GiB; split it into several files", file)
-    if _known_size(stream) > limits.MAX_FILE_BYTES:
+def _open_at_once(path: str, flags: int) -> int:
+    """A plain open of a named pipe would wait for a writer."""
+    descriptor = os.open(path, flags | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return descriptor
+
+
+def _read_bounded(stream: BinaryIO, file: str, wait: Wait) -> bytearray:
+    too_large = InputError(f"larger than {MAX_FILE_BYTES // 2**30} GiB; split it into several files", file)
+    if _known_size(stream) > MAX_FILE_BYTES:
         raise too_large
-    data = bytearray(stream.read(_CHUNK_BYTES))
-    if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
-        raise InputError("a compressed file; unpack it first", file)
-    if data.startswith(bytes(8)):
-        raise InputError("binary data, not text", file)
-    # A short read was the end. Asking again would make a terminal wait for a second Ctrl-D.
-    more = len(data) == _CHUNK_BYTES
-    while more and len(data) <= limits.MAX_FILE_BYTES:
-        chunk = stream.read(_CHUNK_BYTES)
+    data = bytearray()
+    while chunk := _next_chunk(stream, file, wait):
         data += chunk
-        more = len(chunk) == _CHUNK_BYTES
-    if len(data) > limits.MAX_FILE_BYTES:
-        raise too_large
+        if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
+            raise InputError("a compressed file; unpack it first", file)
+        if data.startswith(bytes(8)):
+            raise InputError("binary data, not text", file)
+        if len(data) > MAX_FILE_BYTES:
+            raise too_large
     return data
+
+
+def _next_chunk(stream: BinaryIO, file: str, wait: Wait) -> bytes:
+    if wait != _FOR_EVER and not stream.seekable():
+        poller = select.poll()
+        poller.register(stream, select.POLLIN)
+        while True:
+            is_ready = poller.poll(_POLL_MILLISECONDS)
+            if wait.stop is not None and wait.stop.is_set():
+                raise InputError("stopped while it was being read", file)
+            # A writer that has closed the pipe has finished in time, however late we read it.
+            is_closed = any(events & select.POLLHUP for _, events in is_ready)
+            if wait.deadline is not None and time.monotonic() >= wait.deadline and not is_closed:
+                raise InputError("still open when the timeout ran out; what writes to it has not finished", file)
+            if is_ready:
+                break
+    # read1 returns what has come so far, where read would wait for the whole chunk.
+    return getattr(stream, "read1", stream.read)(_CHUNK_BYTES)
 
 
 def _known_size(stream: BinaryIO) -> int:

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from healthkit.manifests import limits, scalars, templates
-from healthkit.manifests.document import Document
+from healthkit.manifests import scalars, templates
+from healthkit.manifests.document import TOO_DEEP, Document
 from healthkit.manifests.yaml_builder import Builder, BuildError
 from healthkit.model.errors import InputError
 
@@ -121,7 +121,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
         if templates.holds_template(suspects[suspect]):
             return InputError(templates.UNRENDERED, file, suspect)
     if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, so it may reach its own limit before ours
-        return InputError(limits.TOO_DEEP, file, line)
+        return InputError(TOO_DEEP, file, line)
     if re.match(r"[ -]*\t", suspects[line]):
         return InputError("not valid YAML: a tab in the indentation; use spaces", file, line)
     for pattern, cause in _SLIPS:

@@ -6,8 +6,8 @@ from typing import Any
 
 from yaml import AliasEvent, DocumentEndEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
 
-from healthkit.manifests import limits, scalars
-from healthkit.manifests.document import Document, KeyPath
+from healthkit.manifests import scalars
+from healthkit.manifests.document import MAX_DEPTH, TOO_DEEP, Document, KeyPath, alias_allowance, is_too_deep
 
 # What the open collection awaits, when it is not the value of a key.
 _KEY, _ITEM, _MERGE = object(), object(), object()
@@ -27,7 +27,7 @@ class Builder:
 
     def __init__(self, next_event: Callable[[], Any], file_length: int) -> None:
         self._next_event = next_event
-        self._allowance = limits.alias_allowance(file_length)
+        self._allowance = alias_allowance(file_length)
         self._expanded = 0
         # Saves resolving a scalar again, and lets equal keys share one string.
         self._known: dict[str, scalars.Scalar] = {}
@@ -43,8 +43,8 @@ class Builder:
         first = self._next_event()
         value = self._build(first, item_lines, repeated)
         if self._expanded > expanded_before:
-            if limits.is_too_deep(value):
-                raise BuildError(limits.TOO_DEEP, _line(first))
+            if is_too_deep(value):
+                raise BuildError(TOO_DEEP, _line(first))
             value = _unshared(value)
         return Document(value, _line(first), item_lines.get, self._braced, repeated)
 
@@ -69,8 +69,8 @@ class Builder:
                 elif kind is MappingStartEvent or kind is SequenceStartEvent:
                     if awaited is _KEY:
                         raise ValueError("a key must be text, not a list or a map")
-                    if len(parents) >= limits.MAX_DEPTH:
-                        raise ValueError(limits.TOO_DEEP)
+                    if len(parents) >= MAX_DEPTH:
+                        raise ValueError(TOO_DEEP)
                     if awaited is _ITEM and parents and parents[-1][1] in ("items", _ITEM):
                         item_lines[(*_path(parents), len(collection))] = _line(event)
                     if event.anchor is not None:

@@ -64,7 +64,7 @@ def _type_named_by(model_name: str) -> dict[str, str]:
     if not (name := re.fullmatch(_MODEL_NAME, model_name)):
         return {}
     version, kind = name[1].lower(), name[2]
-    if (group := _GROUP_OF.get(kind)) is None:
+    if (group := _GROUP_OF.get(kind.removesuffix("List"))) is None:
         return {"kind": kind}
     return {"apiVersion": f"{group}/{version}" if group else version, "kind": kind}
 

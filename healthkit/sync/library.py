@@ -1,44 +1,35 @@
 """`plan` and `sync` as functions."""
 
-import json
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
-from datetime import date
-from typing import cast
+import time
+from collections.abc import Callable, Iterable
 
 from healthkit.checks.evaluator import Evaluator
 from healthkit.checks.offline import known_kinds
 from healthkit.gate.rules import Policy
-from healthkit.manifests import Manifest, read_manifests
-from healthkit.model.client_models import AnyResource, as_resource
-from healthkit.model.errors import InputError
-from healthkit.model.resource import Resource, maps_at, text_at
+from healthkit.manifests import Sources, read_manifests
 from healthkit.model.results import Progress, Result
 from healthkit.sync.planning.planner import build_plan
 from healthkit.sync.planning.task import Plan
 
-Source = AnyResource | str | os.PathLike[str]
-
 _WIND_DOWN_SECONDS = 2.0
 
 
-def plan(
-    manifests: Source | Iterable[Source], *, namespace: str = "default", evaluator: Evaluator | None = None
-) -> Plan:
+def plan(manifests: Sources, *, namespace: str = "default", evaluator: Evaluator | None = None) -> Plan:
     """Orders manifests into phases and waves, and warns of what would hang. Touches no cluster.
 
     Each of `manifests` is a dict, a model of the kubernetes client, or the path of a file or folder.
     `namespace` is for objects that name none.
     """
-    gathered = _gather(manifests)
+    gathered = read_manifests(manifests)
     is_known = known_kinds(evaluator or Evaluator(), [manifest.resource for manifest in gathered])
     return build_plan(gathered, namespace, is_known)
 
 
 def sync(
     app: str,
-    manifests: Source | Iterable[Source],
+    manifests: Sources,
     *,
     namespace: str | None = None,
     kubeconfig: str | os.PathLike[str] | None = None,
@@ -66,7 +57,8 @@ def sync(
     from healthkit.live.session import Session
     from healthkit.sync import commands
 
-    gathered = _gather(manifests)
+    policy = policy or Policy()
+    gathered = read_manifests(manifests, whole=prune, deadline=time.monotonic() + policy.timeout)
     evaluator = evaluator or Evaluator()
     with connect(kubeconfig=None if kubeconfig is None else os.fspath(kubeconfig), context=context) as cluster:
         request = commands.Request(
@@ -83,36 +75,7 @@ def sync(
             force_conflicts=force_conflicts,
         )
         try:
-            with Session(cluster, evaluator, policy or Policy(), on_progress=on_progress, stop=stop) as session:
+            with Session(cluster, evaluator, policy, on_progress=on_progress, stop=stop) as session:
                 return commands.sync(session, request, gathered)
         finally:
             cluster.join_background(_WIND_DOWN_SECONDS)
-
-
-def _gather(sources: Source | Iterable[Source]) -> list[Manifest]:
-    manifests = []
-    # Newer clients' models are iterable, over their fields.
-    is_many = isinstance(sources, Iterable) and not hasattr(sources, "to_dict")
-    is_one = isinstance(sources, Mapping | str | os.PathLike) or not is_many
-    for source in cast(Iterable[object], [sources] if is_one else sources):
-        if isinstance(source, str | os.PathLike):
-            manifests += read_manifests([os.fspath(source)])
-        # A YAML loader gives None for an empty document.
-        elif source is not None:
-            manifests += _objects_in(json.loads(json.dumps(as_resource(source), default=_as_json)))
-    return manifests
-
-
-def _as_json(value: object) -> object:
-    # YAML loaders make dates of what Kubernetes reads as text.
-    if isinstance(value, date):
-        return value.isoformat().replace("+00:00", "Z")
-    if isinstance(value, Mapping):
-        return dict(value)
-    raise InputError(f"a manifest holds a value of type {type(value).__name__}, which JSON does not have")
-
-
-def _objects_in(resource: Resource) -> list[Manifest]:
-    if text_at(resource, "kind") == "List":
-        return [each for item in maps_at(resource, "items") for each in _objects_in(item)]
-    return [Manifest(resource, "")]

@@ -10,7 +10,7 @@ from healthkit.checks.evaluator import Evaluator
 from healthkit.checks.offline import judge_stream
 from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render.results import print_results
-from healthkit.manifests.collector import collector_paused
+from healthkit.manifests.reader import collector_paused
 from healthkit.model.annotations import counts_towards_overall, with_address_optional
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource

@@ -1,5 +1,6 @@
 """`healthkit sync`."""
 
+import time
 from typing import Any
 
 import click
@@ -59,7 +60,7 @@ def command(
 
     if not files:
         raise click.UsageError("Name the manifests, as in `healthkit sync shop -f manifests/`.")
-    manifests = list(options.manifests_from(files))
+    manifests = list(options.manifests_from(files, whole=flags["prune"], deadline=time.monotonic() + gate.timeout))
     title = f"{'dry run of' if dry_run else 'sync'} {app}"
     with gated.session_for(access, gate, title) as session:
         request = commands.Request(

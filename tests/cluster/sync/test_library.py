@@ -96,7 +96,7 @@ def test_what_a_yaml_loader_gives_is_taken_as_kubernetes_would(sync_shop, kube, 
 
 @pytest.mark.parametrize(
     ("manifests", "cause"),
-    [([], "no objects"), ({"apiVersion": "v1"}, "no kind"), (config_map("raw", {"key": b"value"}), "type bytes")],
+    [([], "no objects"), ({"apiVersion": "v1"}, "no `kind`"), (config_map("raw", {"key": b"value"}), "type bytes")],
 )
 def test_bad_input_raises_and_changes_nothing(sync_shop, control_plane, namespace, manifests, cause):
     with pytest.raises(HealthkitError, match=cause):

@@ -36,8 +36,6 @@ def test_a_folder_is_read_at_every_depth_in_order(tmp_path):
         ("patch.json", '[{"op": "remove"}]', "none of apiVersion, kind and metadata"),
         ("empty.yaml", "# nothing\n", "empty"),
         ("Chart.yaml", "apiVersion: v2\nname: shop", "Helm"),
-        ("kustomization.yaml", "kind: Kustomization\nresources: []", "kustomize"),
-        ("part.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component", "kustomize"),
         ("._pod.yaml", "\0", "archiver"),
         (".git/pod.yaml", POD, "hidden folder"),
     ],

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from healthkit import InputError
-from healthkit.manifests import limits, read_manifests
+from healthkit.manifests import document, read_manifests
+from healthkit.manifests import text as reader
 
 HEAD = "apiVersion: v1\nkind: Secret\n"
 POD = '{"apiVersion": "v1", "kind": "Pod"}'
@@ -121,14 +122,14 @@ def test_nesting_is_limited_alike_in_both_formats(read, refusal, start):
     def nested(depth):
         return start + POD[:-1] + ', "spec": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
 
-    assert len(read(nested(limits.MAX_DEPTH))) == 1
-    assert refusal(nested(limits.MAX_DEPTH + 1)).cause == limits.TOO_DEEP
-    assert refusal(nested(100_000)).cause == limits.TOO_DEEP
+    assert len(read(nested(document.MAX_DEPTH))) == 1
+    assert refusal(nested(document.MAX_DEPTH + 1)).cause == document.TOO_DEEP
+    assert refusal(nested(100_000)).cause == document.TOO_DEEP
 
 
 def test_aliases_cannot_nest_past_the_limit(refusal):
-    chain = "".join(f"a{level + 1}: &a{level + 1} [*a{level}]\n" for level in range(limits.MAX_DEPTH))
-    assert refusal(f"{HEAD}a0: &a0 []\n{chain}").cause == limits.TOO_DEEP
+    chain = "".join(f"a{level + 1}: &a{level + 1} [*a{level}]\n" for level in range(document.MAX_DEPTH))
+    assert refusal(f"{HEAD}a0: &a0 []\n{chain}").cause == document.TOO_DEEP
 
 
 @pytest.mark.parametrize("template", ["[{0}, {0}, {0}]", "{{<<: [{0}, {0}, {0}]}}"])
@@ -143,7 +144,7 @@ def test_a_long_string_counts_each_time_it_is_aliased(refusal):
 
 def test_an_oversized_file_is_refused_unread(tmp_path):
     with (path := tmp_path / "sparse.json").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
+        file.truncate(reader.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="larger than 2 GiB"):
         read_manifests([path])
 
