@@ -1,9 +1,13 @@
 import time
+from itertools import groupby, islice
 
 import pytest
 
 from tests.cluster.harness.kube import KubeError
+from tests.cluster.harness.node.follow import changes
 from tests.manifests import manifest
+
+PROBE = {"httpGet": {"port": 8080}, "periodSeconds": 1}
 
 
 def container(tag="1.0", name="main", **fields):
@@ -109,10 +113,41 @@ def test_a_bad_image_waits_until_replaced(kube, namespace, status_when, event, t
 )
 def test_a_crash_loops_and_leaves_a_log(kube, namespace, status_when, tag, code, reason, line):
     kube.apply(pod(tag), namespace)
-    (status,) = status_when(lambda status: status["containerStatuses"][0]["restartCount"])["containerStatuses"]
+    backing_off = status_when(lambda status: status["containerStatuses"][0]["state"]["waiting"]["message"])
+    (status,) = backing_off["containerStatuses"]
     assert status["state"]["waiting"]["reason"] == "CrashLoopBackOff"
     assert status["lastState"]["terminated"].items() >= {"exitCode": code, "reason": reason}.items()
     assert kube.log(namespace, "web", previous="true", tailLines=1).startswith(line)
+
+
+@pytest.mark.parametrize(
+    ("fields", "states"),
+    [
+        ({"tag": "missing"}, ["ErrImagePull", "ImagePullBackOff", "ErrImagePull"]),
+        ({"tag": "crash-after-0.3"}, ["ready", "Error", "ready", "Error"]),
+        ({"tag": "crash-after-0.3", "readinessProbe": PROBE}, ["running", "Error", "running", "Error"]),
+        ({"tag": "crash-times-2"}, ["Error", "CrashLoopBackOff", "ready"]),
+    ],
+)
+def test_a_failing_container_goes_through_the_kubelets_states(kube, namespace, fields, states):
+    version = kube.apply(pod(containers=[container(**fields)]), namespace)["metadata"]["resourceVersion"]
+
+    def reported():
+        for _, changed in changes(kube, kube.path("v1", "Pod", namespace), "", version):
+            for status in changed["status"].get("containerStatuses", []):
+                ((state, details),) = status["state"].items()
+                yield "ready" if status["ready"] else details.get("reason", state)
+
+    assert [state for state, _ in islice(groupby(reported()), len(states))] == states
+
+
+def test_a_pods_warnings_stop_at_the_rate_limit_and_its_other_events_go_on(kube, namespace, event):
+    kube.apply(pod(containers=[container("unready", readinessProbe=PROBE)]), namespace)
+    kube.until(lambda: event("Unhealthy")["count"] >= 25)
+    time.sleep(0.5)
+    kube.delete("v1", "Pod", namespace, "web")
+    assert event("Killing")["type"] == "Normal"
+    assert event("Unhealthy")["count"] in (25, 26)  # On a very slow machine, the allowance has gained one.
 
 
 def test_a_failing_probe_is_counted_on_one_event(kube, namespace, status_when, event):

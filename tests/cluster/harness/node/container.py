@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 
 from .behaviour import Behaviour
 
-# Back-offs take a tenth of the time that the kubelet's messages state.
+# Back-offs, probe periods and the Event rate limit take a tenth of the kubelet's time.
 SPEED_UP = 10
+# The kubelet reports a failure first, and the back-off only at the pod's next sync, 1 to 15 s later.
+FAILURE_SHOWN_SECONDS = 5 / SPEED_UP
 
 
 def timestamp():
@@ -17,7 +19,6 @@ def timestamp():
 
 class BackOff:
     def __init__(self):
-        self.attempts = 0
         self.seconds = 0
         self.due = 0.0
 
@@ -26,7 +27,6 @@ class BackOff:
 
     def fail(self):
         self.seconds = min(self.seconds * 2, 300) or 10
-        self.attempts += 1
         self.due = time.monotonic() + self.seconds / SPEED_UP
 
 
@@ -39,7 +39,9 @@ class Container:
         policy = pod.resource["spec"]["restartPolicy"]
         self.policy = "Always" if self.sidecar else "OnFailure" if init and policy == "Always" else policy
         self.back_off = BackOff()
-        self.started_at = time.monotonic()
+        self.entered_at = time.monotonic()
+        self.next_probe = 0.0
+        self.stopped = False
         self.status = status or {"name": spec["name"], "image": spec["image"], "imageID": "", "restartCount": 0}
         if not status:
             self.status["lastState"] = {}
@@ -47,11 +49,13 @@ class Container:
 
     @property
     def behaviour(self):
-        return Behaviour.of(self.status["image"])
+        return Behaviour.of(self.status["image"], self.status["restartCount"])
 
     @property
     def exit_code(self):
-        return self.status["state"].get("terminated", {}).get("exitCode")
+        """The code with which it has ended for good, or None."""
+        code = self.status["state"].get("terminated", {}).get("exitCode")
+        return None if self._restarts_after(code) else code
 
     def advance(self, spec):
         self.spec = spec
@@ -61,15 +65,22 @@ class Container:
             if "running" in self.status["state"]:
                 self._event("Normal", "Killing", f"Container {spec['name']} definition changed, will be restarted")
                 self.status["lastState"] = {"terminated": self._termination(0)}
+            elif "terminated" in self.status["state"]:
+                self.status["lastState"] = self.status["state"]
             self.status["image"] = spec["image"]
             self.back_off = BackOff()
             self._enter(waiting={"reason": "ContainerCreating"})
+        if "terminated" in self.status["state"]:
+            self._prepare_restart()
+            if self.status["restartCount"]:  # Its CrashLoopBackOff is reported, however late this turn came.
+                return
         if "waiting" in self.status["state"]:
             self._try_to_start()
         if "running" in self.status["state"]:
             self._run()
 
     def stop(self):
+        self.stopped = True
         if "running" in self.status["state"]:
             self._event("Normal", "Killing", f"Stopping container {self.spec['name']}")
             self._enter(terminated=self._termination(0 if self.policy == "Always" else 143))
@@ -108,24 +119,25 @@ class Container:
             f'rpc error: code = NotFound desc = failed to pull and unpack image "{image}": '
             f'failed to resolve reference "{image}": {image}: not found'
         )
-        events = [
-            ("Normal", "Pulling", f'Pulling image "{image}"'),
-            ("Warning", "Failed", f'Failed to pull image "{image}": {cause}'),
-            ("Warning", "Failed", "Error: ErrImagePull"),
-        ]
-        if not self.back_off.attempts:
-            self._enter(waiting={"reason": "ErrImagePull", "message": cause})
-        elif self.back_off.is_due():
+        if self.status["state"]["waiting"]["reason"] != "ErrImagePull":
+            if self.back_off.is_due():
+                self.back_off.fail()
+                self._enter(waiting={"reason": "ErrImagePull", "message": cause})
+                self._event("Normal", "Pulling", f'Pulling image "{image}"')
+                self._event("Warning", "Failed", f'Failed to pull image "{image}": {cause}')
+                self._event("Warning", "Failed", "Error: ErrImagePull")
+                self.pod.wake_at(self.entered_at + FAILURE_SHOWN_SECONDS)
+        elif self._has_lasted(FAILURE_SHOWN_SECONDS):
             message = f'Back-off pulling image "{image}"'
             self._enter(waiting={"reason": "ImagePullBackOff", "message": f"{message}: ErrImagePull: {cause}"})
-            events += [("Normal", "BackOff", message), ("Warning", "Failed", "Error: ImagePullBackOff")]
-        self._repeat(*events)
+            self._event("Normal", "BackOff", message)
+            self._event("Warning", "Failed", "Error: ImagePullBackOff")
+        self.pod.wake_at(self.back_off.due)
 
     def _start(self):
         name, image = self.spec["name"], self.spec["image"]
         self._event("Normal", "Created", f"Created container: {name}")
         self._event("Normal", "Started", f"Started container {name}")
-        self.started_at = time.monotonic()
         self.status["restartCount"] += "terminated" in self.status["lastState"]
         self.status["containerID"] = f"containerd://{secrets.token_hex(32)}"
         self.status["imageID"] = f"{image.rsplit(':', 1)[0]}@sha256:{hashlib.sha256(image.encode()).hexdigest()}"
@@ -134,37 +146,60 @@ class Container:
     def _run(self):
         behaviour, release = self.behaviour, self.pod.release_code
         if behaviour.exit_code is not None:
-            self._exit(behaviour.exit_code)
+            if self._has_lasted(behaviour.seconds):
+                self._exit(behaviour.exit_code)
+            elif "readinessProbe" in self.spec:
+                address = f"{self.pod.address}:8080"
+                self._fail_probe(f'Get "http://{address}/": dial tcp {address}: connect: connection refused')
+            else:
+                self.status["ready"] = self.sidecar or not self.init
         elif behaviour.name == "unready":
-            self._repeat(("Warning", "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 503"))
+            self._fail_probe("HTTP probe failed with statuscode: 503")
         elif behaviour.name == "hold" and release != 0:
             if release is not None:
                 self._exit(release)
-        elif not self.status["ready"] and time.monotonic() < self.started_at + behaviour.number:
-            self.pod.wake_at(self.started_at + behaviour.number)
-        elif self.policy == "Always":
-            self.status["ready"] = True
-        else:
-            self._exit(0)
+        elif self.status["ready"] or self._has_lasted(behaviour.seconds):
+            if self.policy == "Always":
+                self.status["ready"] = True
+            else:
+                self._exit(0)
+
+    def _fail_probe(self, output):
+        if time.monotonic() >= self.next_probe:
+            period = self.spec.get("readinessProbe", {}).get("periodSeconds", 10)
+            self.next_probe = time.monotonic() + period / SPEED_UP
+            self._event("Warning", "Unhealthy", f"Readiness probe failed: {output}")
+        self.pod.wake_at(self.next_probe)
 
     def _exit(self, code):
-        termination = self._termination(code)
-        if self.policy == "Never" or (self.policy == "OnFailure" and code == 0):
-            self._enter(terminated=termination)
+        self._enter(terminated=self._termination(code))
+        if not self._restarts_after(code):
             self.status["ready"] = self.init and code == 0
             return
-        self.status["lastState"] = {"terminated": termination}
-        if self.status["restartCount"] == 0:  # The first restart is immediate.
-            self._start()
-            self._run()
-            return
-        self.back_off.fail()
-        self.pod.wake_at(self.back_off.due)
-        name, (minutes, seconds) = self.spec["name"], divmod(self.back_off.seconds, 60)
-        delay = f"{minutes}m{seconds}s" if minutes else f"{seconds}s"
-        message = f"back-off {delay} restarting failed container={name} pod={self.pod.label}"
-        self._enter(waiting={"reason": "CrashLoopBackOff", "message": message})
-        self._event("Warning", "BackOff", f"Back-off restarting failed container {name} in pod {self.pod.label}")
+        if self.status["restartCount"]:  # The first restart has no back-off.
+            self.back_off.fail()
+            name = self.spec["name"]
+            self._event("Warning", "BackOff", f"Back-off restarting failed container {name} in pod {self.pod.label}")
+        self.pod.wake_at(self.entered_at + 1 / SPEED_UP)
+
+    def _restarts_after(self, code):
+        return not self.stopped and (self.policy == "Always" or (self.policy == "OnFailure" and code != 0))
+
+    def _prepare_restart(self):
+        if self._has_lasted(FAILURE_SHOWN_SECONDS if self.status["restartCount"] else 1 / SPEED_UP):
+            minutes, seconds = divmod(self.back_off.seconds, 60)
+            delay = f"{minutes}m{seconds}s" if minutes else f"{seconds}s"
+            message = f"back-off {delay} restarting failed container={self.spec['name']} pod={self.pod.label}"
+            self.status["lastState"] = self.status["state"]
+            self._enter(waiting={"reason": "CrashLoopBackOff", "message": message})
+            self.pod.wake_at(self.back_off.due)
+
+    def _has_lasted(self, seconds):
+        """Whether the present state is that old. If not, the pod is woken when it is."""
+        if time.monotonic() >= self.entered_at + seconds:
+            return True
+        self.pod.wake_at(self.entered_at + seconds)
+        return False
 
     def _termination(self, code):
         return {
@@ -176,6 +211,7 @@ class Container:
         }
 
     def _enter(self, **state):
+        self.entered_at = time.monotonic()
         self.status.update(state=state, ready=False, started="running" in state)
 
     def _repeat(self, *events):

@@ -1,18 +1,25 @@
-"""Reports Events as the kubelet does: in the background, with repeats counted on one Event."""
+"""Reports Events as the kubelet does: in the background, with repeats counted on one Event, and rate-limited."""
 
+import collections
 import queue
 import time
 import traceback
 
 from ..kube import ignoring
-from .container import timestamp
+from .container import SPEED_UP, timestamp
+
+# client-go's spam filter. A pod has one allowance for its Normal Events, and one for its Warnings.
+BURST = 25
+REFILL_SECONDS = 300 / SPEED_UP
 
 
 class Recorder:
     def __init__(self, kube, node_name):
         self._kube, self._node_name = kube, node_name
         self._queue = queue.SimpleQueue()
-        self._sent = {}
+        self._names = {}
+        self._counts = collections.Counter()
+        self._allowances = {}
 
     def record(self, pod, type, reason, message, field):
         target = {key: pod["metadata"][key] for key in ("namespace", "name", "uid", "resourceVersion")}
@@ -29,10 +36,14 @@ class Recorder:
 
     def _send(self, target, type, reason, message):
         key, now = (target["uid"], target["fieldPath"], reason, message), timestamp()
-        name, count = self._sent.get(key, (f"{target['name'][:230]}.{time.time_ns():x}", 0))
-        if count:
-            self._kube.patch("v1", "Event", target["namespace"], name, {"count": count + 1, "lastTimestamp": now})
+        self._counts[key] += 1  # One that is dropped still counts in the next that is sent.
+        if not self._allows(target["uid"], type):
+            return
+        count = self._counts[key]
+        if name := self._names.get(key):
+            self._kube.patch("v1", "Event", target["namespace"], name, {"count": count, "lastTimestamp": now})
         else:
+            name = f"{target['name'][:230]}.{time.time_ns():x}"
             event = {
                 "apiVersion": "v1",
                 "kind": "Event",
@@ -41,7 +52,7 @@ class Recorder:
                 "type": type,
                 "reason": reason,
                 "message": message,
-                "count": 1,
+                "count": count,
                 "firstTimestamp": now,
                 "lastTimestamp": now,
                 "source": {"component": "kubelet", "host": self._node_name},
@@ -49,4 +60,12 @@ class Recorder:
                 "reportingInstance": self._node_name,
             }
             self._kube.create(event)
-        self._sent[key] = name, count + 1
+            self._names[key] = name
+
+    def _allows(self, uid, type):
+        now = time.monotonic()
+        left, since = self._allowances.get((uid, type), (BURST, now))
+        left = min(BURST, left + (now - since) / REFILL_SECONDS)
+        allowed = left >= 1
+        self._allowances[uid, type] = left - allowed, now
+        return allowed

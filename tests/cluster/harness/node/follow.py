@@ -20,7 +20,7 @@ def follow(kube, api_version, kind, on_change, on_delete=lambda resource: None, 
             known = present
             for item in listed["items"]:
                 on_change(item)
-            for change, item in _changes(kube, path, fields, listed["metadata"]["resourceVersion"]):
+            for change, item in changes(kube, path, fields, listed["metadata"]["resourceVersion"]):
                 if change == "DELETED":
                     known.pop(item["metadata"]["uid"], None)
                     on_delete(item)
@@ -32,7 +32,7 @@ def follow(kube, api_version, kind, on_change, on_delete=lambda resource: None, 
             time.sleep(0.3)
 
 
-def _changes(kube, path, fields, version):
+def changes(kube, path, fields, version):
     while True:
         query = {"fieldSelector": fields, "resourceVersion": version, "timeoutSeconds": 50, "allowWatchBookmarks": 1}
         with kube.open("GET", path, watch=1, **query) as response:

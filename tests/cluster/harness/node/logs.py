@@ -38,8 +38,9 @@ def _log(pod, container, query):
     statuses = pod["status"].get("initContainerStatuses", []) + pod["status"].get("containerStatuses", [])
     if not (status := next((each for each in statuses if each["name"] == container), None)):
         return 400, f"{subject} is not available"
-    state = status["state"]
+    state, restarts = status["state"], status["restartCount"]
     if query.get("previous") == "true":
+        restarts -= "waiting" not in state
         if not (state := status["lastState"]):
             return 400, f"previous terminated {subject} not found"
     elif "waiting" in state:
@@ -47,6 +48,7 @@ def _log(pod, container, query):
         why = {"ErrImagePull": "image can't be pulled", "ImagePullBackOff": "trying and failing to pull image"}
         if not (state := status["lastState"]):
             return 400, f"{subject} is waiting to start: {why.get(reason, reason)}"
-    lines = Behaviour.of(status["image"]).log(state.get("terminated", {}).get("exitCode")).splitlines(keepends=True)
+    exit_code = state.get("terminated", {}).get("exitCode")
+    lines = Behaviour.of(status["image"], restarts).log(exit_code).splitlines(keepends=True)
     text = "".join(lines[max(0, len(lines) - int(query.get("tailLines", len(lines)))) :])
     return 200, text[: int(query.get("limitBytes", len(text)))]

@@ -19,6 +19,8 @@ class Pod:
         metadata, spec, status = resource["metadata"], resource["spec"], resource["status"]
         self.namespace, self.name, self.uid = metadata["namespace"], metadata["name"], metadata["uid"]
         self.label = f"{self.name}_{self.namespace}({self.uid})"
+        own_address = POD_NETWORK[int(self.uid[:8], 16) % POD_NETWORK.num_addresses]
+        self.address = "127.0.0.1" if spec.get("hostNetwork") else str(own_address)
         self.has_init_containers = bool(spec.get("initContainers"))
         self.next_wake = math.inf
         self.reported = None
@@ -69,7 +71,7 @@ class Pod:
             self._advance_containers()
         phase = self._phase()
         if phase in ("Succeeded", "Failed"):
-            self._stop(each for each in self.init_containers if each.sidecar and each.status["started"])
+            self._stop(each for each in self.init_containers if each.sidecar and "containerID" in each.status)
         return self._status(phase)
 
     def _stop(self, containers):
@@ -116,9 +118,7 @@ class Pod:
             "containerStatuses": [each.status for each in self.containers],
         }
         if self._mounted:
-            address = str(POD_NETWORK[int(self.uid[:8], 16) % POD_NETWORK.num_addresses])
-            address = "127.0.0.1" if self.resource["spec"].get("hostNetwork") else address
-            status.update(podIP=address, podIPs=[{"ip": address}])
+            status.update(podIP=self.address, podIPs=[{"ip": self.address}])
         return copy.deepcopy(status)
 
     def _updated_conditions(self, phase):
