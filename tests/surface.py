@@ -14,8 +14,7 @@ from healthkit import Cause, ObjectRef, Status, Verdict
 from healthkit.checks.plugins import api as hooks
 from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
-from healthkit.cli.render.outcome import print_outcome
-from healthkit.cli.render.preview import print_preview
+from healthkit.cli.render.outcome import print_outcome, print_preview
 from healthkit.cli.render.results import print_results
 from healthkit.cli.root import Root, run
 from healthkit.model.results import ApplyResult

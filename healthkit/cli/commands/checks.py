@@ -10,8 +10,7 @@ from healthkit.checks.evaluator import registry_of
 from healthkit.cli import options
 from healthkit.cli.render import streams
 from healthkit.cli.render.json import VERSION
-from healthkit.cli.render.style import BOLD, DIM, Style
-from healthkit.cli.render.text import cell_width, pad, plain
+from healthkit.cli.render.text import BOLD, DIM, Style, cell_width, pad, plain
 from healthkit.kit.listing import Listed, list_checks
 
 _MOST_SHADOWS_SHOWN = 5

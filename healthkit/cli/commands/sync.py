@@ -77,7 +77,7 @@ def command(
         else:
             result = commands.sync(session, request, manifests)
     if dry_run:
-        from healthkit.cli.render.preview import print_preview
+        from healthkit.cli.render.outcome import print_preview
 
         return print_preview(title, forecast, output)
     return print_outcome(title, result, output)

@@ -8,8 +8,7 @@ from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
 from healthkit.cli import exit_codes, options
 from healthkit.cli.render import streams
-from healthkit.cli.render.style import RED
-from healthkit.cli.render.text import plain
+from healthkit.cli.render.text import RED, plain
 from healthkit.kit.cases import find_cases
 from healthkit.kit.runner import CaseRunner, describe_failure, missing_open_libs
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from healthkit.cli.render.json import VERSION, identity
 from healthkit.cli.render.streams import print_lines, result_style
-from healthkit.cli.render.style import BOLD, Style
-from healthkit.cli.render.text import plain
+from healthkit.cli.render.text import BOLD, Style, plain
 from healthkit.model.results import Phase
 from healthkit.model.times import format_duration
 from healthkit.sync.engine.record import Operation, Record, Run

@@ -1,4 +1,4 @@
-"""What is known of the current step, for the views of progress."""
+"""The latest report of each object in the current step, for the live table and the change log."""
 
 import re
 from dataclasses import dataclass
@@ -29,14 +29,14 @@ class Row:
 
 
 class Board:
-    """A `Progress` may tell of only some of the step's objects, so the rows add up until the step changes."""
+    """A `Progress` may report only some of the step's objects, so the rows add up until the step changes."""
 
     def __init__(self, step: str, now: float) -> None:
         self.step, self.since = step, now
         self.rows: dict[ObjectRef, Row] = {}
         self.done = self.total = 0
 
-    def take_in(self, progress: Progress, now: float) -> list[Row]:
+    def update(self, progress: Progress, now: float) -> list[Row]:
         """Returns the rows whose reports differ from the last ones."""
         self.done, self.total = progress.done, progress.total
         changed = []
@@ -50,7 +50,7 @@ class Board:
             row.until = None if is_awaited(report) else now if row.until is None else row.until
             changed.append(row)
         if not progress.step and len(self.rows) > len(progress.resources) > 0:
-            # A wait tells of all its objects each time, and drops those that a rollout has replaced.
+            # A wait reports all its objects each time, and drops those that a rollout has replaced.
             self.rows = {report.object: self.rows[report.object] for report in progress.resources}
         return changed
 
@@ -77,10 +77,10 @@ def is_removed(report: ResourceReport) -> bool:
 
 
 def state_of(report: ResourceReport) -> str:
-    """What is being removed has no health to speak of."""
+    """The health status or, for an object that is being removed, the result."""
     return report.result if is_removed(report) or report.result == ApplyResult.DELETING else report.verdict.status
 
 
-def timeless(text: str) -> str:
-    """Without what changes by the mere passing of time."""
+def without_ages(text: str) -> str:
+    """The text without its ages and counts, which change while nothing happens."""
     return _AGES_AND_TALLIES.sub("", text)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from healthkit.cli.render.style import BOLD, CYAN, Style
-from healthkit.cli.render.text import cell_width, plain, plain_lines, wrap
+from healthkit.cli.render.text import BOLD, CYAN, Style, cell_width, plain, plain_lines, wrap
 from healthkit.model.cause import Cause
 from healthkit.model.identity import is_built_in
 from healthkit.model.results import ResourceReport

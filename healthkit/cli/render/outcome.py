@@ -1,22 +1,37 @@
-"""The end of a wait, a sync or a delete: what is stuck, the evidence, and where the time went."""
+"""Prints the end of a wait, a sync, a dry run or a delete: what is stuck, the evidence, and where the time went."""
 
 import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from healthkit.cli import exit_codes
-from healthkit.cli.render.board import timeless, urgency
+from healthkit.cli.render.board import urgency, without_ages
 from healthkit.cli.render.causes import report_lines
 from healthkit.cli.render.json import identity, json_lines
 from healthkit.cli.render.streams import print_lines, result_style
-from healthkit.cli.render.style import BOLD, Style
-from healthkit.cli.render.text import plain_lines, wrap
-from healthkit.cli.render.timeline import timeline_lines
+from healthkit.cli.render.text import (
+    BOLD,
+    CYAN,
+    DIM,
+    GREEN,
+    RED,
+    Style,
+    cell_width,
+    pad,
+    plain,
+    plain_lines,
+    shorten,
+    wrap,
+)
 from healthkit.model.cause import walk_causes
-from healthkit.model.results import ApplyResult, Phase, ResourceReport, Result
+from healthkit.model.results import ApplyResult, Phase, ResourceReport, Result, Span
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
+
+if TYPE_CHECKING:
+    from healthkit.sync.preview import Preview
 
 _INDENT = "  "
 _MOST_SHOWN = 10
@@ -27,9 +42,12 @@ _ENDINGS = {
     Phase.TERMINATED: "was terminated",
 }
 # How the gate words a failure.
-_CULPRIT = re.compile(r"^(probably |not gone by the deadline: )?\w+/\S+: ")
-_GATES_REMARK = re.compile(r" \((still so|gave up) after \S+\)|^and \d+ more$")
+_OBJECT_PREFIX = re.compile(r"^(probably |not gone by the deadline: )?\w+/\S+: ")
+_GATE_SUFFIX = re.compile(r" \((still so|gave up) after \S+\)|^and \d+ more$")
 _GRACE = re.compile(r"\(still so after (\S+)\)")
+_MOST_STEPS = 20
+_TRACK, _NARROW_TRACK = 24, 10
+_DIFF_COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
 
 
 def print_outcome(title: str, result: Result, output: str, extra: Mapping[str, object] | None = None) -> int:
@@ -50,14 +68,14 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
     yield style.mark(Status.HEALTHY if result.phase is Phase.SUCCEEDED else Status.DEGRADED) + style.paint(first, BOLD)
     yield from (_INDENT + style.paint(line, BOLD) for line in rest)
 
-    unwell = [report for report in result.resources if _is_unwell(report)]
+    unhealthy = [report for report in result.resources if _is_unhealthy(report)]
     shown = heapq.nsmallest(
-        _MOST_SHOWN, unwell, key=lambda report: (f"{report.object}: " not in result.message, urgency(report))
+        _MOST_SHOWN, unhealthy, key=lambda report: (f"{report.object}: " not in result.message, urgency(report))
     )
-    yield from _indented(_still_unsaid(result.message, shown), style)
+    yield from _indented(_not_shown_below(result.message, shown), style)
     for report in shown:
         yield from report_lines(report, style, _INDENT)
-    if more := len(unwell) - len(shown):
+    if more := len(unhealthy) - len(shown):
         yield from _indented(f"and {more:,} more that are not Healthy; -o json lists them all", style)
     if outlasted := _GRACE.search(result.message):
         yield from _indented(f"The fault outlasted --grace ({outlasted[1]}).", style)
@@ -66,7 +84,7 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
             yield from _indented(f"kept {report.object}: {report.verdict.message}", style)
     if len(result.timeline) > 1:
         yield ""
-        yield from timeline_lines(result.timeline, style)
+        yield from _timeline_lines(result.timeline, style)
 
 
 def _headline(title: str, result: Result) -> str:
@@ -75,17 +93,17 @@ def _headline(title: str, result: Result) -> str:
     headline = f"{title} {ending}{where} after {format_duration(result.seconds)}"
     if result.phase is not Phase.SUCCEEDED or not result.resources:
         return headline
-    fates = Counter(re.sub(r"(?<=.)(?=[A-Z])", " ", report.result).lower() or "passed" for report in result.resources)
-    return f"{headline}: " + ", ".join(f"{count:,} {fate}" for fate, count in fates.items())
+    results = Counter(re.sub(r"(?<=.)(?=[A-Z])", " ", report.result).lower() or "passed" for report in result.resources)
+    return f"{headline}: " + ", ".join(f"{count:,} {name}" for name, count in results.items())
 
 
-def _is_unwell(report: ResourceReport) -> bool:
+def _is_unhealthy(report: ResourceReport) -> bool:
     return report.verdict.status is not Status.HEALTHY and report.result != ApplyResult.NOT_REACHED
 
 
-def _still_unsaid(message: str, shown: Sequence[ResourceReport]) -> str:
-    """The message is made to stand alone, so most of it is in the reports that are printed beneath it."""
-    said = timeless(
+def _not_shown_below(message: str, shown: Sequence[ResourceReport]) -> str:
+    """The parts of the result's message that the reports beneath it do not repeat."""
+    said = without_ages(
         "\n".join(
             f"{report.verdict.status} {report.verdict.message} "
             + " ".join(cause.message for cause in walk_causes(report.causes))
@@ -98,8 +116,8 @@ def _still_unsaid(message: str, shown: Sequence[ResourceReport]) -> str:
             message = message.replace(f"{report.object}: {report.verdict.message}", "")
     unsaid = []
     for clause in filter(None, (part.removeprefix(". ") for part in message.split("; "))):
-        gist = _GATES_REMARK.sub("", _CULPRIT.sub("", clause))
-        if not shown or timeless(gist) not in said:
+        gist = _GATE_SUFFIX.sub("", _OBJECT_PREFIX.sub("", clause))
+        if not shown or without_ages(gist) not in said:
             unsaid.append(clause)
     return "; ".join(unsaid)
 
@@ -130,3 +148,43 @@ def _top_level(result: Result) -> dict[str, object]:
         **({"deferred": list(map(identity, result.deferred))} if result.deferred else {}),
         **({"timeline": timeline} if timeline else {}),
     }
+
+
+def _timeline_lines(timeline: Sequence[Span], style: Style) -> Iterator[str]:
+    longest = set(heapq.nlargest(_MOST_STEPS, timeline, key=lambda span: (not span.succeeded, span.seconds)))
+    spans = [span for span in timeline if span in longest]
+    began = min(span.start for span in timeline)
+    total = max(span.start + span.seconds for span in timeline) - began or 1.0
+    step_width = max(cell_width(plain(span.step)) for span in spans)
+    track = _TRACK if (style.width or 80) >= 72 else _NARROW_TRACK
+    for span in spans:
+        start = min(round((span.start - began) / total * track), track - 1)
+        length = min(round((span.start + span.seconds - began) / total * track), track) - start
+        bar = ("█" * length or "▏") if style.unicode else ("#" * length or "|")
+        placed = " " * start + style.paint(bar, GREEN if span.succeeded else RED) + " " * (track - start - len(bar))
+        slowest = plain(span.slowest)
+        if style.width is not None:
+            slowest = shorten(slowest, style.width - step_width - track - 13, style.ellipsis)
+        step, seconds = pad(plain(span.step), step_width), format_duration(span.seconds)
+        yield f"  {step}  {placed} {seconds:>6}  {style.paint(slowest, DIM)}".rstrip()
+    if shorter := len(timeline) - len(spans):
+        yield style.paint(f"  and {shorter:,} shorter step{'s' if shorter > 1 else ''}", DIM)
+
+
+def print_preview(title: str, preview: "Preview", output: str) -> int:
+    if output != "json":
+        print_lines(_diff_lines(preview, result_style()))
+    diffs = [{"object": identity(ref), "diff": diff} for ref, diff in preview.diffs.items()]
+    return print_outcome(title, preview.result, output, {"dryRun": True, "diffs": diffs})
+
+
+def _diff_lines(preview: "Preview", style: Style) -> Iterator[str]:
+    for report in preview.result.resources:
+        where = f" in {report.object.namespace}" if report.object.namespace else ""
+        detail = f"  {plain(report.verdict.message)}" if report.verdict.message else ""
+        yield f"{report.result:<12} {style.paint(plain(f'{report.object}{where}'), BOLD)}{detail}"
+        for line in preview.diffs.get(report.object, "").split("\n")[2:]:
+            yield "    " + (
+                style.paint(plain(line), _DIFF_COLOURS[line[0]]) if line[:1] in _DIFF_COLOURS else plain(line)
+            )
+    yield ""

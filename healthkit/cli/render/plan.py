@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from healthkit.cli.render import streams
 from healthkit.cli.render.json import VERSION, identity
-from healthkit.cli.render.style import BOLD, DIM, Style
-from healthkit.cli.render.text import plain
+from healthkit.cli.render.text import BOLD, DIM, Style, plain
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, text_at
 from healthkit.sync.planning.planner import label, tasks_in

@@ -1,14 +1,30 @@
-"""Shows a wait, a sync or a delete while it goes on, on stderr."""
+"""Shows a wait, a sync or a delete while it goes on: a live table on a terminal, otherwise a line per change."""
 
+import heapq
 import os
 import sys
 import threading
+import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from healthkit.cli.render.change_log import ChangeLog
-from healthkit.cli.render.style import Style
-from healthkit.model.results import Progress
+from healthkit.cli.render import streams
+from healthkit.cli.render.board import Board, is_removed, state_of, urgency, without_ages
+from healthkit.cli.render.causes import cause_lines, message_of
+from healthkit.cli.render.text import Style, first_line, plain
+from healthkit.model.cause import walk_causes
+from healthkit.model.identity import ObjectRef
+from healthkit.model.results import ApplyResult, Progress, ResourceReport
+from healthkit.model.times import format_duration
+from healthkit.model.verdict import Status
+
+HEARTBEAT_SECONDS = 30.0
+_MOST_NAMED, _MOST_AT_ONCE = 30, 12
+_COUNTING_SECONDS = 5.0
+_MOST_AWAITED_NAMED = 3
+# The first verdict follows these at once.
+_JUST_WRITTEN = ("Applied", "Created")
 
 
 @contextmanager
@@ -33,3 +49,100 @@ def progress_display(title: str, *, lines_only: bool = False) -> Iterator[Callab
     finally:
         ended.set()
         log.close()
+
+
+class ChangeLog:
+    def __init__(self, style: Style, clock: Callable[[], float] = time.monotonic) -> None:
+        self._style = style._replace(width=None)
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._started = self._last_spoke = self._last_counted = clock()
+        self._board = Board("", self._started)
+        self._told: dict[ObjectRef, tuple[str, str]] = {}
+        self._causes_told: dict[ObjectRef, set[tuple[ObjectRef, str]]] = defaultdict(set)
+        self._counted: Counter[tuple[str, str]] = Counter()
+
+    def show(self, progress: Progress) -> None:
+        with self._lock:
+            now, lines = self._clock(), []
+            if progress.step != self._board.step:
+                self._board = Board(progress.step, now)
+                self._told.clear()
+                self._causes_told.clear()
+                lines = [*self._counts(), plain(progress.step)]
+            changed = [row.report for row in self._board.update(progress, now)]
+            self._say([*lines, *self._news(list(filter(self._is_news, changed)))])
+            if progress.note:
+                (streams.warn if progress.is_warning else streams.note)(progress.note)
+
+    def beat(self) -> None:
+        """Says what is awaited, if it has been quiet for long. CI systems kill a job that stays silent."""
+        with self._lock:
+            now, board = self._clock(), self._board
+            if now - self._last_counted >= _COUNTING_SECONDS:
+                self._say(self._counts())
+            if now - self._last_spoke < HEARTBEAT_SECONDS:
+                return
+            awaited = board.awaited()
+            named = heapq.nsmallest(_MOST_AWAITED_NAMED, awaited, key=lambda row: urgency(row.report))
+            what = [f"{_gist(row.report)} ({format_duration(row.seconds(now))})" for row in named]
+            if len(awaited) > len(named):
+                what.append(f"and {len(awaited) - len(named):,} more")
+            where = f" in {plain(board.step)}" if board.step else ""
+            self._say([f"still waiting{where}" + (f" for {'; '.join(what)}" if what else "")])
+
+    def close(self) -> None:
+        with self._lock:
+            self._say(self._counts())
+
+    def _is_news(self, report: ResourceReport) -> bool:
+        if report.verdict.reason in _JUST_WRITTEN and report.verdict.status is Status.PROGRESSING:
+            return False
+        state = (state_of(report), without_ages(report.verdict.message))
+        is_new = self._told.get(report.object) != state
+        self._told[report.object] = state
+        return is_new or bool(self._untold_causes(report))
+
+    def _untold_causes(self, report: ResourceReport) -> set[tuple[ObjectRef, str]]:
+        causes = {(cause.object, cause.reason) for cause in walk_causes(report.causes)}
+        return causes and causes - self._causes_told[report.object]
+
+    def _news(self, reports: list[ResourceReport]) -> Iterator[str]:
+        """In a large step, what goes to plan is only counted."""
+        named = reports
+        if len(self._board.rows) > _MOST_NAMED:
+            named = heapq.nsmallest(_MOST_AT_ONCE, filter(_is_notable, reports), key=urgency)
+            shown = {report.object for report in named}
+            self._counted.update((each.object.kind, state_of(each)) for each in reports if each.object not in shown)
+        for report in named:
+            message = "" if is_removed(report) else first_line(message_of(report))
+            yield f"  {plain(str(report.object))}  {state_of(report)}  {message}".rstrip()
+            if self._untold_causes(report):
+                yield from cause_lines(report.causes, self._style, "  ", report.object.namespace)
+        for report in reports:
+            if untold := self._untold_causes(report):
+                self._causes_told[report.object] |= untold
+
+    def _counts(self) -> list[str]:
+        lines = [f"  {plain(kind)} ({count:,})  {state}" for (kind, state), count in self._counted.items()]
+        if lines:
+            self._counted, self._last_counted = Counter(), self._clock()
+        return lines
+
+    def _say(self, lines: list[str]) -> None:
+        if lines:
+            self._last_spoke = self._clock()
+            stamp = f"[{format_duration(self._last_spoke - self._started):>6}] "
+            streams.print_progress(stamp + line for line in lines)
+
+
+def _is_notable(report: ResourceReport) -> bool:
+    return bool(report.causes) or (
+        report.verdict.status is not Status.HEALTHY and report.result != ApplyResult.DELETING
+    )
+
+
+def _gist(report: ResourceReport) -> str:
+    root = next((cause for cause in walk_causes(report.causes) if not cause.causes and cause.certain), None)
+    evidence = root.message if root and root.reason != "Unreadable" else report.verdict.message
+    return f"{plain(str(report.object))}: {first_line(evidence) or state_of(report)}"

@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from healthkit.cli.render.style import RED, YELLOW, Style
-from healthkit.cli.render.text import plain_lines
+from healthkit.cli.render.text import RED, YELLOW, Style, plain_lines
 from healthkit.model.errors import HealthkitError
 
 _LINES_PER_WRITE = 500

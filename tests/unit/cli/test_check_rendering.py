@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 from healthkit import Cause, ObjectRef, Status, Verdict
 from healthkit.cli.render.causes import message_of, report_lines
 from healthkit.cli.render.json import json_lines
-from healthkit.cli.render.style import Style
-from healthkit.cli.render.table import table_lines
-from healthkit.cli.render.text import cell_width, plain, wrap
+from healthkit.cli.render.results import table_lines
+from healthkit.cli.render.text import Style, cell_width, plain, wrap
 from healthkit.model.results import ResourceReport
 
 SECRET = Cause(ObjectRef("v1", "Secret", "vault", "db"), "Late", "made in a later wave", certain=False)

@@ -2,11 +2,10 @@ import pytest
 
 from healthkit import Cause, ObjectRef, Status, Verdict
 from healthkit.cli.render.board import Board
-from healthkit.cli.render.change_log import ChangeLog
-from healthkit.cli.render.frame import frame_lines
+from healthkit.cli.render.live_table import frame_lines
 from healthkit.cli.render.outcome import outcome_lines
-from healthkit.cli.render.style import Style
-from healthkit.cli.render.text import cell_width
+from healthkit.cli.render.progress import ChangeLog
+from healthkit.cli.render.text import Style, cell_width
 from healthkit.model.results import ApplyResult, Phase, Progress, ResourceReport, Result, Span
 
 POD = ObjectRef("v1", "Pod", "shop", "web-0")
@@ -84,7 +83,7 @@ def test_after_half_a_minute_of_quiet_the_log_says_what_is_awaited(log):
 @pytest.mark.parametrize("healthy", [0, 1, 5, 300])
 def test_the_table_fits_the_screen_with_the_unhealthy_first(height, healthy):
     board = Board("Sync, wave 0", 0)
-    board.take_in(progress(*(report("界" * 60 + str(n)) for n in range(healthy)), web("x" * 200, CRASH)), 0)
+    board.update(progress(*(report("界" * 60 + str(n)) for n in range(healthy)), web("x" * 200, CRASH)), 0)
     lines = frame_lines("sync shop", board, 12, 12, NARROW, height)
     assert len(lines) <= height and max(map(cell_width, lines)) <= 80
     assert "1/2" in lines[-1]
@@ -95,8 +94,8 @@ def test_the_table_fits_the_screen_with_the_unhealthy_first(height, healthy):
 
 def test_an_objects_clock_stops_when_it_passes():
     board = Board("", 0)
-    board.take_in(progress(web()), 1)
-    board.take_in(progress(report("web", kind="Deployment")), 4)
+    board.update(progress(web()), 1)
+    board.update(progress(report("web", kind="Deployment")), 4)
     assert frame_lines("wait", board, 60, 60, NARROW, 9)[0].split() == ["Deployment/web", "Healthy", "3s"]
 
 
