@@ -7,9 +7,9 @@ from pathlib import Path
 from healthkit.checks.rules import read_status
 from healthkit.checks.sources.tree import CHECK_FILES, walk
 from healthkit.checks.yaml_node import Node
-from healthkit.manifests.scalars import as_key
 from healthkit.manifests.text import read_text
 from healthkit.manifests.yaml import yaml_documents
+from healthkit.manifests.yaml_builder import as_key
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import parse_time

@@ -7,8 +7,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from healthkit.manifests import templates
 from healthkit.manifests.document import NO_LINES, TOO_DEEP, Document, KeyPath, is_too_deep
+from healthkit.manifests.objects import UNRENDERED
 from healthkit.model.errors import InputError
 
 # \x1e separates the records of `jq --seq`.
@@ -57,7 +57,7 @@ def _syntax_error(error: json.JSONDecodeError, file: str, document_start: int) -
         cause = "not valid JSON: it ends in the middle of a value; was it cut short?"
         line -= offset >= len(text) and text.endswith("\n")
     elif "{{" in text[max(offset - 1, 0) : offset + 2]:
-        cause = templates.UNRENDERED
+        cause = UNRENDERED
     elif text.startswith(("//", "/*"), offset):
         cause = "not valid JSON: a comment, which JSON does not allow"
     failure = NotJsonError(cause, file, line)

@@ -1,22 +1,29 @@
-"""Finds the Kubernetes objects in a document, opening lists."""
+"""Finds the Kubernetes objects in a document, opening lists, and refuses what is not one."""
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from healthkit.manifests import templates
 from healthkit.manifests.document import Document, KeyPath
 from healthkit.model.errors import InputError
 from healthkit.model.identity import group_of, is_built_in
-from healthkit.model.resource import Resource, maps_at, text_at
+from healthkit.model.resource import Resource, maps_at, text_at, uid_of
 
 _KUSTOMIZE_GROUP = "kustomize.config.k8s.io"
 _KUSTOMIZE_KEYS = ("resources", "bases", "components", "patches", "configMapGenerator", "secretGenerator", "helmCharts")
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _API_VERSION = re.compile(r"[!-.0-~]+(/[!-.0-~]+)?")
+UNRENDERED = (
+    "an unrendered {{ template }}; render it first, as in `helm template CHART | healthkit ... -f -`, "
+    "or quote it if it is meant as text"
+)
+_QUOTED_OR_COMMENT = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?:^|\s)#.*"""
+_QUOTE_INSIDE_ACTION = r'\{\{[^{}"]*(?<!\\)"[^{}]*\}\}'
+_HELM_ACTION = r'\{\{[^{}]*(?:\.(?:Values|Release|Chart|Capabilities)\.|\binclude ")'
+_NAMING_FIELDS = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace"))
 
 
 class Manifest:
@@ -135,8 +142,8 @@ def _fault(value: object, document: Document) -> tuple[str, int | None] | None:
     """Why this is no usable object, and the line if it is not the object's first."""
     if not isinstance(value, dict):
         return f"expected a Kubernetes object, found {_describe(value)}", None
-    if document.braced_strings and (line := templates.template_line(value, document.braced_strings)):
-        return templates.UNRENDERED, line
+    if document.braced_strings and (line := _template_line(value, document.braced_strings)):
+        return UNRENDERED, line
     kind, api_version = value.get("kind"), value.get("apiVersion")
     if not (kind and isinstance(kind, str)):
         return _field_fault(value, "kind"), None
@@ -189,3 +196,31 @@ def _describe(value: object) -> str:
 
 def _line_at(document: Document, path: KeyPath) -> int | None:
     return (document.item_line(path) if path else None) or document.line
+
+
+def holds_template(line: str) -> bool:
+    """Whether a template explains why this line does not parse."""
+    line = line[:2000]
+    bare = re.sub(_QUOTED_OR_COMMENT, "", line)
+    return "{{" in bare or bare.lstrip().startswith("{%") or re.search(_QUOTE_INSIDE_ACTION, line) is not None
+
+
+def _template_line(resource: Resource, braced_strings: Mapping[str, int]) -> int | None:
+    """The line of a template inside an unquoted string, such as `name: web-{{ .Release.Name }}`.
+
+    Most such strings are text: kubectl prints alert summaries and workflow parameters without quotes.
+    """
+    if uid_of(resource):
+        return None
+    found = [text_at(resource, *path) for path in _NAMING_FIELDS]
+    if is_built_in(group_of(text_at(resource, "apiVersion"))):
+        found += [text for text in _strings(resource) if text in braced_strings and re.search(_HELM_ACTION, text)]
+    return min((braced_strings[text] for text in found if text in braced_strings), default=None)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _strings(child)

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from healthkit.manifests import scalars, templates
 from healthkit.manifests.document import TOO_DEEP, Document
-from healthkit.manifests.yaml_builder import Builder, BuildError
+from healthkit.manifests.objects import UNRENDERED, holds_template
+from healthkit.manifests.yaml_builder import Builder, BuildError, as_key, plain_value
 from healthkit.model.errors import InputError
 
 # Only the parser is used. PyYAML's own stands in where it was built without libyaml.
@@ -40,8 +40,8 @@ def yaml_documents(text: str, file: str) -> Iterator[Document]:
             if isinstance(event, yaml.DocumentStartEvent) and (document := builder.document()).value is not None:
                 yield document
     except BuildError as error:
-        is_template = error.cause.startswith("a key must") and templates.holds_template(_line_text(text, error.line))
-        raise InputError(templates.UNRENDERED if is_template else error.cause, file, error.line) from None
+        is_template = error.cause.startswith("a key must") and holds_template(_line_text(text, error.line))
+        raise InputError(UNRENDERED if is_template else error.cause, file, error.line) from None
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, file) from None
     except (yaml.YAMLError, UnicodeError):
@@ -101,13 +101,13 @@ def _parser(text: str) -> Any:
 
 
 def _is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and scalars.plain_value(node.value) is None
+    return isinstance(node, yaml.ScalarNode) and not node.style and plain_value(node.value) is None
 
 
 def _is_key(node: yaml.Node, key: str | int) -> bool:
     if not isinstance(node, yaml.ScalarNode) or _is_null(node):
         return False
-    return key in (node.value, node.value if node.style else scalars.as_key(scalars.plain_value(node.value)))
+    return key in (node.value, node.value if node.style else as_key(plain_value(node.value)))
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
@@ -118,8 +118,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
     # A line without a key reads as the start of a long string, so the parser may stop only on the next one.
     suspects = {number: _line_text(text, number) for number in sorted({1, start, line - 1, line}) if number}
     for suspect in (start, line):
-        if templates.holds_template(suspects[suspect]):
-            return InputError(templates.UNRENDERED, file, suspect)
+        if holds_template(suspects[suspect]):
+            return InputError(UNRENDERED, file, suspect)
     if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, so it may reach its own limit before ours
         return InputError(TOO_DEEP, file, line)
     if re.match(r"[ -]*\t", suspects[line]):

@@ -1,18 +1,37 @@
-"""Builds JSON's types straight from YAML events: faster than PyYAML's constructor, and bounded at each step."""
+"""Builds JSON's types straight from YAML events: faster than PyYAML's constructor, and bounded at each step.
 
+Scalars mean what they mean to Kubernetes, whose reader follows neither YAML 1.1 nor 1.2 exactly. An error never
+repeats a scalar, since it may be a password.
+"""
+
+import binascii
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
 from yaml import AliasEvent, DocumentEndEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
 
-from healthkit.manifests import scalars
 from healthkit.manifests.document import MAX_DEPTH, TOO_DEEP, Document, KeyPath, alias_allowance, is_too_deep
 
 # What the open collection awaits, when it is not the value of a key.
 _KEY, _ITEM, _MERGE = object(), object(), object()
 _UNSEEN, _UNFINISHED = object(), object()
 _MOST_REMEMBERED = 50_000
+Scalar = str | int | float | bool | None
+_WORDS: dict[str, Scalar] = {
+    **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE"), True),
+    **dict.fromkeys(("n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"), False),
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
+    **dict.fromkeys((".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF"), math.inf),
+    **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
+}
+_NUMBER_STARTS = frozenset("+-.0123456789")
+_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(?P<octal>0[0-7]*)|[1-9][0-9]{0,19})")
+_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_TAG_PREFIX = "tag:yaml.org,2002:"
+_TAG_TYPES = {"null": (type(None),), "bool": (bool,), "int": (int,), "float": (int, float)}
 
 
 class BuildError(Exception):
@@ -30,7 +49,7 @@ class Builder:
         self._allowance = alias_allowance(file_length)
         self._expanded = 0
         # Saves resolving a scalar again, and lets equal keys share one string.
-        self._known: dict[str, scalars.Scalar] = {}
+        self._known: dict[str, Scalar] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._braced: dict[str, int] = {}
 
@@ -89,7 +108,7 @@ class Builder:
                         self._anchors[event.anchor] = (value, written + self._expanded - expanded_before)
 
                 if awaited is _KEY:
-                    awaited = value if type(value) is str or value is _MERGE else scalars.as_key(value)
+                    awaited = value if type(value) is str or value is _MERGE else as_key(value)
                     if awaited in collection and len(parents) == 1:
                         repeated.setdefault(awaited, _line(event))
                 elif awaited is _ITEM:
@@ -112,7 +131,7 @@ class Builder:
         if "{{" in text:
             self._braced.setdefault(text, _line(event))
             return text
-        value = scalars.plain_value(text)
+        value = plain_value(text)
         if isinstance(value, float):
             return _finite(value, awaited)
         if len(self._known) >= _MOST_REMEMBERED:
@@ -123,7 +142,7 @@ class Builder:
     def _tagged(self, event: Any, awaited: object) -> object:
         if awaited is _KEY and event.tag == "tag:yaml.org,2002:merge":
             return _MERGE
-        value = scalars.tagged_value(event.value, event.tag)
+        value = _tagged_value(event.value, event.tag)
         return _finite(value, awaited) if isinstance(value, float) else value
 
     def _aliased(self, anchor: str) -> object:
@@ -149,7 +168,7 @@ def _path(parents: list[tuple[Any, Any, Any, int]]) -> list[Any]:
 
 def _finite(number: float, awaited: object) -> float | str:
     if awaited is _KEY:
-        return scalars.as_key(number)
+        return as_key(number)
     if not math.isfinite(number):
         raise ValueError("Kubernetes has no infinite or not-a-number values; quote it if it is text")
     return number
@@ -169,3 +188,45 @@ def _unshared(value: Any) -> Any:
     if isinstance(value, list):
         return [_unshared(child) for child in value]
     return value
+
+
+def plain_value(text: str) -> Scalar:
+    """The value of a scalar that has neither quotes nor a tag."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] not in _NUMBER_STARTS:
+        return text
+    digits = text.replace("_", "")
+    if integer := _INTEGER.fullmatch(digits):
+        whole = int(digits, 8 if integer["octal"] else 0)
+        if -(2**63) <= whole < 2**64:
+            return whole
+    if _FLOAT.fullmatch(digits) and not text.startswith("._") and math.isfinite(number := float(digits)):
+        # Kubernetes goes through JSON, which writes 1e3 and 1000.0 as 1000.
+        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+    return text
+
+
+def _tagged_value(text: str, tag: str) -> Scalar:
+    name = tag.removeprefix(_TAG_PREFIX)
+    if name == "binary":
+        try:
+            return binascii.a2b_base64("".join(text.split()), strict_mode=True).decode(errors="replace")
+        except ValueError:
+            raise ValueError("the value tagged !!binary is not base64") from None
+    if name not in _TAG_TYPES:
+        return text
+    value = plain_value(text)
+    if type(value) not in _TAG_TYPES[name]:
+        raise ValueError(f"the value does not fit its tag, !!{name}")
+    return value
+
+
+def as_key(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and not math.isfinite(value):
+        return repr(value).replace("inf", ".inf").replace("nan", ".nan")
+    if isinstance(value, str | int | float):
+        return str(value)
+    raise ValueError("a key is null or missing" if value is None else "a key must be text, not a list or a map")
