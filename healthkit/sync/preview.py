@@ -1,31 +1,38 @@
 """A dry run: what a sync would create, change and prune, found without storing anything."""
 
+import difflib
 from dataclasses import dataclass
 from functools import partial
 
+import yaml
+
 from healthkit.cluster import Cluster
 from healthkit.gate.decision import name_culprits
+from healthkit.live.redaction import is_secret
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest
 from healthkit.model.identity import FIELD_MANAGER, ObjectRef
-from healthkit.model.resource import is_terminating
+from healthkit.model.resource import Resource, is_terminating, map_at
 from healthkit.model.results import ApplyResult, Phase, Result
 from healthkit.model.verdict import Status
 from healthkit.sync import preparing
 from healthkit.sync.apply import refusals
-from healthkit.sync.apply.validation import Trial, validate
+from healthkit.sync.apply.validation import Trial, content, validate
 from healthkit.sync.apply.writer import Writer
 from healthkit.sync.commands import Request, sync_plan
-from healthkit.sync.diff import diff
 from healthkit.sync.engine import removal
 from healthkit.sync.engine.actions import Action, FindTenants, Read, Refused, drive
 from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
+from healthkit.sync.marks import APP_LABEL, HELD_TTL, OWNER, TTL_FIELD
 from healthkit.sync.planning.directives import hook_phases
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.runner.prune_reads import look_up
 from healthkit.sync.store.records import Store
+
+# The last of these holds a whole copy of the manifest, a Secret's values included.
+_HIDDEN = {APP_LABEL, OWNER, HELD_TTL, "kubectl.kubernetes.io/last-applied-configuration"}
 
 
 @dataclass(frozen=True)
@@ -57,9 +64,9 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
         if trial.deferred:
             session.deferred[task.object] = None
         staying = None if trial.live and is_terminating(trial.live) else trial.live
-        text = "" if task.hook else redactor.text(diff(staying, trial.result, task.manifest))
-        fate, message = _forecast(trial, text, writer.takes_over_from(trial.live) - {FIELD_MANAGER})
-        state.reports.set(task, plain_report(task.object, Status.HEALTHY, fate, message, fate))
+        text = "" if task.hook else redactor.text(_diff(staying, trial.result, task.manifest))
+        expected, message = _expected_result(trial, text, writer.takes_over_from(trial.live) - {FIELD_MANAGER})
+        state.reports.set(task, plain_report(task.object, Status.HEALTHY, expected, message, expected))
         if text:
             diffs[task.object] = text
     if refusal := _preview_prune(session, cluster, state):
@@ -81,7 +88,7 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
     return Preview(session.finish(result), diffs)
 
 
-def _forecast(trial: Trial, text: str, predecessors: set[str]) -> tuple[ApplyResult, str]:
+def _expected_result(trial: Trial, text: str, previous_managers: set[str]) -> tuple[ApplyResult, str]:
     unchecked = f"; not validated, since {trial.deferred}" if trial.deferred else ""
     if trial.task.hook:
         phases = " and ".join(hook_phases(trial.task.manifest, lambda _: None) or ())
@@ -92,8 +99,8 @@ def _forecast(trial: Trial, text: str, predecessors: set[str]) -> tuple[ApplyRes
         return ApplyResult.WOULD_CREATE, f"once the old one, which is being deleted, is gone{unchecked}"
     if trial.deferred:
         return ApplyResult.DEFERRED, f"exists{unchecked}"
-    if predecessors:
-        names = " and ".join(sorted(predecessors))
+    if previous_managers:
+        names = " and ".join(sorted(previous_managers))
         return (
             ApplyResult.WOULD_CHANGE,
             f"taken over from {names}, whose other fields are removed; no diff can show those",
@@ -107,7 +114,7 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
         if extraneous:
             session.reporter.warn(removal.left_in_place(extraneous))
         return None
-    selection = drive(removal.select(state, extraneous), partial(_only_look, cluster))
+    selection = drive(removal.select(state, extraneous), partial(_perform_read, cluster))
     for entry, _ in selection.doomed:
         message = "no longer in the manifests"
         state.reports.set_removal(
@@ -120,7 +127,66 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
     return removal.refuse_prune(state, selection)
 
 
-def _only_look(cluster: Cluster, action: Action[object]) -> object:
+def _perform_read(cluster: Cluster, action: Action[object]) -> object:
     if isinstance(action, Read | FindTenants):
         return look_up(cluster, action)
     raise AssertionError(f"a preview must not perform {action}")
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Writes a file within a ConfigMap line by line, so that the diff shows only the lines that change."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> object:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def _diff(live: Resource | None, result: Resource | None, manifest: Resource) -> str:
+    """A new object is shown as its manifest, which is shorter than what the server would make of it."""
+    if live is not None and result is None:
+        return ""
+    before = _shown(live) if live else {}
+    after = _shown(result if live and result else manifest)
+    if is_secret(manifest):
+        before, after = _masked(before, after)
+        for shown in (before, after):
+            _mask_foreign_annotations(shown, manifest)
+    if before == after:
+        return ""
+    lines = difflib.unified_diff(_lines(before), _lines(after), "live", "planned", lineterm="")
+    return "\n".join(lines)
+
+
+def _shown(resource: Resource) -> Resource:
+    shown = content(resource)
+    metadata = shown["metadata"]
+    if (held := str(map_at(metadata, "annotations").get(HELD_TTL))).isdecimal():
+        shown["spec"] = {**map_at(shown, "spec"), TTL_FIELD: int(held)}
+    for field in ("labels", "annotations"):
+        visible = {key: value for key, value in map_at(metadata, field).items() if key not in _HIDDEN}
+        metadata.pop(field, None)
+        if visible:
+            metadata[field] = visible
+    return shown
+
+
+def _masked(before: Resource, after: Resource) -> tuple[Resource, Resource]:
+    masked_before, masked_after = dict(before), dict(after)
+    for field in ("data", "stringData"):
+        old, new = map_at(before, field), map_at(after, field)
+        if field in before:
+            masked_before[field] = dict.fromkeys(old, "***")
+        if field in after:
+            masked_after[field] = {key: "***" if old.get(key, new[key]) == new[key] else "*** (changed)" for key in new}
+    return masked_before, masked_after
+
+
+def _mask_foreign_annotations(shown: Resource, manifest: Resource) -> None:
+    """Other tools keep their own copies of the manifest in annotations, under names that we cannot know."""
+    annotations = map_at(shown, "metadata", "annotations")
+    for key in annotations.keys() - map_at(manifest, "metadata", "annotations").keys():
+        annotations[key] = "***"
+
+
+def _lines(resource: Resource) -> list[str]:
+    text: str = yaml.dump(resource, Dumper=_Dumper, allow_unicode=True, width=2**16) if resource else ""
+    return text.splitlines()

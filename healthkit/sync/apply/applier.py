@@ -1,4 +1,4 @@
-"""Writes objects for real, sitting out what is known to pass: a kind not yet served, a webhook not yet up."""
+"""Writes objects, and retries errors that should soon pass, such as a kind not yet served or a webhook not yet up."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -48,7 +48,7 @@ class Applier:
             # Another app may have taken an object meanwhile, and no conflict would show it: we share one manager.
             found = read_all(cluster, map(ObjectRef.of, bodies))
             self._surveyed = {ref.key: live for ref, live in found.items() if not isinstance(live, ClusterError)}
-        # They share their patience, or forty objects behind one dead webhook would each sit out the grace period.
+        # One timer for all, or forty objects behind one dead webhook would each wait for the whole grace period.
         failing_since: dict[str, float] = {}
 
         def apply(body: Resource) -> Written | Refused | None:
@@ -107,7 +107,7 @@ class Applier:
                 if obstacle := refusals.webhook_in(error) or (ref.kind if refusals.is_unserved(error) else ""):
                     began = failing_since.setdefault(obstacle, began)
                 waited = time.monotonic() - began
-                if waited >= self._patience(ref, error):
+                if waited >= self._max_wait(ref, error):
                     return refusals.refusal_for(error)
                 if waited >= _WORTH_A_NOTE_SECONDS:
                     self._note(f"waiting: {ref} cannot be written yet: {error}")
@@ -115,7 +115,7 @@ class Applier:
                     return refusals.refusal_for(error, out_of_time=True)
                 pause, refresh = min(2 * pause, _LONGEST_PAUSE_SECONDS), refusals.is_unserved(error)
 
-    def _patience(self, ref: ObjectRef, error: ClusterError) -> float:
+    def _max_wait(self, ref: ObjectRef, error: ClusterError) -> float:
         if error.transient:
             return float("inf")
         if refusals.is_unserved(error) or refusals.is_webhook_down(error):

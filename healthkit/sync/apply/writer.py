@@ -10,9 +10,14 @@ from healthkit.model.resource import Resource, annotation, dig, int_at, text_at,
 from healthkit.sync.apply import refusals
 from healthkit.sync.apply.autoscaling import Autoscalers, leaving_replicas
 from healthkit.sync.apply.normalising import normalised, without_nulls_at
-from healthkit.sync.apply.overwriting import as_merge_patch, as_replacement, fields_lost
+from healthkit.sync.apply.ownership import (
+    as_merge_patch,
+    as_replacement,
+    fields_lost,
+    inherited_entries,
+    takeover_patch,
+)
 from healthkit.sync.apply.refusals import RefusedError
-from healthkit.sync.apply.takeover import inherited_entries, takeover_patch
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import HELD_TTL, OWNER, TTL_FIELD, other_tools, owner_of
 from healthkit.sync.planning.directives import has_option, is_strict
@@ -114,11 +119,11 @@ class Writer:
             return self._apply(cluster, type, body, set(), dry_run)
 
         inherited = inherited_entries(live, adopt=self._options.adopt)
-        heirs = {text_at(entry, "manager") for entry in inherited}
+        previous_managers = {text_at(entry, "manager") for entry in inherited}
         if scaler:
             if int_at(body, "spec", "replicas") not in (None, int_at(live, "spec", "replicas")):
                 self._warn(f"{ref} keeps its present replicas, which {scaler} sets")
-            body = leaving_replicas(body, live, heirs)
+            body = leaving_replicas(body, live, previous_managers)
         if replacing:
             replacement = as_replacement(body, live, type, keep_replicas=bool(scaler))
             return cluster.replace(type, replacement, dry_run=dry_run, validate=is_strict(body))
@@ -130,11 +135,13 @@ class Writer:
                 )
         if inherited and not dry_run:
             cluster.patch(type, ref.namespace, ref.name, takeover_patch(live, inherited))
-            if "helm" in heirs:
+            if "helm" in previous_managers:
                 self._warn("Helm still lists the adopted objects in its release: `helm uninstall` may delete them")
-        return self._apply(cluster, type, body, heirs, dry_run)
+        return self._apply(cluster, type, body, previous_managers, dry_run)
 
-    def _apply(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
+    def _apply(
+        self, cluster: Cluster, type: ResourceType, body: Resource, previous_managers: set[str], dry_run: bool
+    ) -> Resource:
         strict, conflicts = is_strict(body), None
         while True:
             try:
@@ -146,9 +153,9 @@ class Writer:
                     self._warn(
                         f"{ObjectRef.of(body)} is merged, lists whole, since server-side apply refuses it: {flaw}"
                     )
-                    return self._merge(cluster, type, body, heirs, dry_run)
+                    return self._merge(cluster, type, body, previous_managers, dry_run)
                 if conflicts is None and (found := refusals.conflicts_in(error)):
-                    conflicts = self._permitted(found, heirs)
+                    conflicts = self._permitted(found, previous_managers)
                 # A create drops the nulls that a schema does not allow; an apply is refused for them.
                 elif (pruned := without_nulls_at(body, refusals.invalid_fields(error))) != body:
                     body = pruned
@@ -158,22 +165,28 @@ class Writer:
             self._tell(f"{ObjectRef.of(body)} takes {refusals.say_conflicts(conflicts)}", dry_run)
         return written
 
-    def _merge(self, cluster: Cluster, type: ResourceType, body: Resource, heirs: set[str], dry_run: bool) -> Resource:
+    def _merge(
+        self, cluster: Cluster, type: ResourceType, body: Resource, previous_managers: set[str], dry_run: bool
+    ) -> Resource:
         ref, strict = ObjectRef.of(body), is_strict(body)
         if (live := cluster.get(type, ref.namespace, ref.name)) is None:
             return cluster.create(type, body, dry_run=dry_run, validate=strict)
         patch = as_merge_patch(body, live, type)
         written = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=strict)
-        taken = self._permitted(fields_lost(live, written), heirs)
+        taken = self._permitted(fields_lost(live, written), previous_managers)
         if not dry_run:
             written = cluster.patch(type, ref.namespace, ref.name, patch, validate=strict)
         if taken:
             self._tell(f"{ref} takes {refusals.say_conflicts(taken)}", dry_run)
         return written
 
-    def _permitted(self, conflicts: dict[str, list[str]], heirs: set[str]) -> dict[str, list[str]]:
+    def _permitted(self, conflicts: dict[str, list[str]], previous_managers: set[str]) -> dict[str, list[str]]:
         """Those with other managers. Raises if we may not take their fields."""
-        taken = {manager: fields for manager, fields in conflicts.items() if manager not in {FIELD_MANAGER, *heirs}}
+        taken = {
+            manager: fields
+            for manager, fields in conflicts.items()
+            if manager not in {FIELD_MANAGER, *previous_managers}
+        }
         if taken and not self._options.force_conflicts:
             raise RefusedError(
                 "FieldConflict", f"it would take {refusals.say_conflicts(taken)}, and --no-force-conflicts forbids that"

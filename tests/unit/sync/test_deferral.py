@@ -2,7 +2,7 @@ import pytest
 
 from healthkit.cluster import ApiError
 from healthkit.model.identity import ObjectRef
-from healthkit.sync.apply.deferral import why_deferred
+from healthkit.sync.apply.validation import why_deferred
 from healthkit.sync.planning.task import Task
 from tests.manifests import manifest
 

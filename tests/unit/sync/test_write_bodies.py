@@ -1,6 +1,6 @@
 from healthkit.cluster import ResourceType
 from healthkit.sync.apply.normalising import normalised, without_nulls_at
-from healthkit.sync.apply.overwriting import as_merge_patch
+from healthkit.sync.apply.ownership import as_merge_patch
 from tests.manifests import manifest
 
 WIDGETS = ResourceType("example.com/v1", "Widget", "widgets", namespaced=True)
