@@ -4,6 +4,7 @@ import copy
 import time
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 
@@ -119,6 +120,8 @@ def ask(chain: Iterable[Entry], resource: Resource, context: Context) -> Verdict
         verdict, allow_stale = entry.run(resource, context)
         if verdict is None:
             continue
+        if allow_stale and verdict.status is Status.DEGRADED:
+            return replace(verdict, _allow_stale=True)
         if allow_stale or entry.taken_at_its_word or verdict.status not in _SETTLED:
             return verdict
         if _plainly_fresh(resource) or not (lag := staleness(resource)):

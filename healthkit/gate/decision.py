@@ -7,7 +7,7 @@ from datetime import datetime
 
 from healthkit.gate.observation import Observation
 from healthkit.gate.rules import Outcome, Policy, Ruling, Timers, own_timeout, rule
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Verdict
 
@@ -108,3 +108,21 @@ def name_culprits(culprits: list[tuple[ObjectRef, str]]) -> str:
     if len(culprits) > _CULPRITS_NAMED:
         named.append(f"and {len(culprits) - _CULPRITS_NAMED} more")
     return "; ".join(named)
+
+
+def warnings_of(rulings: Iterable[Ruling]) -> list[str]:
+    """The warnings to show for these rulings. What was assumed gets one for each kind, not one for each object."""
+    warnings: list[str] = []
+    assumed: dict[tuple[str, str], dict[ObjectKey, Ruling]] = {}
+    for ruling in rulings:
+        if ruling.assumed:
+            assumed.setdefault((ruling.object.group, ruling.object.kind), {})[ruling.object.key] = ruling
+        elif ruling.warning:
+            warnings.append(ruling.warning)
+    for (_, kind), by_key in assumed.items():
+        group = list(by_key.values())
+        names = ", ".join(each.object.name for each in group[:_CULPRITS_NAMED])
+        more = f" and {len(group) - _CULPRITS_NAMED} more" if len(group) > _CULPRITS_NAMED else ""
+        several = f"{len(group)} {kind} objects ({names}{more}) have no status to go on, and are assumed healthy"
+        warnings.append(several if len(group) > 1 else group[0].warning)
+    return warnings

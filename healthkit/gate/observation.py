@@ -7,9 +7,9 @@ from types import EllipsisType
 
 from healthkit.model.cause import Cause
 from healthkit.model.client_models import AnyResource, as_resource
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import Resource
-from healthkit.model.verdict import Status, Verdict
+from healthkit.model.verdict import NO_STATUS, PASSIVE, Status, Verdict
 
 # The reason of an Unknown verdict that stands in for a read that failed.
 READ_FAILED = "ReadFailed"
@@ -78,6 +78,17 @@ class Observation:
             pods=pods if pods is None or pods is ... else tuple(map(as_resource, pods)),
             observed_at=observed_at,
         )
+
+
+def is_stateless(seen: Observation) -> bool:
+    """Whether it is of a kind that can have no status, such as a ConfigMap."""
+    if seen.verdict.status is not Status.HEALTHY:
+        return False
+    if seen.verdict.reason == PASSIVE:
+        return True
+    # The API server sends at least `status: {}` for each built-in kind that has a status.
+    built_in = is_built_in(ObjectRef.of(seen.resource).group)
+    return built_in and seen.verdict.reason == NO_STATUS and "status" not in seen.resource
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from healthkit.gate.observation import READ_FAILED, Observation
+from healthkit.gate.observation import READ_FAILED, Observation, is_stateless
+from healthkit.gate.superseded import SUPERSEDED, Known, find_change
 from healthkit.model import annotations
 from healthkit.model.cause import STUCK_REASONS, WAIT_FOR_FIRST_CONSUMER, Cause, walk_causes
 from healthkit.model.conditions import find_condition, is_false
@@ -12,7 +13,7 @@ from healthkit.model.freshness import is_older, observed_generation, staleness, 
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import annotation, int_at
 from healthkit.model.times import format_duration, parse_duration
-from healthkit.model.verdict import NO_STATUS, Status
+from healthkit.model.verdict import NO_STATUS, PASSIVE, UNREAD_STATUS, Status
 
 GATE_SKIPPED = "GateSkipped"
 _BAD = (Status.DEGRADED, Status.UNKNOWN)
@@ -61,6 +62,7 @@ class Timers:
     first_seen: float
     settling: bool = False
     faulty_since: float | None = None
+    known_differences: Known = None
 
     def pending(self, now: float, policy: Policy) -> list[float]:
         """The moments at which the ruling may change with nothing else changing."""
@@ -71,12 +73,31 @@ class Timers:
 
 
 def rule(seen: Observation, ref: ObjectRef, now: float, policy: Policy, timers: Timers) -> tuple[Ruling, Timers]:
+    if ruling := _rule_on_read(seen, ref):
+        return ruling, Timers(timers.first_seen, known_differences=timers.known_differences)
+    change, known = find_change(seen, ref, timers.known_differences)
+    if change and change.fails:
+        return Ruling(ref, Outcome.FAIL, SUPERSEDED, change.message), timers
+    ruling, timers = _rule_on_health(seen, ref, now, policy, timers)
+    if change and not ruling.warning:
+        ruling = replace(ruling, warning=f"{ref}: {change.message}")
+    return ruling, replace(timers, known_differences=known) if known is not None else timers
+
+
+def _rule_on_health(
+    seen: Observation, ref: ObjectRef, now: float, policy: Policy, timers: Timers
+) -> tuple[Ruling, Timers]:
     idle = Timers(timers.first_seen)
     if ruling := _rule_before_health(seen, ref):
         return ruling, idle
+    if lag := _lag(seen):
+        if seen.verdict.status is Status.DEGRADED and seen.verdict._allow_stale:
+            # The failure may be the old spec's, so it never fails at once, even if it is terminal.
+            return _rule_on_fault(seen, ref, [], now, policy, timers)
+        return _wait_for_fresh_status(seen, ref, lag), idle
 
     unanswered = _is_unanswered(seen, ref)
-    if unanswered and (_setting(seen, annotations.GATE) == "require-status" or now < timers.first_seen + policy.settle):
+    if unanswered and (_requires_status(seen) or now < timers.first_seen + policy.settle):
         message = _with_cause("waiting for its controller to write a status", seen.causes)
         return Ruling(ref, Outcome.WAIT, "AwaitingStatus", message), replace(idle, settling=True)
 
@@ -94,6 +115,13 @@ def rule(seen: Observation, ref: ObjectRef, now: float, policy: Policy, timers: 
     stuck = [cause for cause in certain if cause.reason in STUCK_REASONS]
     if not stuck and verdict.status not in _BAD:
         return Ruling(ref, Outcome.WAIT, verdict.reason or str(verdict.status), _say(seen)), idle
+    return _rule_on_fault(seen, ref, stuck, now, policy, timers)
+
+
+def _rule_on_fault(
+    seen: Observation, ref: ObjectRef, stuck: list[Cause], now: float, policy: Policy, timers: Timers
+) -> tuple[Ruling, Timers]:
+    verdict, idle = seen.verdict, Timers(timers.first_seen)
     since = now if timers.faulty_since is None else timers.faulty_since
     reason, message = stuck[0].reason if stuck else verdict.reason or str(verdict.status), _say(seen, stuck)
     if now < since + policy.grace:
@@ -112,7 +140,7 @@ def own_timeout(seen: Observation) -> float | None:
         return None
 
 
-def _rule_before_health(seen: Observation, ref: ObjectRef) -> Ruling | None:
+def _rule_on_read(seen: Observation, ref: ObjectRef) -> Ruling | None:
     verdict = seen.verdict
     if _setting(seen, annotations.GATE) == "skip":
         return Ruling(ref, Outcome.PASS, GATE_SKIPPED, "its gate is skipped")
@@ -120,6 +148,11 @@ def _rule_before_health(seen: Observation, ref: ObjectRef) -> Ruling | None:
         return Ruling(ref, Outcome.WAIT, READ_FAILED, verdict.message)
     if seen.applied is not None and verdict.status is not Status.MISSING and is_older(seen.resource, seen.applied):
         return Ruling(ref, Outcome.WAIT, "OldRead", "waiting for a read as new as our apply")
+    return None
+
+
+def _rule_before_health(seen: Observation, ref: ObjectRef) -> Ruling | None:
+    verdict = seen.verdict
     if not verdict.blocking:
         warning = f"{ref} is {verdict.status} but holds nothing up: {verdict.message}" if verdict.status in _BAD else ""
         return Ruling(ref, Outcome.PASS, verdict.reason, verdict.message, warning=warning)
@@ -129,15 +162,16 @@ def _rule_before_health(seen: Observation, ref: ObjectRef) -> Ruling | None:
     if verdict.status is Status.SUSPENDED and _is_suspended_on_purpose(seen, ref):
         warning = f"{ref} is suspended by its manifest, and passes as it is"
         return Ruling(ref, Outcome.PASS, verdict.reason, verdict.message, warning=warning)
-    if lag := _lag(seen):
-        if verdict.message and verdict.status is not Status.HEALTHY:
-            lag = (
-                verdict.message
-                if verdict.status is Status.PROGRESSING
-                else f"{lag} (it was {verdict.status}: {verdict.message})"
-            )
-        return Ruling(ref, Outcome.WAIT, "StaleStatus", _with_cause(lag, seen.causes))
     return None
+
+
+def _wait_for_fresh_status(seen: Observation, ref: ObjectRef, lag: str) -> Ruling:
+    verdict = seen.verdict
+    if verdict.message and verdict.status is Status.PROGRESSING:
+        lag = verdict.message
+    elif verdict.message and verdict.status is not Status.HEALTHY:
+        lag = f"{lag} (it was {verdict.status}: {verdict.message})"
+    return Ruling(ref, Outcome.WAIT, "StaleStatus", _with_cause(lag, seen.causes))
 
 
 def _lag(seen: Observation) -> str:
@@ -154,6 +188,10 @@ def _setting(seen: Observation, name: str) -> str:
     return (seen.manifest is not None and annotation(seen.manifest, name)) or annotation(seen.resource, name)
 
 
+def _requires_status(seen: Observation) -> bool:
+    return _setting(seen, annotations.GATE) == "require-status"
+
+
 def _is_suspended_on_purpose(seen: Observation, ref: ObjectRef) -> bool:
     asked = seen.resource if seen.manifest is None else seen.manifest
     return suspended_in_spec(asked) and (ref.group, ref.kind) != ("batch", "Job") and not annotations.is_hook(asked)
@@ -161,7 +199,7 @@ def _is_suspended_on_purpose(seen: Observation, ref: ObjectRef) -> bool:
 
 def _is_unanswered(seen: Observation, ref: ObjectRef) -> bool:
     """A custom resource whose controller has given no sign of having seen it as it is now."""
-    if is_built_in(ref.group) or seen.verdict.status is Status.MISSING:
+    if is_built_in(ref.group) or seen.verdict.status is Status.MISSING or seen.verdict.reason == PASSIVE:
         return False
     if seen.applied is None:
         silent = seen.verdict.reason == NO_STATUS and not seen.resource.get("status")
@@ -171,12 +209,19 @@ def _is_unanswered(seen: Observation, ref: ObjectRef) -> bool:
         silent = not seen.status_subresource or observed_generation(seen.resource) is None
     if seen.changed:
         return silent
-    return _setting(seen, annotations.GATE) == "require-status" and not seen.resource.get("status")
+    return _requires_status(seen) and not seen.resource.get("status")
 
 
 def _pass_healthy(seen: Observation, ref: ObjectRef, unanswered: bool) -> Ruling:
     verdict = seen.verdict
-    if verdict.reason == NO_STATUS and not is_built_in(ref.group):
+    if verdict.reason in (NO_STATUS, UNREAD_STATUS) and _requires_status(seen) and not is_stateless(seen):
+        message = "waiting for its controller to write a status"
+        if seen.resource.get("status"):
+            message = f"waiting for a status that a check understands; {verdict.message}".removesuffix("; ")
+        return Ruling(ref, Outcome.WAIT, "AwaitingStatus", _with_cause(message, seen.causes))
+    if verdict.reason == UNREAD_STATUS:
+        warning = f"{ref} has a status that no check understands, and is assumed healthy"
+    elif verdict.reason == NO_STATUS and not is_built_in(ref.group):
         warning = f"{ref} reports no status to go on, and is assumed healthy"
     elif unanswered:
         warning = f"{ref} has had no status write since it changed, and is assumed healthy"

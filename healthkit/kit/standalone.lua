@@ -42,9 +42,18 @@ function healthkit.paused()
   local spec = type(obj.spec) == "table" and obj.spec or {}
   if spec.suspend == true or spec.suspended == true or spec.paused == true or spec.pause == true then return true end
   local annotations = type(obj.metadata) == "table" and obj.metadata.annotations
-  for name, value in pairs(type(annotations) == "table" and annotations or {}) do
-    if string.find("/" .. name, "/pause[^/]*$") and value and value ~= "false" then return true end
+  if type(annotations) ~= "table" then return false end
+  local group = "." .. (string.match(obj.apiVersion or "", "^(.*)/") or "")
+  if string.find(group, "%.cluster%.x%-k8s%.io$") then return annotations["cluster.x-k8s.io/paused"] ~= nil end
+  if group == ".kafka.strimzi.io" then
+    return string.lower(tostring(annotations["strimzi.io/pause-reconciliation"])) == "true"
   end
+  if group ~= ".keda.sh" then return annotations["crossplane.io/paused"] == "true" end
+  for _, name in ipairs({ "paused", "paused-scale-in", "paused-scale-out" }) do
+    local value = tostring(annotations["autoscaling.keda.sh/" .. name] or "false")
+    if not string.find(" 0 f F false False FALSE ", " " .. value .. " ", 1, true) then return true end
+  end
+  return annotations["autoscaling.keda.sh/paused-replicas"] ~= nil
 end
 
 -- Whether the object's group/Kind fits a Lua pattern.

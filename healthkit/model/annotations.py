@@ -4,6 +4,8 @@ from healthkit.model.resource import Resource, annotation, map_at, with_annotati
 
 ADDRESS = "healthkit/address"
 ADDRESSED_KINDS = ("Ingress", "Service", "Gateway")
+AUTOSCALED = "healthkit/autoscaled"
+OWNER = "healthkit/owner"
 GATE = "healthkit/gate"
 STABLE = "healthkit/stable"
 TIMEOUT = "healthkit/timeout"

@@ -1,11 +1,14 @@
 """Whether a status describes the current spec, and whether the spec asks for a pause."""
 
 from healthkit.model.conditions import conditions_of
-from healthkit.model.identity import FIELD_MANAGER
+from healthkit.model.identity import FIELD_MANAGER, group_of, is_built_in
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at, uid_of
 
 _SUMMARY_CONDITIONS = ("Ready", "Succeeded", "Available", "Healthy", "Programmed")
 _SUSPENDING_FIELDS = ("suspend", "suspended", "paused", "pause")
+_KEDA_SWITCHES = ("paused", "paused-scale-in", "paused-scale-out")
+# KEDA pauses on any value that Go's ParseBool does not read as false.
+_GO_FALSE = ("0", "f", "F", "false", "False", "FALSE")
 
 
 def observed_generation(resource: Resource) -> int | None:
@@ -42,12 +45,23 @@ def suspended_in_spec(resource: Resource) -> bool:
     spec = map_at(resource, "spec")
     if any(spec.get(field) is True for field in _SUSPENDING_FIELDS):
         return True
-    # Crossplane, Cluster API, KEDA and Strimzi are paused by annotation, which does not raise the generation.
-    annotations = dig(resource, "metadata", "annotations")
-    return isinstance(annotations, dict) and any(
-        isinstance(name, str) and name.rpartition("/")[2].startswith("pause") and value not in ("false", False, None)
-        for name, value in annotations.items()
-    )
+    return _paused_by_annotation(resource)
+
+
+def _paused_by_annotation(resource: Resource) -> bool:
+    """Each annotation counts only on the kinds whose controller reads it, and with the values that it accepts."""
+    if not (annotations := map_at(resource, "metadata", "annotations")):
+        return False
+    group = group_of(text_at(resource, "apiVersion"))
+    if f".{group}".endswith(".cluster.x-k8s.io"):
+        return "cluster.x-k8s.io/paused" in annotations
+    if group == "kafka.strimzi.io":
+        return text_at(annotations, "strimzi.io/pause-reconciliation").lower() == "true"
+    if group == "keda.sh":
+        switches = [annotations.get(f"autoscaling.keda.sh/{name}", "false") for name in _KEDA_SWITCHES]
+        return "autoscaling.keda.sh/paused-replicas" in annotations or any(each not in _GO_FALSE for each in switches)
+    # A Crossplane composite resource may be in any group that a CRD can serve.
+    return annotations.get("crossplane.io/paused") == "true" and not is_built_in(group)
 
 
 def is_older(read: Resource, than: Resource) -> bool:

@@ -1,7 +1,7 @@
 """What a check says about one resource."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 
 # The generic check's reason when it has nothing to go on. The gate marks such a pass as assumed.
@@ -36,7 +36,8 @@ class Verdict:
     """A status, with the words and flags that people and sync engines act on.
 
     `reason` is a CamelCase code for programs. `terminal` marks a Degraded resource that cannot recover without a
-    change. `blocking` is false for a state that must not hold a wave. The evaluator fills in `source`.
+    change. `blocking` is false for a state that must not hold a wave. The evaluator fills in `source`, and sets
+    `_allow_stale` on a failure that its check wants to stand although the status is stale.
     """
 
     status: Status
@@ -46,3 +47,4 @@ class Verdict:
     terminal: bool = False
     blocking: bool = True
     source: str = ""
+    _allow_stale: bool = field(default=False, repr=False, compare=False)

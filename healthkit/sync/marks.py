@@ -1,11 +1,12 @@
 """The labels and annotations that a sync puts on the objects it writes."""
 
+from healthkit.model import annotations
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, annotation, int_at, map_at, maps_at, text_at, with_annotations
 from healthkit.sync.planning.kinds import JOB, kind_of
 
 APP_LABEL = "healthkit/app"
-OWNER = "healthkit/owner"
+OWNER = annotations.OWNER
 RUN = "healthkit/run"
 HELD_TTL = "healthkit/held-ttl"
 TTL_FIELD = "ttlSecondsAfterFinished"

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
@@ -39,7 +40,7 @@ def test_the_bundled_checks_fit_a_config_map_and_read_back_with_the_same_verdict
         verdict, exported = ours.evaluate(case.resource()), again.evaluate(case.resource())
         if verdict.source.endswith(".lua"):
             assert "cm.yaml" in exported.source, group_kind(case.resource())
-            assert vars(exported) == {**vars(verdict), "source": exported.source}, str(case)
+            assert exported == replace(verdict, source=exported.source), str(case)
             compared += 1
     assert compared > 10
 
@@ -125,7 +126,9 @@ CONDITIONS = some_of(
     status=st.sampled_from(["Healthy", "Degraded", "Suspended", "Progressing"]),
     extras=some_of(message=st.just("words"), allowStale=st.booleans()),
     generation=GENERATIONS,
-    annotations=st.dictionaries(st.sampled_from(["a/paused", "pause", "paused/x"]), st.sampled_from(["true", "false"])),
+    annotations=st.dictionaries(
+        st.sampled_from(["a/paused", "crossplane.io/paused"]), st.sampled_from(["true", "false"])
+    ),
     spec=some_of(suspend=st.booleans(), paused=st.sampled_from([True, "true"])),
     observed=some_of(observedGeneration=GENERATIONS, conditions=st.lists(CONDITIONS, max_size=4)),
 )

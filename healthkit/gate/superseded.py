@@ -1,0 +1,193 @@
+"""Finds out whether someone else has changed an object from what was applied."""
+
+import re
+from dataclasses import dataclass
+
+from healthkit.gate.observation import Observation
+from healthkit.model import annotations
+from healthkit.model.fields import Path, differing_fields, field_managers, format_path, owned_fields
+from healthkit.model.identity import FIELD_MANAGER, ObjectRef
+from healthkit.model.resource import Resource, annotation, dig, int_at, maps_at, text_at, uid_of
+from healthkit.model.verdict import Status
+
+SUPERSEDED = "Superseded"
+REPLICAS = ("spec", "replicas")
+# The fields that differed from the manifest at the last look. None until the object has been seen.
+Known = frozenset[Path] | None
+
+_TEMPLATE: tuple[str, ...] = ("spec", "template")
+# Where each kind of workload says what its pods run.
+_TEMPLATES = {
+    **{("apps", kind): _TEMPLATE for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")},
+    ("", "ReplicationController"): _TEMPLATE,
+    ("argoproj.io", "Rollout"): _TEMPLATE,
+    ("batch", "CronJob"): ("spec", "jobTemplate"),
+    ("", "Pod"): ("spec", "containers"),
+}
+# The HPA writes as kube-controller-manager. Flagger and Argo Rollouts scale down a Deployment that they stand in for.
+_AUTOSCALERS = re.compile(r"kube-controller-manager|keda|autoscal|hpa|flagger|rollouts-controller", re.IGNORECASE)
+_RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
+
+
+@dataclass(frozen=True)
+class Change:
+    """What someone else did. `fails` is true for a workload's template or replicas; the rest is only a warning."""
+
+    message: str
+    fails: bool
+    fields: tuple[Path, ...] = ()
+    is_rollback: bool = False
+
+
+def find_change(seen: Observation, ref: ObjectRef, known: Known) -> tuple[Change | None, Known]:
+    """The change that the gate acts on, and the `known` to pass in next time.
+
+    With no answer to an apply, as in `wait -f`, the manifest may never have been applied. A field that differs from it
+    at the first look is then only a warning, and one that comes to differ during the wait fails.
+    """
+    if seen.applied is not None:
+        replaced = uid_of(seen.resource) != uid_of(seen.applied)
+        if seen.verdict.status is Status.MISSING and not (replaced and uid_of(seen.resource)):
+            return None, None
+        return change_since_apply(seen.resource, seen.manifest, seen.applied), None
+    template = _TEMPLATES.get((ref.group, ref.kind))
+    if seen.manifest is None or template is None:
+        return None, None
+    live = seen.resource
+    if seen.verdict.status is Status.MISSING:
+        return None, known
+    fields = differing_fields(seen.manifest, None, live, template)
+    # Nobody has looked for an autoscaler here, so any program that uses the scale subresource is taken for one.
+    if _was_scaled(live, seen.manifest, None) and not _scaled_by_program(live):
+        fields.append(REPLICAS)
+    if known is None:
+        known = frozenset(fields)
+    if new := [each for each in fields if each not in known]:
+        return _describe(live, new, "its manifest", fails=True), known
+    if fields:
+        return Change(f"it differs from its manifest at {_listed(fields)}", fails=False), frozenset(fields)
+    return None, frozenset()
+
+
+def change_since_apply(live: Resource, manifest: Resource | None, applied: Resource | None) -> Change | None:
+    """`applied` is the server's answer to our apply. A resumed sync has none, and compares with the manifest."""
+    if applied is not None and _has_same_spec(live, applied):
+        return None
+    ref, asked = ObjectRef.of(live), manifest or applied or {}
+    template = _TEMPLATES.get((ref.group, ref.kind))
+    if applied is not None and uid_of(live) != uid_of(applied):
+        creators = [text_at(entry, "manager") for entry in _entries(live) if not entry.get("subresource")]
+        return Change(f"it was deleted, and created again by {_named(creators[:1])}", fails=template is not None)
+    if template is None:
+        return _change_to_other_kind(live, asked, applied)
+
+    fields = _not_by_webhook(differing_fields(asked, applied, live, template), live, applied)
+    restored = _restored_by_undo(live, applied, template)
+    is_rollback = bool(restored) or any(each in _fields_of_undo(live, template) for each in fields)
+    fields = fields or restored
+    if _was_scaled(live, asked, applied):
+        fields += _not_by_webhook([REPLICAS], live, applied)
+    return _describe(live, fields, "what we applied", fails=True, is_rollback=is_rollback) if fields else None
+
+
+def is_workload(ref: ObjectRef) -> bool:
+    return (ref.group, ref.kind) in _TEMPLATES
+
+
+def _has_same_spec(live: Resource, applied: Resource) -> bool:
+    if live is applied:
+        return True
+    field = "generation" if dig(live, "metadata", "generation") else "resourceVersion"
+    version = dig(live, "metadata", field)
+    return version is not None and version == dig(applied, "metadata", field) and uid_of(live) == uid_of(applied)
+
+
+def _change_to_other_kind(live: Resource, asked: Resource, applied: Resource | None) -> Change | None:
+    """Goes by who owns the fields, since a ConfigMap or a Secret is often read without its body."""
+    if applied is None:
+        return None
+    ours = {field for entry in _our_entries(live) for field in owned_fields(entry)}
+    lost = [
+        field
+        for entry in _our_entries(applied)
+        for field in owned_fields(entry)
+        if field not in ours and field[0] not in ("metadata", "status")
+    ]
+    if REPLICAS in lost and not _was_scaled(live, asked, applied):
+        lost.remove(REPLICAS)
+    return _describe(live, lost, "what we applied", fails=False) if lost else None
+
+
+def _not_by_webhook(fields: list[Path], live: Resource, applied: Resource | None) -> list[Path]:
+    """A writer takes a field from its owner by changing it. Admission and defaulting change it and take nothing."""
+    if applied is not None and _our_last_write(live) != _our_last_write(applied):
+        # Someone has written under our own name, such as another app's sync.
+        return fields
+    return [field for field in fields if FIELD_MANAGER not in field_managers(live, field)]
+
+
+def _was_scaled(live: Resource, asked: Resource, applied: Resource | None) -> bool:
+    before, now = int_at(applied or asked, *REPLICAS), int_at(live, *REPLICAS)
+    if before is None or now is None or before == now or annotation(asked, annotations.AUTOSCALED) == "true":
+        return False
+    if any(map(_AUTOSCALERS.search, field_managers(live, REPLICAS))):
+        return False
+    left_to_others = int_at(asked, *REPLICAS) is None or any(
+        map(_AUTOSCALERS.search, field_managers(applied, REPLICAS))
+    )
+    # With no pods, any template looks healthy. So zero counts even where we did not set the number.
+    return now == 0 or not left_to_others
+
+
+def _scaled_by_program(live: Resource) -> bool:
+    scalers = [text_at(entry, "manager") for entry in _entries(live) if entry.get("subresource") == "scale"]
+    return any(not name.startswith("kubectl") for name in scalers)
+
+
+def _restored_by_undo(live: Resource, applied: Resource | None, template: Path) -> list[Path]:
+    """If our apply only removed fields, undoing it only adds fields. It is a rollback all the same."""
+    if applied is None:
+        return []
+    before = _fields_of_undo(applied, template)
+    return [each for each in _fields_of_undo(live, template) if each not in before and each[-1] != _RESTARTED_AT]
+
+
+def _fields_of_undo(resource: Resource, template: Path) -> list[Path]:
+    # `rollout undo` updates as plain "kubectl". Edit, set, patch and restart each have a longer name.
+    entries = [
+        each for each in _entries(resource) if (each.get("manager"), each.get("operation")) == ("kubectl", "Update")
+    ]
+    return [field for entry in entries for field in owned_fields(entry) if field[: len(template)] == template]
+
+
+def _entries(resource: Resource) -> list[Resource]:
+    return maps_at(resource, "metadata", "managedFields")
+
+
+def _our_entries(resource: Resource) -> list[Resource]:
+    return [entry for entry in _entries(resource) if entry.get("manager") == FIELD_MANAGER]
+
+
+def _our_last_write(resource: Resource) -> tuple[list[str], str]:
+    return [text_at(entry, "time") for entry in _our_entries(resource)], annotation(resource, annotations.OWNER)
+
+
+def _describe(live: Resource, fields: list[Path], source: str, *, fails: bool, is_rollback: bool = False) -> Change:
+    who = _named([name for field in fields for name in field_managers(live, field)])
+    if fields == [REPLICAS]:
+        message = f"{who} scaled it to {int_at(live, *REPLICAS)} replicas, away from {source}"
+    else:
+        message = f"{who} changed {_listed(fields)} from {source}"
+    if who == _named([]):
+        # The API server records no manager for a removed field, nor for a scale to zero.
+        message += " (the API server does not record who)"
+    return Change(message, fails, tuple(fields), is_rollback)
+
+
+def _named(managers: list[str]) -> str:
+    return " and ".join(f'field manager "{name}"' for name in dict.fromkeys(managers)) or "someone"
+
+
+def _listed(fields: list[Path]) -> str:
+    more = f" and {len(fields) - 1} more" if len(fields) > 1 else ""
+    return format_path(fields[0]) + more
