@@ -4,6 +4,7 @@ HOOK = "argocd.argoproj.io/hook"
 POLICY = "argocd.argoproj.io/hook-delete-policy"
 WAVE = "argocd.argoproj.io/sync-wave"
 OPTIONS = "argocd.argoproj.io/sync-options"
+READINESS_PROBE = {"tcpSocket": {"port": 8080}}
 
 
 def manifest(
@@ -30,10 +31,13 @@ def manifest(
     return {"apiVersion": api_version, "kind": kind, "metadata": {k: v for k, v in metadata.items() if v}, **fields}
 
 
-def pod_spec(tag="1.0", *, secret=None, **fields):
+def pod_spec(tag="1.0", *, secret=None, probe=True, **fields):
+    """A server gets a readiness probe unless `probe` is false: without one the gate holds it for `--stable`."""
     container = {"name": "main", "image": f"example.com/app:{tag}"}
     if secret:
         container["envFrom"] = [{"secretRef": {"name": secret}}]
+    if fields.get("restartPolicy", "Always") == "Always" and probe:
+        container["readinessProbe"] = READINESS_PROBE
     return {"containers": [container], **fields}
 
 

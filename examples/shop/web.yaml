@@ -15,6 +15,8 @@ spec:
       containers:
         - name: web
           image: example.com/shop/web:sleep-2
+          readinessProbe:
+            httpGet: {path: /healthz, port: 80}
           envFrom:
             - configMapRef: {name: settings}
 ---

@@ -19,6 +19,8 @@ spec:
           image: example.com/gateway/controller:1.0
           ports:
             - containerPort: 8443
+          readinessProbe:
+            tcpSocket: {port: 8443}
 ---
 apiVersion: v1
 kind: Service
