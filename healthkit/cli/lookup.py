@@ -10,7 +10,7 @@ from healthkit.manifests import Manifest
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, text_at
-from healthkit.sync.planning.identify import with_namespaces
+from healthkit.sync.planning.planner import with_namespaces
 
 DEFAULT_TYPES = (
     *("deployments.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch", "cronjobs.batch", "services"),

@@ -15,7 +15,7 @@ from healthkit.model.results import Phase, Result
 from healthkit.sync import preparing
 from healthkit.sync.apply.writer import WriteOptions
 from healthkit.sync.engine import operation as engine
-from healthkit.sync.engine.leftovers import loose_ends
+from healthkit.sync.engine.hooks import unfinished_runs
 from healthkit.sync.engine.record import Record
 from healthkit.sync.engine.state import Settings, State
 from healthkit.sync.planning.planner import label, tasks_in
@@ -182,7 +182,7 @@ def _patiently(session: Session, call: Callable[[Cluster], T]) -> T:
 
 
 def _has_unfinished_hooks(record: Record) -> bool:
-    runs = record.leftovers + (loose_ends(record.operation) if record.operation else [])
+    runs = record.leftovers + (unfinished_runs(record.operation) if record.operation else [])
     return any(run.hook and not run.finished for run in runs)
 
 

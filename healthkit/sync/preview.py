@@ -21,7 +21,7 @@ from healthkit.sync.apply.validation import Trial, content, validate
 from healthkit.sync.apply.writer import Writer
 from healthkit.sync.commands import Request, sync_plan
 from healthkit.sync.engine import removal
-from healthkit.sync.engine.actions import Action, FindTenants, Read, Refused, drive
+from healthkit.sync.engine.actions import Action, ListContents, Read, Refused, drive
 from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
@@ -114,21 +114,21 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
         if extraneous:
             session.reporter.warn(removal.left_in_place(extraneous))
         return None
-    selection = drive(removal.select(state, extraneous), partial(_perform_read, cluster))
-    for entry, _ in selection.doomed:
+    planned = drive(removal.plan_removal(state, extraneous), partial(_perform_read, cluster))
+    for entry, _ in planned.to_delete:
         message = "no longer in the manifests"
         state.reports.set_removal(
             plain_report(entry.object, Status.HEALTHY, ApplyResult.WOULD_PRUNE, message, ApplyResult.WOULD_PRUNE)
         )
-    for entry, spared in selection.spared:
-        state.reports.set_removal(removal.kept_report(entry, spared))
-    for ref, cause in selection.unreadable:
+    for entry, keep in planned.to_keep:
+        state.reports.set_removal(removal.kept_report(entry, keep))
+    for ref, cause in planned.unreadable:
         session.reporter.warn(f"{ref} cannot be read, so it would not be pruned: {cause}")
-    return removal.refuse_prune(state, selection)
+    return removal.refuse_prune(state, planned)
 
 
 def _perform_read(cluster: Cluster, action: Action[object]) -> object:
-    if isinstance(action, Read | FindTenants):
+    if isinstance(action, Read | ListContents):
         return look_up(cluster, action)
     raise AssertionError(f"a preview must not perform {action}")
 

@@ -15,8 +15,8 @@ from healthkit.sync.engine.actions import Refused
 from healthkit.sync.engine.state import State
 from healthkit.sync.marks import marked
 from healthkit.sync.planning.directives import has_option
-from healthkit.sync.planning.identify import defined_kind
 from healthkit.sync.planning.kinds import CRD, NAMESPACE, WEBHOOK_KINDS, kind_of
+from healthkit.sync.planning.planner import defined_kind
 from healthkit.sync.planning.task import Task
 
 _BOOKKEEPING = ("managedFields", "resourceVersion", "generation", "uid", "creationTimestamp")

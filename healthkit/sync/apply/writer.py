@@ -21,7 +21,7 @@ from healthkit.sync.apply.refusals import RefusedError
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import HELD_TTL, OWNER, TTL_FIELD, other_tools, owner_of
 from healthkit.sync.planning.directives import has_option, is_strict
-from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, kind_of
+from healthkit.sync.planning.kinds import HOLDS_DATA, NAMESPACE, kind_of
 from healthkit.sync.planning.task import Plan
 from healthkit.sync.runner.deletion import delete_and_wait
 from healthkit.sync.store.records import has_record
@@ -197,7 +197,7 @@ class Writer:
         self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource, dry_run: bool
     ) -> Resource:
         ref = ObjectRef.of(body)
-        if kind_of(ref) == NAMESPACE or (kind_of(ref) in PRECIOUS and not self._settings.allows_deleting(ref)):
+        if kind_of(ref) == NAMESPACE or (kind_of(ref) in HOLDS_DATA and not self._settings.allows_deleting(ref)):
             raise RefusedError(
                 "NeedsConsent",
                 f"an immutable field changed, and recreating it destroys data; allow that with --allow-delete {ref}",

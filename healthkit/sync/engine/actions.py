@@ -1,4 +1,4 @@
-"""All that the engine can ask of the world, and all that can cut it short.
+"""The actions that the engine asks a runner to perform, and the exceptions that can interrupt it.
 
 The engine is a generator: `answer = yield from SomeAction(...)`. A runner performs the action and sends the answer
 back, or throws one of the exceptions below in its place.
@@ -91,7 +91,7 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Now(Action[float]):
-    """Seconds since the epoch, on a clock that never steps."""
+    """Seconds since the epoch, on a clock that never jumps."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Sleep(Action[None]):
 
 @dataclass(frozen=True)
 class Allow(Action[None]):
-    """Moves the moment by which every later action must be over."""
+    """Sets the deadline for all later actions."""
 
     until: float
 
@@ -130,7 +130,7 @@ class Validate(Action[Mapping[Task, Refused]]):
 
 @dataclass(frozen=True)
 class Apply(Action[Sequence[Written | Refused | None]]):
-    """Applies bodies in parallel. None answers for one that was cut short."""
+    """Applies bodies in parallel. The answer is None for one that was interrupted."""
 
     bodies: Sequence[Resource]
 
@@ -144,7 +144,7 @@ class Create(Action[Written | Refused]):
 class Delete(Action[Sequence[Refused | None]]):
     """Starts deleting each object, if it still has that UID."""
 
-    victims: Sequence[tuple[ObjectRef, str]]
+    objects: Sequence[tuple[ObjectRef, str]]
 
 
 @dataclass(frozen=True)
@@ -161,10 +161,10 @@ class Read(Action[Sequence[Resource | Refused | None]]):
 
 
 @dataclass(frozen=True)
-class FindTenants(Action[Sequence[ObjectRef] | Refused]):
+class ListContents(Action[Sequence[ObjectRef] | Refused]):
     """Lists what deleting this Namespace or CRD would take with it."""
 
-    holder: ObjectRef
+    parent: ObjectRef
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Leaves the cluster safe after a failure: nothing can start by surprise, and nothing at work is killed."""
+"""Cleans up after a failure, so that no hook can start later, and no running hook is killed."""
 
 from healthkit.gate.rules import GATE_SKIPPED
 from healthkit.model.resource import Resource, map_at, maps_at, text_at, uid_of
@@ -11,17 +11,17 @@ from healthkit.sync.planning.kinds import WEBHOOK_KINDS
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HOOK_FAILED, HOOK_SUCCEEDED, SYNC_FAIL, Task
 
-TIDY_SECONDS = 10.0
+_CLEANUP_SECONDS = 10.0
 _SYNC_FAIL_SECONDS = 120.0
 
 
-def allow_tidying(seconds: float = TIDY_SECONDS) -> Steps[float]:
+def allow_cleanup(seconds: float = _CLEANUP_SECONDS) -> Steps[float]:
     until = (yield from Now()) + seconds
     yield from Allow(until)
     return until
 
 
-def tolerating(state: State, work: Steps[None]) -> Steps[None]:
+def warn_on_failure(state: State, work: Steps[None]) -> Steps[None]:
     """Tidying up must not change the outcome, or hide the failure that came before it."""
     try:
         yield from work
@@ -32,9 +32,9 @@ def tolerating(state: State, work: Steps[None]) -> Steps[None]:
 def stop_stalled_hooks(state: State, *, sync_fail: bool = False) -> Steps[list[Run]]:
     """Deletes the hooks that have work to do and are not doing it. Returns those that may still be running.
 
-    SyncFail hooks have a turn of their own, so that a resume does not delete one that is only just starting.
+    SyncFail hooks are handled in a separate call, so that a resume does not delete one that is only just starting.
     """
-    until = yield from allow_tidying()
+    until = yield from allow_cleanup()
     running, stalled = [], []
     hooks: list[tuple[Task | None, Run]] = [each for each in state.runs() if (each[0].phase == SYNC_FAIL) == sync_fail]
     for task, run in hooks + [(None, run) for run in state.record.leftovers]:
@@ -88,8 +88,8 @@ def run_sync_fail(state: State, running: list[Run]) -> Steps[list[Run]]:
     if running:
         yield from state.warn(f"no SyncFail hook ran, because {running[0].object} is still running")
         return running
-    state.deadline = yield from allow_tidying(_SYNC_FAIL_SECONDS)
-    yield from tolerating(state, state.timed(SYNC_FAIL, _run_all_of(state, tasks)))
+    state.deadline = yield from allow_cleanup(_SYNC_FAIL_SECONDS)
+    yield from warn_on_failure(state, state.timed(SYNC_FAIL, _run_all_of(state, tasks)))
     return (yield from stop_stalled_hooks(state, sync_fail=True))
 
 
@@ -121,24 +121,24 @@ def _has_failed(state: State, task: Task) -> bool:
 
 def apply_delete_policies(state: State, *, succeeded: bool) -> Steps[None]:
     """Only at the very end, so that a hook such as a ServiceAccount outlives the Job that needs it."""
-    until = yield from allow_tidying()
-    victims = []
+    until = yield from allow_cleanup()
+    objects = []
     for task, run in state.runs():
         passed = succeeded or (task.phase == SYNC_FAIL and run.state is RunState.SUCCEEDED)
         due = (passed and HOOK_SUCCEEDED in task.delete_policies) or (
             not succeeded and HOOK_FAILED in task.delete_policies
         )
         if due and run.uid and not state.is_applied_in_place(task):
-            victims.append((run.object, run.uid))
-    for _, run in state.runs() if victims else ():
+            objects.append((run.object, run.uid))
+    for _, run in state.runs() if objects else ():
         found = (yield from inspect_run(run)) if run.hook and run.reason == GATE_SKIPPED else None
         if found and found.activity is not Activity.IDLE and not found.has_result:
             yield from state.warn(f"no hook was deleted, because {run.object} has not finished and may need them")
             return
-    yield from delete_hooks(state, victims, until)
+    yield from delete_hooks(state, objects, until)
 
 
-def warn_of_loose_ends(state: State, running: list[Run]) -> Steps[None]:
+def warn_of_unfinished_work(state: State, running: list[Run]) -> Steps[None]:
     for run in running:
         yield from state.warn(f"{run.object} is left running: the next sync waits for it, and `terminate` kills it")
     waves = state.plan.waves if state.operation.command == "sync" else state.plan.on_delete
@@ -165,15 +165,15 @@ def _blocks_writes(webhook: Resource) -> bool:
 
 def kill_hooks(state: State, until: float) -> Steps[None]:
     runs = [run for run in (*state.operation.runs.values(), *state.record.leftovers) if run.hook and not run.finished]
-    victims = []
+    objects = []
     for run in runs:
         if found := (yield from inspect_run(run)):
             run.uid = uid_of(found.resource)
             if found.activity is not Activity.IDLE:
-                victims.append((run.object, run.uid))
-    # All at once, so that one that is slow to stop does not spare the others.
-    yield from delete_hooks(state, victims, until)
-    for ref, _ in victims:
+                objects.append((run.object, run.uid))
+    # All at once, so that one that is slow to stop does not keep the others from being deleted.
+    yield from delete_hooks(state, objects, until)
+    for ref, _ in objects:
         yield from state.warn(f"{ref} had not finished, and was deleted")
     for run in runs:
         run.state, run.reason, run.message = RunState.FAILED, "Terminated", "its result was not waited for"

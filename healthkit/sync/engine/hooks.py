@@ -1,4 +1,4 @@
-"""Creates a hook at most once per attempt and phase, and deletes one only when that is safe."""
+"""Creates and deletes hooks, and deals with the hooks and Jobs that earlier operations left behind."""
 
 from collections.abc import Sequence
 
@@ -17,19 +17,21 @@ from healthkit.sync.engine.actions import (
     Inspect,
     Inspection,
     Now,
+    Read,
     Refused,
     RestoreTtl,
     Sleep,
     Steps,
     Written,
 )
-from healthkit.sync.engine.record import Run, RunState
+from healthkit.sync.engine.record import Operation, Run, RunState
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State, run_key
 from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.marks import RUN, marked, owner_of
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import has_work, kind_of
+from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import BEFORE_HOOK_CREATION, Task
 
 _LOOK_AGAIN_SECONDS = 0.5
@@ -55,7 +57,7 @@ def start_hook(state: State, task: Task) -> Steps[Target]:
 
 
 def inspect_run(run: Run) -> Steps[Inspection | None]:
-    """The run's own object, and not another of the same name."""
+    """Inspects the run's object. Returns None if it is gone, or another object now has its name."""
     found = yield from Inspect(run.object)
     if found is None:
         return None
@@ -66,7 +68,7 @@ def inspect_run(run: Run) -> Steps[Inspection | None]:
 
 
 def await_idle(state: State, ref: ObjectRef, found: Inspection | None) -> Steps[Inspection | None]:
-    """Waits while an earlier run of a hook is at work: only `terminate` may kill it."""
+    """Waits while an earlier run of a hook is still running: only `terminate` may kill it."""
     waiting = f"{ref}, a hook of an earlier sync, is still running"
     if found and found.activity is Activity.RUNNING:
         state.slowest = str(ref)
@@ -82,25 +84,25 @@ def await_idle(state: State, ref: ObjectRef, found: Inspection | None) -> Steps[
     return found
 
 
-def delete_hooks(state: State, victims: Sequence[tuple[ObjectRef, str]], deadline: float) -> Steps[None]:
+def delete_hooks(state: State, objects: Sequence[tuple[ObjectRef, str]], deadline: float) -> Steps[None]:
     def show(seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:
         held = [(ref, each) for ref, each in seen if each.causes]
         if held:
             yield from state.show(ResourceReport(ref, each.verdict, each.causes) for ref, each in held)
 
-    if not victims:
+    if not objects:
         return
-    answers = yield from Delete(victims)
-    for (ref, _), refused in zip(victims, answers, strict=True):
+    answers = yield from Delete(objects)
+    for (ref, _), refused in zip(objects, answers, strict=True):
         if refused:
             raise refused.as_error(f"{ref} cannot be deleted: {refused.message}")
-    yield from await_gone(victims, deadline, show)
-    for ref, uid in victims:
+    yield from await_gone(objects, deadline, show)
+    for ref, uid in objects:
         state.forget(ref, uid)
 
 
 def restore_ttls(state: State) -> Steps[None]:
-    """Hands each Job whose result is on record back to the TTL controller."""
+    """Gives each Job its TTL back once its result is in the record."""
     for run in state.operation.runs.values():
         if run.finished:
             yield from restore_ttl(state, run)
@@ -116,8 +118,8 @@ def restore_ttl(state: State, run: Run) -> Steps[None]:
         run.holds_ttl = False
 
 
-def _await_predecessor(state: State, ref: ObjectRef, found: Inspection) -> Steps[Inspection | None]:
-    """On record while we wait, so that `terminate` can kill it and SyncFail does not run beside it."""
+def _await_earlier_run(state: State, ref: ObjectRef, found: Inspection) -> Steps[Inspection | None]:
+    """Records it while we wait, so that `terminate` can kill it and SyncFail does not run beside it."""
     if owner_of(found.resource) != state.settings.owner:
         return (yield from await_idle(state, ref, found))
     run = Run(ref, True, annotation(found.resource, RUN), RunState.RUNNING, uid_of(found.resource))
@@ -137,7 +139,7 @@ def _create(state: State, task: Task, run: Run) -> Steps[Written | Refused]:
     if found and owner_of(found.resource) not in ("", state.settings.owner) and not state.is_applied_in_place(task):
         return Refused("OwnedByAnotherApp", f"it belongs to the app {owner_of(found.resource)}")
     if found and found.activity is Activity.RUNNING:
-        found = yield from _await_predecessor(state, run.object, found)
+        found = yield from _await_earlier_run(state, run.object, found)
     if found is None:
         return (yield from Create(body))
 
@@ -150,3 +152,41 @@ def _create(state: State, task: Task, run: Run) -> Steps[Written | Refused]:
         return Refused("HookExists", f"it exists already; delete it, or give it the policy {BEFORE_HOOK_CREATION}")
     yield from delete_hooks(state, [(run.object, uid_of(found.resource))], state.deadline)
     return (yield from Create(body))
+
+
+def unfinished_runs(operation: Operation) -> list[Run]:
+    """Hooks that may still be running, and Jobs whose TTL is still held back."""
+    return [run for run in operation.runs.values() if run.holds_ttl or (run.hook and not run.finished)]
+
+
+def finish_leftovers(state: State) -> Steps[None]:
+    record = state.record
+    for run in list(record.leftovers):
+        # A Job that this sync awaits again keeps its TTL held back until that result is on record.
+        if not run.hook and run.object.key in state.ordinary and state.operation.command == "sync":
+            continue
+        found = yield from inspect_run(run)
+        if found:
+            run.uid = uid_of(found.resource)
+        if found and run.hook:
+            yield from await_idle(state, run.object, found)
+            found = yield from inspect_run(run)
+        if found and run.hook and found.activity is Activity.STALLED:
+            yield from delete_hooks(state, [(run.object, run.uid)], state.deadline)
+            yield from state.warn(f"{run.object}, a hook of an earlier sync that was not running, was deleted")
+        elif found:
+            yield from restore_ttl(state, run)
+        if not (found and run.holds_ttl and found.activity is not Activity.STALLED):
+            record.leftovers.remove(run)
+
+
+def forget_vanished_hooks(state: State) -> Steps[None]:
+    """Hooks are not pruned, so with generated names the inventory would otherwise grow with every sync."""
+    plan, inventory = state.plan, state.record.inventory
+    current = {task.object.key for task in tasks_in((*plan.waves, *plan.on_failure, *plan.on_delete))}
+    current |= {run.object.key for run in state.operation.runs.values()}
+    old = [entry.object for key, entry in inventory.items() if entry.hook and key not in current]
+    if old:
+        for ref, found in zip(old, (yield from Read(old)), strict=True):
+            if found is None:
+                del inventory[ref.key]

@@ -1,4 +1,4 @@
-"""A sync, a delete and a terminate from start to end. Each reads as its order of events."""
+"""Runs a sync, a delete or a terminate from start to end."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,8 +20,13 @@ from healthkit.sync.engine.actions import (
     TerminationRequestedError,
     Validate,
 )
-from healthkit.sync.engine.hooks import delete_hooks, restore_ttls
-from healthkit.sync.engine.leftovers import forget_vanished_hooks, loose_ends, settle_leftovers
+from healthkit.sync.engine.hooks import (
+    delete_hooks,
+    finish_leftovers,
+    forget_vanished_hooks,
+    restore_ttls,
+    unfinished_runs,
+)
 from healthkit.sync.engine.record import Failure, Operation, Record, Run, RunState
 from healthkit.sync.engine.state import State, run_key
 from healthkit.sync.engine.waves import refresh_reports, run_waves, step_key
@@ -44,18 +49,18 @@ def resumable(record: Record, command: str, digest_for: Callable[[str], str]) ->
 
 def run_operation(state: State) -> Steps[Result]:
     def work() -> Steps[Result]:
-        if failure := (yield from _refusal(state)):
+        if failure := (yield from _validate(state)):
             return (yield from _result(state, Phase.FAILED, failure))
-        return (yield from _carry_out(state))
+        return (yield from _run_attempts(state))
 
-    return _however_it_ends(state, work())
+    return _handle_interruptions(state, work())
 
 
 def run_termination(state: State) -> Steps[Result]:
-    return _however_it_ends(state, _terminate(state))
+    return _handle_interruptions(state, _terminate(state))
 
 
-def _however_it_ends(state: State, work: Steps[Result]) -> Steps[Result]:
+def _handle_interruptions(state: State, work: Steps[Result]) -> Steps[Result]:
     try:
         try:
             return (yield from work)
@@ -64,7 +69,7 @@ def _however_it_ends(state: State, work: Steps[Result]) -> Steps[Result]:
     except StopRequestedError:
         return (yield from _stop(state))
     except (RecordLostError, FailedError) as error:
-        # What made it give up matters more than the write that could not say so.
+        # Report the original failure first, and then the error that kept it from being saved.
         first = state.operation.failure
         failure = replace(first, message=f"{first.message}\n{error}") if first else error.failure
         return (yield from _result(state, Phase.FAILED, failure))
@@ -72,14 +77,14 @@ def _however_it_ends(state: State, work: Steps[Result]) -> Steps[Result]:
 
 def _terminate(state: State) -> Steps[Result]:
     operation = state.operation
-    until = yield from giving_up.allow_tidying(_KILL_SECONDS)
+    until = yield from giving_up.allow_cleanup(_KILL_SECONDS)
     failure = _TERMINATED
     try:
         yield from giving_up.kill_hooks(state, until)
     except FailedError as error:
         failure = Failure("HookNotKilled", f"{_TERMINATED.message}, but a hook may still run: {error}")
-    yield from giving_up.allow_tidying()
-    yield from giving_up.tolerating(state, giving_up.warn_of_loose_ends(state, []))
+    yield from giving_up.allow_cleanup()
+    yield from giving_up.warn_on_failure(state, giving_up.warn_of_unfinished_work(state, []))
     if operation.phase is Phase.RUNNING and state.record.operation is operation:
         yield from _close(state, Phase.TERMINATED, failure)
     else:
@@ -87,8 +92,8 @@ def _terminate(state: State) -> Steps[Result]:
     return (yield from _result(state, Phase.TERMINATED, failure))
 
 
-def _refusal(state: State) -> Steps[Failure | None]:
-    """Validation. It writes nothing, not even the record: a bad input must not replace a sync that can resume."""
+def _validate(state: State) -> Steps[Failure | None]:
+    """Writes nothing, not even the record: a bad input must not replace a sync that can resume."""
     operation, plan = state.operation, state.plan
     if operation.failure:
         return None
@@ -114,10 +119,10 @@ def _refusal(state: State) -> Steps[Failure | None]:
     return None
 
 
-def _carry_out(state: State) -> Steps[Result]:
+def _run_attempts(state: State) -> Steps[Result]:
     record, operation = state.record, state.operation
     if record.operation is not operation:
-        record.leftovers += loose_ends(record.operation) if record.operation else []
+        record.leftovers += unfinished_runs(record.operation) if record.operation else []
         record.operation = operation
         if operation.command == "sync":
             record.delete_hooks = sorted({label(task.manifest) for task in tasks_in(state.plan.on_delete)})
@@ -129,7 +134,7 @@ def _carry_out(state: State) -> Steps[Result]:
                 break
             except FailedError as error:
                 operation.failure = error.failure
-                yield from giving_up.allow_tidying()
+                yield from giving_up.allow_cleanup()
                 yield from state.save()
         running = yield from giving_up.stop_stalled_hooks(state)
         if not (yield from _back_off(state, operation.failure)):
@@ -141,10 +146,10 @@ def _carry_out(state: State) -> Steps[Result]:
         operation.step = step
     # A hook that is left running may still need the others.
     if not running:
-        yield from giving_up.tolerating(state, giving_up.apply_delete_policies(state, succeeded=not failure))
-    yield from giving_up.allow_tidying()
+        yield from giving_up.warn_on_failure(state, giving_up.apply_delete_policies(state, succeeded=not failure))
+    yield from giving_up.allow_cleanup()
     if failure:
-        yield from giving_up.tolerating(state, giving_up.warn_of_loose_ends(state, running))
+        yield from giving_up.warn_on_failure(state, giving_up.warn_of_unfinished_work(state, running))
     if operation.command == "delete" and not failure:
         yield from _forget(state)
     else:
@@ -158,7 +163,7 @@ def _attempt(state: State) -> Steps[None]:
     if state.record.leftovers:
         state.operation.step = "Leftovers"
         yield from state.save()
-        yield from state.timed("Leftovers", settle_leftovers(state))
+        yield from state.timed("Leftovers", finish_leftovers(state))
     yield from (_sync(state) if state.operation.command == "sync" else _delete(state))
 
 
@@ -178,8 +183,8 @@ def _sync(state: State) -> Steps[None]:
 def _delete(state: State) -> Steps[None]:
     def remove_all() -> Steps[None]:
         yield from state.save()
-        selection = yield from removal.select(state, list(state.record.inventory.values()))
-        yield from removal.remove(state, selection, ApplyResult.DELETED)
+        planned = yield from removal.plan_removal(state, list(state.record.inventory.values()))
+        yield from removal.remove(state, planned, ApplyResult.DELETED)
 
     waves = state.plan.on_delete
     yield from run_waves(state, [wave for wave in waves if wave.phase == PRE_DELETE])
@@ -190,19 +195,19 @@ def _delete(state: State) -> Steps[None]:
 
 
 def _back_off(state: State, failure: Failure) -> Steps[bool]:
-    """Readies the next attempt and waits for its turn, if there is to be one."""
+    """Prepares a retry and sleeps until it is due. Returns False if there is to be no retry."""
     operation = state.operation
     pause = min(_FIRST_BACKOFF_SECONDS * 2 ** min(operation.attempt - 1, 10), _LONGEST_BACKOFF_SECONDS)
     past_retrying = any(task.phase == SYNC_FAIL for task, _ in state.runs())
     if past_retrying or operation.attempt > state.settings.retries or (yield from Now()) + pause >= state.deadline:
         return False
-    until = yield from giving_up.allow_tidying()
+    until = yield from giving_up.allow_cleanup()
     for task, run in state.runs():
         if run.state is not RunState.FAILED:
             continue
-        # A generated name does not come back, so nothing else would ever act on its policy.
+        # The retry generates a new name, so this is the last chance to delete the failed hook.
         if run.uid and not task.object.name and HOOK_FAILED in task.delete_policies:
-            yield from giving_up.tolerating(state, delete_hooks(state, [(run.object, run.uid)], until))
+            yield from giving_up.warn_on_failure(state, delete_hooks(state, [(run.object, run.uid)], until))
         if run.holds_ttl:
             state.record.leftovers.append(run)
         del operation.runs[run_key(task)]
@@ -224,10 +229,10 @@ def _forget(state: State) -> Steps[None]:
 def _stop(state: State) -> Steps[Result]:
     try:
         if state.record.operation is state.operation:
-            yield from giving_up.allow_tidying()
+            yield from giving_up.allow_cleanup()
             yield from state.save()
     except RecordLostError as error:
-        # The last write is as good a place to resume from.
+        # The sync can still resume from the last record that was saved.
         yield from state.warn(str(error))
     return (yield from _result(state, Phase.RUNNING, _INTERRUPTED))
 

@@ -16,7 +16,7 @@ class RunState(StrEnum):
 
 @dataclass
 class Run:
-    """One execution of a hook or a Job. `token` stands in the object too, to recognise it before its UID is known."""
+    """One execution of a hook or a Job. The object is annotated with `token`, so we know it without its UID."""
 
     object: ObjectRef
     hook: bool

@@ -29,18 +29,18 @@ class Reports:
         self._reached: dict[Task, ResourceReport] = {}
         self._removals: dict[ObjectKey, ResourceReport] = {}
         self._expected: set[Task | ObjectKey] = set(tasks)
-        self._through: set[Task | ObjectKey] = set()
+        self._passed: set[Task | ObjectKey] = set()
 
     def set(self, task: Task, report: ResourceReport, *, passed: bool = False) -> None:
         self._reached[task] = report
         if passed:
-            self._through.add(task)
+            self._passed.add(task)
             self._expected.add(task)
         else:
-            self._through.discard(task)
+            self._passed.discard(task)
 
     def has_passed(self, task: Task) -> bool:
-        return task in self._through
+        return task in self._passed
 
     def get(self, task: Task) -> ResourceReport:
         return self._reached.get(task) or self._inputs[task.index]
@@ -58,10 +58,10 @@ class Reports:
         self._removals[report.object.key] = report
         self._expected.add(report.object.key)
         if report.result in (ApplyResult.PRUNED, ApplyResult.DELETED, ApplyResult.KEPT):
-            self._through.add(report.object.key)
+            self._passed.add(report.object.key)
 
     def count(self) -> tuple[int, int]:
-        return len(self._through), len(self._expected)
+        return len(self._passed), len(self._expected)
 
     def overall(self) -> Status:
         counted = [each for index, each in self._by_input().items() if counts_towards_overall(self._manifests[index])]
@@ -72,11 +72,11 @@ class Reports:
         return (*(inputs[index] for index in sorted(inputs)), *self._removals.values())
 
     def _by_input(self) -> dict[int, ResourceReport]:
-        """A hook that ran in several phases is known by the run that did not pass, or else by its last."""
+        """For a hook that ran in several phases, the report of the run that did not pass, or else of its last run."""
         latest = {task.index: report for task, report in self._reached.items()}
-        failed = {task.index: report for task, report in reversed(self._reached.items()) if task not in self._through}
+        failed = {task.index: report for task, report in reversed(self._reached.items()) if task not in self._passed}
         return self._inputs | latest | failed
 
 
-def plain_report(ref: ObjectRef, status: Status, reason: str, message: str, fate: ApplyResult) -> ResourceReport:
-    return ResourceReport(ref, Verdict(status, message, reason=reason, source="sync"), result=fate)
+def plain_report(ref: ObjectRef, status: Status, reason: str, message: str, result: ApplyResult) -> ResourceReport:
+    return ResourceReport(ref, Verdict(status, message, reason=reason, source="sync"), result=result)

@@ -15,7 +15,7 @@ from healthkit.sync.engine.reports import Reports
 from healthkit.sync.marks import ttl_of
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.hazards import LateNeed, late_needs
-from healthkit.sync.planning.kinds import NAMESPACE, PRECIOUS, has_work, kind_of
+from healthkit.sync.planning.kinds import HOLDS_DATA, NAMESPACE, has_work, kind_of
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Plan, Task
 
@@ -103,10 +103,10 @@ class State:
             del self.record.inventory[ref.key]
 
     def is_applied_in_place(self, task: Task) -> bool:
-        """A hook whose deletion would take with it data, something marked to keep, or an ordinary object."""
-        precious = kind_of(task.object) in PRECIOUS and not self.settings.allows_deleting(task.object)
+        """Whether a hook must never be deleted: it holds data, is marked to keep, or is an ordinary object too."""
+        holds_data = kind_of(task.object) in HOLDS_DATA and not self.settings.allows_deleting(task.object)
         kept = bool(keep_marks(task.manifest)) and not has_work(kind_of(task.object))
-        return precious or kept or self.settings.holds_record(task.object) or task.object.key in self.ordinary
+        return holds_data or kept or self.settings.holds_record(task.object) or task.object.key in self.ordinary
 
     def save(self) -> Steps[None]:
         yield from Save(self.record)

@@ -62,7 +62,7 @@ def run_tasks(state: State, tasks: Sequence[Task]) -> Steps[None]:
 
 
 def record_intents(state: State, tasks: Sequence[Task]) -> Steps[None]:
-    """The intent is on record before any write, so that a crash can orphan nothing."""
+    """Saves what we are about to write, so that a crash cannot leave an object that no record lists."""
     for task in tasks:
         run = (state.run_of(task) or state.intend_run(task)) if runs_once(task) else None
         if run is None or run.state is RunState.INTENDED:
@@ -71,10 +71,10 @@ def record_intents(state: State, tasks: Sequence[Task]) -> Steps[None]:
 
 
 def await_targets(state: State, targets: dict[Target, Task], since: float) -> Steps[None]:
-    """`since` is when the time that ends at the deadline began."""
+    """Waits until the targets pass the gate. A timeout is reported as the time from `since` to the deadline."""
 
     def on_round(seen: Round) -> Steps[set[Target]]:
-        return _take_in(state, targets, seen)
+        return _record_round(state, targets, seen)
 
     policy = replace(state.settings.policy, timeout=state.deadline - since)
     decision = yield from await_gate(list(targets), policy, since, on_round)
@@ -163,7 +163,7 @@ def _accept(state: State, task: Task, written: Written) -> Target:
     return Target(task.object, task.manifest, resource, uid_of(resource), changed, runs_once(task))
 
 
-def _take_in(state: State, tasks: dict[Target, Task], seen: Round) -> Steps[set[Target]]:
+def _record_round(state: State, tasks: dict[Target, Task], seen: Round) -> Steps[set[Target]]:
     finished = set()
     for target, observation, ruling in seen:
         task = tasks[target]

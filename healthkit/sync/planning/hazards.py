@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectKey, ObjectRef, group_kind, is_built_in
-from healthkit.sync.planning.kinds import PRECIOUS, kind_of
-from healthkit.sync.planning.pod_needs import pod_needs
+from healthkit.model.resource import Resource, containers_in, map_at, maps_at, text_at
+from healthkit.sync.planning.kinds import HOLDS_DATA, kind_of
 from healthkit.sync.planning.task import SYNC_PHASES, Task
 
 
@@ -68,10 +69,41 @@ def hazards(tasks: list[Task], has_check: Callable[[str], bool]) -> Iterator[tup
 def _hook_hazard(ref: ObjectRef, also_ordinary: bool) -> str:
     if also_ordinary:
         return "it is both a hook and an ordinary object, so the hook is applied in place and never deleted"
-    if kind_of(ref) in PRECIOUS:
+    if kind_of(ref) in HOLDS_DATA:
         return f"this hook holds state, so it is applied in place and never deleted without --allow-delete {ref}"
     if kind_of(ref) in (("apps", "StatefulSet"), ("apps", "Deployment"), ("apps", "DaemonSet")):
         loss = "holds state, yet is" if ref.kind == "StatefulSet" else "is"
         advice = "remove the hook annotation to keep it running"
         return f"this hook {loss} deleted and created again on every sync; {advice}"
     return ""
+
+
+def pod_needs(resource: Resource) -> list[tuple[str, str]]:
+    """Kind and name of each, once. A CronJob has none: nothing waits for its pods."""
+    spec = map_at(resource, "spec") if resource.get("kind") == "Pod" else map_at(resource, "spec", "template", "spec")
+    needs = [
+        (kind, text_at(reference, field))
+        for kind, reference, field in _references(spec)
+        if reference.get("optional") is not True
+    ]
+    return list(dict.fromkeys(need for need in needs if need[1]))
+
+
+def _references(spec: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]]:
+    yield "ServiceAccount", spec, "serviceAccountName" if spec.get("serviceAccountName") else "serviceAccount"
+    for pull_secret in maps_at(spec, "imagePullSecrets"):
+        yield "Secret", pull_secret, "name"
+    for volume in maps_at(spec, "volumes"):
+        yield "Secret", map_at(volume, "secret"), "secretName"
+        yield "ConfigMap", map_at(volume, "configMap"), "name"
+        yield "PersistentVolumeClaim", map_at(volume, "persistentVolumeClaim"), "claimName"
+        for source in maps_at(volume, "projected", "sources"):
+            yield "Secret", map_at(source, "secret"), "name"
+            yield "ConfigMap", map_at(source, "configMap"), "name"
+    for container in containers_in(spec):
+        for source in maps_at(container, "envFrom"):
+            yield "Secret", map_at(source, "secretRef"), "name"
+            yield "ConfigMap", map_at(source, "configMapRef"), "name"
+        for variable in maps_at(container, "env"):
+            yield "Secret", map_at(variable, "valueFrom", "secretKeyRef"), "name"
+            yield "ConfigMap", map_at(variable, "valueFrom", "configMapKeyRef"), "name"

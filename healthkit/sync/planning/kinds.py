@@ -24,7 +24,7 @@ JOB = ("batch", "Job")
 POD = ("", "Pod")
 
 # Deleting one of these destroys data that no manifest can bring back.
-PRECIOUS = frozenset({NAMESPACE, CRD, ("", "PersistentVolumeClaim"), ("", "PersistentVolume")})
+HOLDS_DATA = frozenset({NAMESPACE, CRD, ("", "PersistentVolumeClaim"), ("", "PersistentVolume")})
 
 
 def kind_of(ref: ObjectRef) -> tuple[str, str]:
@@ -36,5 +36,5 @@ def kind_rank(kind: str) -> int:
 
 
 def has_work(kind: tuple[str, str]) -> bool:
-    """Whether creating one sets something going, so that applying over an old one would not do."""
+    """Whether creating one starts some work. Applying over an old one would not start it again."""
     return kind in (JOB, POD) or not is_built_in(kind[0])

@@ -7,21 +7,21 @@ from healthkit.live.reader import in_parallel, read_all, read_one
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, dig, is_terminating
 from healthkit.sync.apply.refusals import refusal_for
-from healthkit.sync.engine.actions import FindTenants, Read, Refused
+from healthkit.sync.engine.actions import ListContents, Read, Refused
 from healthkit.sync.marks import APP_LABEL, owner_of
-from healthkit.sync.planning.identify import defined_kind
 from healthkit.sync.planning.kinds import NAMESPACE, kind_of
+from healthkit.sync.planning.planner import defined_kind
 from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL
 
 
-def look_up(cluster: Cluster, action: Read | FindTenants) -> Sequence[Resource | ObjectRef | Refused | None] | Refused:
+def look_up(cluster: Cluster, action: Read | ListContents) -> Sequence[Resource | ObjectRef | Refused | None] | Refused:
     if isinstance(action, Read):
         found = read_all(cluster, action.objects, metadata_only=True)
         return [
             _refused(cluster, each) if isinstance(each := found[ref], ClusterError) else each for ref in action.objects
         ]
     try:
-        return tenants_of(cluster, action.holder)
+        return tenants_of(cluster, action.parent)
     except ClusterError as error:
         return _refused(cluster, error)
 

@@ -165,7 +165,7 @@ class Runner:
                 return in_parallel(lambda victim: self._delete(cluster, *victim), victims)
             case actions.RestoreTtl(ref, uid):
                 self._write(cluster, partial(deletion.restore_ttl, cluster, ref, uid))
-            case actions.Read() | actions.FindTenants():
+            case actions.Read() | actions.ListContents():
                 return look_up(cluster, action)
             case actions.Inspect(ref):
                 return inspect(cluster, session.judge.evaluator, ref)
