@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from healthkit.diagnosis.container_state import Container, State
 from healthkit.diagnosis.events import Event, latest, tally
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import beside
-from healthkit.diagnosis.references import missing_key, missing_reference, named_as_missing
-from healthkit.diagnosis.wording import counted, does_not_exist, kubectl, lasting, quote, seconds_since, with_words
+from healthkit.diagnosis.pod_setup import missing_key, missing_reference, named_as_missing
+from healthkit.diagnosis.wording import counted, does_not_exist, kubectl, lasting, quote, with_words
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
+from healthkit.model.pods import Container, State
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
+from healthkit.model.times import seconds_since
 
 _LOG_LINES = 5
 _LOG_LINE_LENGTH = 200

@@ -7,12 +7,13 @@ from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import name_of, namespace_of, owned_by
 from healthkit.diagnosis.pods import causes_among, phase_of
 from healthkit.diagnosis.selectors import selector_of
-from healthkit.diagnosis.wording import kubectl, lasting, quote, seconds_since, some_of
+from healthkit.diagnosis.wording import kubectl, lasting, quote, some_of
 from healthkit.diagnosis.workload_pods import replica_sets_of, selected_pods
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import conditions_of, is_true
 from healthkit.model.identity import ObjectRef, group_kind
 from healthkit.model.resource import Resource, dig, is_terminating, text_at, texts_at
+from healthkit.model.times import seconds_since
 from healthkit.model.verdict import Verdict
 
 HOOK_FINALIZER = "argocd.argoproj.io/hook-finalizer"

@@ -1,20 +1,24 @@
-"""Chooses the diagnoses that explain a resource."""
+"""Chooses the diagnoses that explain a resource, and runs them. A plugin's gets a copy and a time limit."""
 
-from collections.abc import Iterator
+import copy
+import time
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
+from itertools import islice
 
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.patterns import matches
 from healthkit.checks.plugins.api import Diagnosis
 from healthkit.checks.plugins.python import describe_error
-from healthkit.diagnosis import applications, certificates, claims, ingresses, jobs, pods, services, workloads
+from healthkit.checks.plugins.time_limit import TimeLimit
+from healthkit.diagnosis import addresses, applications, certificates, claims, jobs, pods, workloads
 from healthkit.diagnosis.deletion import explain_deletion
 from healthkit.diagnosis.investigation import Explainer, Investigation
 from healthkit.diagnosis.other_kinds import explain_other, untouched
-from healthkit.diagnosis.plugins import plugin_causes
-from healthkit.diagnosis.stateful_sets import explain_stateful_set
+from healthkit.diagnosis.wording import quote
 from healthkit.model.cause import Cause
+from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectRef, group_kind
 from healthkit.model.resource import Resource, is_terminating
 from healthkit.model.verdict import NO_STATUS, Status, Verdict
@@ -24,11 +28,11 @@ _BUNDLED: dict[str, Explainer] = {
     "Pod": pods.explain_pod,
     "PersistentVolumeClaim": claims.explain_claim,
     "ReplicationController": workloads.explain_replica_set,
-    "Service": services.explain_service,
+    "Service": addresses.explain_service,
     "apps/DaemonSet": workloads.explain_daemon_set,
     "apps/Deployment": workloads.explain_deployment,
     "apps/ReplicaSet": workloads.explain_replica_set,
-    "apps/StatefulSet": explain_stateful_set,
+    "apps/StatefulSet": workloads.explain_stateful_set,
     "argoproj.io/Application": applications.explain_application,
     "batch/CronJob": jobs.explain_cron_job,
     "batch/Job": jobs.explain_job,
@@ -36,8 +40,15 @@ _BUNDLED: dict[str, Explainer] = {
     "cert-manager.io/CertificateRequest": certificates.explain_request,
     "acme.cert-manager.io/Order": certificates.explain_order,
     "acme.cert-manager.io/Challenge": certificates.explain_challenge,
-    "networking.k8s.io/Ingress": ingresses.explain_ingress,
+    "networking.k8s.io/Ingress": addresses.explain_ingress,
 }
+TIME_LIMIT_SECONDS = 5.0
+_SKIP_SECONDS = 60
+_MOST_CAUSES = 1000
+_DEEPEST = 32
+_FIELD_TYPES = {"object": ObjectRef, "reason": str, "message": str, "hint": str, "terminal": bool, "certain": bool}
+# One that overran is left out for a while, so that a thousand objects don't each wait for it.
+_skipped_until: dict[int, tuple[Diagnosis, float]] = {}
 
 
 def diagnose(
@@ -60,7 +71,7 @@ def _explain(
     if verdict.status is not Status.HEALTHY:
         for diagnosis in from_plugins:
             if matches(diagnosis.kind, kind):
-                yield from plugin_causes(diagnosis, resource, verdict, investigation)
+                yield from _plugin_causes(diagnosis, resource, verdict, investigation)
     bundled = explain_deletion if is_terminating(resource) else _BUNDLED.get(kind, explain_other)
     try:
         yield from bundled(resource, verdict, investigation)
@@ -68,3 +79,73 @@ def _explain(
         message = f"the search for causes failed: {describe_error(error)}"
         hint = "The verdict stands. This is a bug in healthkit: please report it."
         yield Cause(ObjectRef.of(resource), "DiagnosisFailed", message, hint=hint)
+
+
+class _BadResultError(Exception):
+    """Says what a diagnosis returned instead of causes."""
+
+
+def _plugin_causes(
+    diagnosis: Diagnosis, resource: Resource, verdict: Verdict, investigation: Investigation
+) -> list[Cause]:
+    """Keeps the causes that it gave before it failed."""
+    found: list[Cause] = []
+
+    def run() -> None:
+        for cause in _validated(diagnosis.explain(copy.deepcopy(resource), verdict, investigation), depth=0):
+            found.append(cause)
+
+    if time.monotonic() < _skipped_until.get(id(diagnosis), (diagnosis, 0.0))[1]:
+        return [_failure(diagnosis, resource, "ran out of time")]
+    outcome = TimeLimit(TIME_LIMIT_SECONDS).call(run)
+    if outcome.overran:
+        _skipped_until[id(diagnosis)] = (diagnosis, time.monotonic() + _SKIP_SECONDS)
+        return [*found, _failure(diagnosis, resource, outcome.overran)]
+    match outcome.error:
+        case None:
+            return found
+        case UnreadableError():
+            investigation.note_gap(str(outcome.error))
+            return found
+        case _BadResultError():
+            return [*found, _failure(diagnosis, resource, f"returned {outcome.error}")]
+        case error:
+            return [*found, _failure(diagnosis, resource, f"raised {describe_error(error)}")]
+
+
+def _validated(causes: object, depth: int) -> Iterable[Cause]:
+    if causes is None:
+        return
+    if isinstance(causes, str | dict) or not isinstance(causes, Iterable):
+        raise _BadResultError(f"{type(causes).__name__}, not a list of Cause objects")
+    if depth > _DEEPEST:
+        raise _BadResultError(f"causes nested more than {_DEEPEST} deep")
+    remaining = iter(causes)
+    for cause in islice(remaining, _MOST_CAUSES):
+        if not isinstance(cause, Cause):
+            raise _BadResultError(f"{type(cause).__name__} in a list of Cause objects")
+        for name, wanted in _FIELD_TYPES.items():
+            if not isinstance(value := getattr(cause, name), wanted):
+                raise _BadResultError(f"a Cause whose {name} is {type(value).__name__}, not {wanted.__name__}")
+        ref = cause.object
+        if not all(isinstance(part, str) for part in (ref.api_version, ref.kind, ref.namespace, ref.name)):
+            raise _BadResultError("a Cause whose object is not named in text")
+        behind = tuple(_validated(cause.causes, depth + 1))
+        yield Cause(
+            ref,
+            cause.reason,
+            cause.message,
+            hint=cause.hint,
+            terminal=cause.terminal,
+            certain=cause.certain,
+            causes=behind,
+        )
+    if next(remaining, None) is not None:
+        raise _BadResultError(f"more than {_MOST_CAUSES} causes")
+
+
+def _failure(diagnosis: Diagnosis, resource: Resource, how: str) -> Cause:
+    module = getattr(diagnosis.explain, "__module__", None) or "a plugin"
+    message = quote(f"the diagnosis for {diagnosis.kind} in {module} {how}")
+    hint = "The verdict stands. Report this to the plugin's author."
+    return Cause(ObjectRef.of(resource), "DiagnosisFailed", message, hint=hint)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from healthkit.diagnosis.events import latest
 from healthkit.diagnosis.investigation import Investigation, as_guesses
 from healthkit.diagnosis.ownership import namespace_of, newest, owned_by
-from healthkit.diagnosis.pod_creation import creation_causes
 from healthkit.diagnosis.pods import causes_among, explain_pod, is_active, phase_of
 from healthkit.diagnosis.wording import with_words
 from healthkit.diagnosis.workload_pods import selected_pods
+from healthkit.diagnosis.workloads import creation_causes
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef

@@ -1,4 +1,4 @@
-"""What can be said of any kind: nobody has touched it, what it owns is unwell, or its last warning."""
+"""What can be said of any kind: no controller has written to it, what it owns is not Healthy, or its last warning."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -23,7 +23,7 @@ def explain_other(resource: Resource, verdict: Verdict, investigation: Investiga
     if verdict.status is Status.SUSPENDED:
         return
     causes = [] if is_built_in(ref.group) else list(_owned_workloads(resource, investigation))
-    # Its controller may not have passed a change on yet, unless the status vouches for that.
+    # Its controller may not have passed a change on yet, unless the status is of this generation.
     is_current = observed_generation(resource) is not None and not staleness(resource)
     yield from not_terminal(causes) if is_current else as_guesses(causes)
     if causes:
@@ -39,14 +39,14 @@ def explain_other(resource: Resource, verdict: Verdict, investigation: Investiga
 def untouched(resource: Resource, now: datetime) -> Iterator[Cause]:
     """Always a guess: some kinds are only configuration, and never get a status."""
     ref = ObjectRef.of(resource)
-    if is_built_in(ref.group) or _bears_a_controllers_mark(resource):
+    if is_built_in(ref.group) or _was_written_by_controller(resource):
         return
     message = f"no controller has written a status to it{lasting(created(resource), now)}"
     hint = f"If {ref.kind} should have one, check that the controller for {ref.group} runs and watches this namespace."
     yield Cause(ref, "NoController", message, hint=hint, certain=False)
 
 
-def _bears_a_controllers_mark(resource: Resource) -> bool:
+def _was_written_by_controller(resource: Resource) -> bool:
     if any(entry.get("subresource") == "status" for entry in maps_at(resource, "metadata", "managedFields")):
         return True
     # A CRD may default the status: Flux to observedGeneration -1, the Gateway API to conditions dated 1970.

@@ -1,11 +1,10 @@
-"""Why a pod is not running or not ready, and which of many pods speak for the rest."""
+"""Why a pod is not running or not ready. Pods with the same symptoms are diagnosed once."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from healthkit.diagnosis.container_state import State, containers_of
 from healthkit.diagnosis.containers import container_causes
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import name_of
@@ -14,6 +13,7 @@ from healthkit.diagnosis.wording import counted, kubectl, with_words
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef
+from healthkit.model.pods import State, containers_of
 from healthkit.model.resource import Resource, is_terminating, maps_at, text_at
 from healthkit.model.verdict import Status, Verdict
 

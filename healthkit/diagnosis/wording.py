@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from healthkit.model.identity import ObjectRef
-from healthkit.model.times import format_duration, parse_time
+from healthkit.model.times import format_duration, seconds_since
 
 _LONGEST_QUOTE = 600
 _MOST_NAMES = 5
@@ -28,11 +28,6 @@ def some_of(names: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def seconds_since(timestamp: object, now: datetime) -> float | None:
-    moment = parse_time(timestamp)
-    return None if moment is None else (now - moment).total_seconds()
 
 
 def lasting(timestamp: object, now: datetime) -> str:

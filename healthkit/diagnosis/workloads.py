@@ -1,25 +1,42 @@
-"""From a Deployment, ReplicaSet or DaemonSet to its current pods.
+"""Why a Deployment, StatefulSet, DaemonSet or ReplicaSet lacks ready pods.
 
 Pods of an older template are left out: their faults must not fail the rollout that mends them.
 """
 
+import re
 from collections.abc import Iterator
 
-from healthkit.diagnosis.investigation import Investigation, as_guesses
-from healthkit.diagnosis.ownership import label, name_of, newest, owned_by
-from healthkit.diagnosis.pod_creation import creation_causes
+from healthkit.diagnosis.events import latest, tally
+from healthkit.diagnosis.investigation import Investigation, as_guesses, not_terminal
+from healthkit.diagnosis.ownership import beside, created, label, name_of, namespace_of, newest, owned_by
 from healthkit.diagnosis.pods import causes_among, is_active, is_ready, phase_of, pod_causes
+from healthkit.diagnosis.wording import does_not_exist, kubectl, some_of, with_words
 from healthkit.diagnosis.workload_pods import (
     has_template_of,
+    has_update_revision,
+    index_of,
+    is_within_replicas,
     replica_sets_of,
     selected_pods,
     updated_daemon_pods,
     wanted_replicas,
 )
-from healthkit.model.cause import Cause
+from healthkit.model.cause import STUCK_REASONS, Cause
+from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.freshness import staleness
-from healthkit.model.resource import Resource, int_at, is_terminating, maps_at, text_at
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, dig, int_at, is_terminating, map_at, maps_at, text_at
 from healthkit.model.verdict import Verdict
+
+_NO_ACCOUNT = re.compile(r'serviceaccount "([^"]+)" not found')
+_PREAMBLE = re.compile(r'^.*?(?:Error creating: |failed error: )?(?:pods "[^"]*" is forbidden: )')
+_REFUSALS = (
+    (("exceeded quota",), "QuotaExceeded", "Raise the ResourceQuota, or ask for less."),
+    (("failed quota",), "QuotaExceeded", "The ResourceQuota demands these requests or limits: set them."),
+    (("failed calling webhook",), "WebhookUnreachable", "Bring the webhook's Service and pods back, or remove it."),
+    (("violates PodSecurity",), "AdmissionDenied", "Set the securityContext that the namespace's level demands."),
+    (("denied", "forbidden"), "AdmissionDenied", "Change the pod template so that the policy admits it."),
+)
 
 
 def explain_deployment(deployment: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
@@ -84,3 +101,77 @@ def _likely_pods(deployment: Resource, investigation: Investigation) -> list[Res
     ]
     template_hash = label(newest(pods) or {}, "pod-template-hash")
     return [pod for pod in pods if label(pod, "pod-template-hash") == template_hash]
+
+
+def explain_stateful_set(owner: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    # Until the controller has seen the spec, `updateRevision` names the template before it.
+    if staleness(owner):
+        return
+    pods = owned_by(owner, selected_pods(owner, investigation))
+    active = [pod for pod in pods if is_active(pod) and is_within_replicas(owner, pod)]
+    current = [pod for pod in active if has_update_revision(owner, pod)]
+    old = [pod for pod in active if not has_update_revision(owner, pod)]
+
+    causes = list(causes_among(current, investigation))
+    leaving = list(filter(is_terminating, pods))
+    rolling = bool(leaving) or not all(map(is_ready, current))
+    causes += _blocking_pod(owner, old, investigation, rolling=rolling)
+    if not causes and max(len(pods), int_at(owner, "status", "replicas") or 0) < wanted_replicas(owner):
+        causes += creation_causes(owner, pods, investigation)
+    yield from causes or causes_among(leaving, investigation)
+
+
+def _blocking_pod(
+    owner: Resource, old: list[Resource], investigation: Investigation, *, rolling: bool
+) -> Iterator[Cause]:
+    # A pod with no probe is Ready between two crashes, and the controller may use that moment to move on.
+    broken = sorted((pod for pod in old if not is_ready(pod)), key=lambda pod: index_of(owner, pod))
+    if not broken:
+        return
+    pod, ref = broken[0], ObjectRef.of(broken[0])
+    partition = int_at(owner, "spec", "updateStrategy", "rollingUpdate", "partition") or 0
+    held_back = index_of(owner, pod) < partition
+    on_delete = dig(owner, "spec", "updateStrategy", "type") == "OnDelete"
+    # With Parallel the controller replaces an unready pod when its turn comes.
+    never_replaced = dig(owner, "spec", "podManagementPolicy") != "Parallel" or on_delete or held_back
+    if rolling and not never_replaced:
+        return
+    behind = pod_causes(pod, investigation)
+    has_fault = any(cause.certain and cause.reason in STUCK_REASONS for cause in behind)
+    message = "runs the old template and is not ready, so the StatefulSet waits for it and does not replace it"
+    if len(broken) > 1:
+        message += f"; the same goes for {some_of(map(name_of, broken[1:]))}"
+    hint = f"{'Delete it' if has_fault else 'If it stays so, delete it'}: {kubectl('delete', ref)}."
+    if held_back:
+        hint = f"Lower the partition ({partition}) first, or it comes back with the old template. {hint}"
+    behind = not_terminal(behind) if never_replaced else as_guesses(behind)
+    yield Cause(ref, "OldPodBlocksRollout", message, hint=hint, certain=never_replaced, causes=behind)
+
+
+def creation_causes(controller: Resource, pods: list[Resource], investigation: Investigation) -> Iterator[Cause]:
+    """For a controller that has fewer `pods` than it wants."""
+    ref, spec = ObjectRef.of(controller), map_at(controller, "spec", "template", "spec")
+    condition = find_condition(controller, "ReplicaFailure")
+    words = text_at(condition, "message") if is_true(condition) else ""
+    event = latest(investigation.events(controller, quiet=bool(words)), "FailedCreate")
+    if event and not event.since(max(map(created, pods), default="")):
+        event = None
+    words = words or (event.message if event else "")
+
+    account = text_at(spec, "serviceAccountName") or text_at(spec, "serviceAccount") or "default"
+    named = _NO_ACCOUNT.search(words)
+    reported = named is not None and named[1] == account
+    # Kubernetes itself creates the default account, a moment after the namespace.
+    if reported or account != "default":
+        found = investigation.find(beside(controller, "ServiceAccount", account), quiet=True)
+        if found.missing or (reported and found.resource is None):
+            message = f"cannot create pods: {does_not_exist('ServiceAccount', account)}"
+            hint = f"Create ServiceAccount/{account} in namespace {namespace_of(controller)}, or correct the name."
+            yield Cause(ref, "ServiceAccountNotFound", message + (tally(event) if reported else ""), hint=hint)
+            return
+    if words and not named:
+        reason, hint = next(
+            ((reason, hint) for signs, reason, hint in _REFUSALS if any(sign in words for sign in signs)),
+            ("PodCreationFailed", "Correct what the API server objects to in the pod template."),
+        )
+        yield Cause(ref, reason, with_words("cannot create pods", _PREAMBLE.sub("", words)) + tally(event), hint=hint)

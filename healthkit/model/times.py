@@ -48,3 +48,8 @@ def format_duration(seconds: float) -> str:
             part = whole % size // part_size
             return f"{whole // size}{unit}" + (f"{part:02d}{part_unit}" if part else "")
     return f"{whole}s"
+
+
+def seconds_since(timestamp: object, now: datetime) -> float | None:
+    moment = parse_time(timestamp)
+    return None if moment is None else (now - moment).total_seconds()

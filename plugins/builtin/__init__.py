@@ -18,31 +18,31 @@ def healthkit_checks() -> list[Check]:
         Check("PersistentVolume", _lazily("volume")),
         Check("PersistentVolumeClaim", _lazily("claim")),
         Check("Pod", _lazily("pod")),
-        Check("ReplicationController", _lazily("replica_set")),
+        Check("ReplicationController", _lazily("replica_set", "workloads")),
         Check("Service", _lazily("service")),
         Check("apiextensions.k8s.io/CustomResourceDefinition", _lazily("custom_resource_definition")),
         Check("apiregistration.k8s.io/APIService", _lazily("api_service")),
-        Check("apps/DaemonSet", _lazily("daemon_set")),
-        Check("apps/Deployment", _lazily("deployment")),
-        Check("apps/ReplicaSet", _lazily("replica_set")),
-        Check("apps/StatefulSet", _lazily("stateful_set")),
+        Check("apps/DaemonSet", _lazily("daemon_set", "workloads")),
+        Check("apps/Deployment", _lazily("deployment", "workloads")),
+        Check("apps/ReplicaSet", _lazily("replica_set", "workloads")),
+        Check("apps/StatefulSet", _lazily("stateful_set", "workloads")),
         Check("autoscaling/HorizontalPodAutoscaler", _lazily("autoscaler")),
         Check("batch/CronJob", _lazily("cron_job")),
         # Their group until Kubernetes 1.16, still met in old dumps.
-        Check("extensions/DaemonSet", _lazily("daemon_set")),
-        Check("extensions/Deployment", _lazily("deployment")),
-        Check("extensions/ReplicaSet", _lazily("replica_set")),
+        Check("extensions/DaemonSet", _lazily("daemon_set", "workloads")),
+        Check("extensions/Deployment", _lazily("deployment", "workloads")),
+        Check("extensions/ReplicaSet", _lazily("replica_set", "workloads")),
         # A controller that cannot count the pods says so without advancing observedGeneration.
         Check("policy/PodDisruptionBudget", _lazily("disruption_budget"), allow_stale=True),
     ]
 
 
-def _lazily(name: str) -> Judge:
-    """The function of that name in the module of that name, imported when its kind is first met."""
+def _lazily(name: str, module: str = "") -> Judge:
+    """The function of that name in `module` or in a module of its own name, imported when its kind is first met."""
 
     @cache
     def load() -> Judge:
-        judge: Judge = getattr(import_module(f".{name}", __name__), name)
+        judge: Judge = getattr(import_module(f".{module or name}", __name__), name)
         return judge
 
     return lambda resource, context: load()(resource, context)

@@ -8,7 +8,7 @@ from healthkit.model.conditions import find_condition, is_false
 from healthkit.model.freshness import staleness
 from healthkit.model.resource import Resource, text_at
 
-from . import workload
+from . import workloads
 from .wording import counted, from_condition
 
 
@@ -16,14 +16,14 @@ def disruption_budget(resource: Resource, context: Context) -> Verdict:
     allowed = find_condition(resource, "DisruptionAllowed")
     if is_false(allowed) and text_at(allowed, "reason") == "SyncFailed":
         return from_condition(Status.DEGRADED, "its pods cannot be counted", allowed, "", blocking=False)
-    if not workload.is_observed(resource):
-        return workload.NOT_OBSERVED
+    if not workloads.is_observed(resource):
+        return workloads.NOT_OBSERVED
     if lag := staleness(resource):
         return Verdict(Status.PROGRESSING, lag, reason="StaleStatus")
-    healthy, needed = workload.count(resource, "currentHealthy"), workload.count(resource, "desiredHealthy")
+    healthy, needed = workloads.count(resource, "currentHealthy"), workloads.count(resource, "desiredHealthy")
     message = f"{counted(healthy, 'healthy pod')}, {needed} required"
     if healthy < needed:
         return Verdict(Status.PROGRESSING, message, reason="InsufficientPods", blocking=False)
     # DisruptionAllowed=False with the budget met only means that no pod can be spared.
-    spare = counted(workload.count(resource, "disruptionsAllowed"), "disruption")
+    spare = counted(workloads.count(resource, "disruptionsAllowed"), "disruption")
     return Verdict(Status.HEALTHY, f"{message}; {spare} allowed", reason="BudgetMet")

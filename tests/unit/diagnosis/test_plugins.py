@@ -5,7 +5,7 @@ import pytest
 
 from healthkit import Cause, Diagnosis, Evaluator, ObjectRef
 from healthkit.checks.evaluator import registry_of
-from healthkit.diagnosis import plugins
+from healthkit.diagnosis import dispatch
 from tests.unit.diagnosis.scenes import causes, crashing, pod, running, thing, waiting
 
 WIDGET = thing("acme.example.com/v1", "Widget", "one", status={"conditions": [{"type": "Ready", "status": "False"}]})
@@ -70,7 +70,7 @@ def test_a_plugin_that_fails_becomes_a_cause_that_says_so(explained_by, answer, 
 
 
 def test_a_plugin_that_hangs_is_given_up_on_and_not_asked_again(explained_by, monkeypatch):
-    monkeypatch.setattr(plugins, "TIME_LIMIT_SECONDS", 0.2)
+    monkeypatch.setattr(dispatch, "TIME_LIMIT_SECONDS", 0.2)
     calls, release = [], threading.Event()
     diagnose = explained_by(lambda *_: calls.append(1) or release.wait(60))
     try:

@@ -1,17 +1,18 @@
-"""Why an Ingress has no address, and what it points to that is not there."""
+"""Why a LoadBalancer Service or an Ingress has no address."""
 
 from collections.abc import Iterator
 
 from healthkit.diagnosis.events import latest_warning
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import beside, created, label, name_of, namespace_of
-from healthkit.diagnosis.services import IF_NO_ADDRESS_IS_EXPECTED, has_address
 from healthkit.diagnosis.wording import does_not_exist, lasting, some_of
+from healthkit.model.annotations import ADDRESS
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, annotation, dig, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, annotation, dig, map_at, maps_at, text_at, texts_at
 from healthkit.model.verdict import Verdict
 
+IF_NO_ADDRESS_IS_EXPECTED = f"If none is expected, annotate it `{ADDRESS}: optional`, or pass --address-optional."
 _RELEASE_LABELS = ("app.kubernetes.io/name", "app.kubernetes.io/instance")
 _PUBLISHING_HINTS = {
     "traefik": "Traefik publishes one only with providers.kubernetesIngress.publishedService.enabled.",
@@ -19,6 +20,31 @@ _PUBLISHING_HINTS = {
     "nginx.org": "It publishes one only with -report-ingress-status and -external-service.",
 }
 _ANY_PUBLISHING_HINT = "Behind a NodePort, many controllers have to be told which address to publish."
+
+
+def explain_service(service: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    if dig(service, "spec", "type") != "LoadBalancer" or has_address(service):
+        return
+    ref, waited = ObjectRef.of(service), lasting(created(service), investigation.now)
+    events = investigation.events(service)
+    # Endpoint controllers report on a Service too.
+    events = [event for event in events if "Endpoint" not in event.reason and "Topology" not in event.reason]
+    if failure := latest_warning(events):
+        hint = "Check the Service's annotations, and the provider's quota, permissions or address pool."
+        yield Cause(ref, "LoadBalancerFailed", str(failure), hint=hint)
+    elif events or texts_at(service, "metadata", "finalizers"):
+        message = f"its load balancer has been in the making{waited}" + (f": {events[-1]}" if events else "")
+        hint = "This often takes a few minutes."
+        yield Cause(ref, "LoadBalancerProvisioning", message, hint=hint, certain=bool(events))
+    else:
+        wanted = text_at(service, "spec", "loadBalancerClass")
+        who = f'no controller of class "{wanted}"' if wanted else "no load balancer controller"
+        hint = f"Install one (MetalLB, on bare metal), or use type NodePort. {IF_NO_ADDRESS_IS_EXPECTED}"
+        yield Cause(ref, "NoLoadBalancerController", f"{who} has taken it up{waited}", hint=hint, certain=False)
+
+
+def has_address(resource: Resource) -> bool:
+    return bool(maps_at(resource, "status", "loadBalancer", "ingress"))
 
 
 def explain_ingress(ingress: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
