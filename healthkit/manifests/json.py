@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from healthkit.manifests.document import NO_LINES, TOO_DEEP, Document, KeyPath, is_too_deep
+from healthkit.manifests.document import NO_LINES, TOO_DEEP, Document, KeyPath, is_too_deep, whole_if_possible
 from healthkit.manifests.objects import UNRENDERED
 from healthkit.model.errors import InputError
 
@@ -68,7 +68,7 @@ def _syntax_error(error: json.JSONDecodeError, file: str, document_start: int) -
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError
-    return number
+    return whole_if_possible(number)
 
 
 def _bad_number_offset(text: str, start: int) -> int:

@@ -53,6 +53,8 @@ def manifests_in(document: Document, file: str) -> Iterator[Manifest]:
     if _is_list(document.value):
         if "items" in repeated:
             raise InputError("a second list starts here; put a line of --- above it", file, min(repeated.values()))
+        if "items.kind" in repeated and "items.metadata" in repeated:
+            raise InputError("a second object starts here; put a dash before it", file, min(repeated.values()))
         yield from _items(document.value, document, (), file)
     elif is_kustomization(document.value):
         raise kustomization_error(file, document.line)

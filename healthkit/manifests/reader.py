@@ -214,4 +214,5 @@ def _yaml_documents(text: str, file: str) -> Iterator[Document]:
     # Each format's parser is imported on use, so that neither waits for the other to load.
     from healthkit.manifests.yaml import yaml_documents
 
-    return yaml_documents(text, file)
+    # kubectl ends the last line too, which shows in the value of a `|` or `>` block there.
+    return yaml_documents(text if text.endswith("\n") else text + "\n", file)

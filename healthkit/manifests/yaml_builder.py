@@ -7,12 +7,21 @@ repeats a scalar, since it may be a password.
 import binascii
 import math
 import re
+from array import array
 from collections.abc import Callable
 from typing import Any
 
 from yaml import AliasEvent, DocumentEndEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
 
-from healthkit.manifests.document import MAX_DEPTH, TOO_DEEP, Document, KeyPath, alias_allowance, is_too_deep
+from healthkit.manifests.document import (
+    MAX_DEPTH,
+    TOO_DEEP,
+    Document,
+    KeyPath,
+    alias_allowance,
+    is_too_deep,
+    whole_if_possible,
+)
 
 # What the open collection awaits, when it is not the value of a key.
 _KEY, _ITEM, _MERGE = object(), object(), object()
@@ -84,7 +93,7 @@ class Builder:
                     elif not event.style and (value := known.get(value, _UNSEEN)) is _UNSEEN:
                         value = self._plain(event, awaited)
                     if event.anchor is not None:
-                        self._anchors[event.anchor] = (event.value if value is _MERGE else value, len(event.value) + 1)
+                        self._anchors[event.anchor] = (event, len(event.value) + 1)
                 elif kind is MappingStartEvent or kind is SequenceStartEvent:
                     if awaited is _KEY:
                         raise ValueError("a key must be text, not a list or a map")
@@ -99,7 +108,7 @@ class Builder:
                     event = next_event()
                     continue
                 elif kind is AliasEvent:
-                    value = self._aliased(event.anchor)
+                    value = self._aliased(event.anchor, awaited)
                 else:
                     value, end = collection, event
                     collection, awaited, event, expanded_before = parents.pop()
@@ -109,8 +118,11 @@ class Builder:
 
                 if awaited is _KEY:
                     awaited = value if type(value) is str or value is _MERGE else as_key(value)
-                    if awaited in collection and len(parents) == 1:
-                        repeated.setdefault(awaited, _line(event))
+                    if awaited in collection:
+                        if len(parents) == 1:
+                            repeated.setdefault(awaited, _line(event))
+                        elif _path(parents)[:-1] in ([], ["items"]) and parents[-1][1] is _ITEM:
+                            repeated.setdefault(f"items.{awaited}", _line(event))
                 elif awaited is _ITEM:
                     collection.append(value)
                 elif awaited is _MERGE:
@@ -133,7 +145,7 @@ class Builder:
             return text
         value = plain_value(text)
         if isinstance(value, float):
-            return _finite(value, awaited)
+            return _number(value, awaited)
         if len(self._known) >= _MOST_REMEMBERED:
             self._known.clear()
         self._known[text] = value
@@ -143,9 +155,9 @@ class Builder:
         if awaited is _KEY and event.tag == "tag:yaml.org,2002:merge":
             return _MERGE
         value = _tagged_value(event.value, event.tag)
-        return _finite(value, awaited) if isinstance(value, float) else value
+        return _number(value, awaited) if isinstance(value, float) else value
 
-    def _aliased(self, anchor: str) -> object:
+    def _aliased(self, anchor: str, awaited: object) -> object:
         # The anchor goes unnamed: an unquoted password that starts with * reads as an alias.
         if anchor not in self._anchors:
             raise ValueError("an alias to no anchor of this document; quote a value that starts with *")
@@ -155,7 +167,12 @@ class Builder:
         self._expanded += size
         if self._expanded > self._allowance:
             raise ValueError(f"aliases expand to more than {self._allowance // 2**20} MiB")
-        return value
+        if type(value) is not ScalarEvent:
+            return value
+        # Read again, since a number is spelled one way as a key and another as a value.
+        if value.tag is not None:
+            return self._tagged(value, awaited)
+        return value.value if value.style else self._plain(value, awaited)
 
 
 def _line(event: Any) -> int:
@@ -166,12 +183,22 @@ def _path(parents: list[tuple[Any, Any, Any, int]]) -> list[Any]:
     return [len(collection) if awaited is _ITEM else awaited for collection, awaited, _, _ in parents[1:]]
 
 
-def _finite(number: float, awaited: object) -> float | str:
+def _number(number: float, awaited: object) -> float | str:
     if awaited is _KEY:
-        return as_key(number)
+        return _float_key(number)
     if not math.isfinite(number):
         raise ValueError("Kubernetes has no infinite or not-a-number values; quote it if it is text")
-    return number
+    return whole_if_possible(number)
+
+
+def _float_key(number: float) -> str:
+    """kubectl rounds such a key to 32 bits, and prints it with the fewest digits, as Go's %g does: 1e8 is 1e+08."""
+    rounded = array("f", [number])[0]
+    if not math.isfinite(rounded):
+        return as_key(rounded)
+    spellings = (f"{rounded:.{digits}e}" for digits in range(9))
+    shortest = next(text for text in spellings if array("f", [float(text)])[0] == rounded)
+    return repr(float(shortest)).removesuffix(".0") if -4 <= int(shortest.partition("e")[2]) < 6 else shortest
 
 
 def _merge(target: dict[str, Any], merged: object) -> None:
@@ -202,8 +229,7 @@ def plain_value(text: str) -> Scalar:
         if -(2**63) <= whole < 2**64:
             return whole
     if _FLOAT.fullmatch(digits) and not text.startswith("._") and math.isfinite(number := float(digits)):
-        # Kubernetes goes through JSON, which writes 1e3 and 1000.0 as 1000.
-        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+        return number
     return text
 
 
@@ -219,7 +245,7 @@ def _tagged_value(text: str, tag: str) -> Scalar:
     value = plain_value(text)
     if type(value) not in _TAG_TYPES[name]:
         raise ValueError(f"the value does not fit its tag, !!{name}")
-    return value
+    return float(value) if name == "float" and isinstance(value, int) else value
 
 
 def as_key(value: object) -> str:

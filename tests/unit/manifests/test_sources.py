@@ -166,6 +166,7 @@ def test_what_people_keep_beside_manifests_does_not_stop_a_prune(folder):
         ("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n", "git lfs pull"),
         (f"apiVersion: v1\nkind: List\nitems: [{SETTINGS}]\n" * 2, "a second list"),
         (f"{POD}---\napiVersion: v1\nkind: List\nItems: [{SETTINGS}]\n", "no `items`"),
+        ("kind: List\nitems:\n- " + (POD * 2).replace("\n", "\n  "), "put a dash"),
     ],
 )
 def test_a_file_that_would_lose_its_objects_is_always_refused(folder, text, cause):

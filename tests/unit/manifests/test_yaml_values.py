@@ -30,6 +30,41 @@ def test_keys_become_text():
     assert list(load("{1: a, 1.5: a, on: a, 010: a, .inf: a, '<<': a}")) == ["1", "1.5", "true", "8", ".inf", "<<"]
 
 
+# The right-hand sides here and in the next test are what kubectl 1.34 reads.
+FLOAT_KEYS = (
+    {"1e8": "1e+08", "1e5": "100000", "1.10": "1.1", "1234567.0": "1.234567e+06", "0999999999": "1e+09", "-0.0": "-0"}
+    | {"3.14159265358979": "3.1415927", "1e-4": "0.0001", "1e-5": "1e-05", "1e39": ".inf", "1e-50": "0"}
+    | {"!!float 100000000": "1e+08", "123456789012345678901234": "1.2345679e+23"}
+)
+
+
+@pytest.mark.parametrize(("written", "key"), FLOAT_KEYS.items())
+def test_a_key_that_reads_as_a_float_is_spelled_as_kubectl_spells_it(written, key):
+    assert load(f"{written}: a") == {key: "a"}
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("|\n  word", "word\n"),
+        ("|+\n  word", "word\n"),
+        (">\n  word", "word\n"),
+        (">+\r\n  word\r\n  ", "word\n\n"),
+        ("|-\n  word", "word"),
+        ("|+\n  word\n", "word\n"),
+        ("[&x 1e8, {*x : a}]", [100000000, {"1e+08": "a"}]),
+    ],
+)
+def test_a_file_gives_kubectls_value_with_or_without_its_final_newline(read, written, value):
+    (manifest,) = read(f"apiVersion: v1\nkind: Pod\nspec: {written}")
+    assert manifest.resource["spec"] == value
+
+
+def test_a_whole_number_in_json_is_an_integer_as_in_kubectl(read):
+    (manifest,) = read('{"apiVersion": "v1", "kind": "Pod", "spec": [1.0, 1e3, 1.5]}')
+    assert repr(manifest.resource["spec"]) == "[1, 1000, 1.5]"
+
+
 def test_the_last_duplicate_key_wins():
     assert load("a: 1\na: 2") == {"a": 2}
 
