@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from healthkit.manifests.yaml import line_of, load_documents
@@ -67,8 +68,6 @@ class Node:
 
 
 def suggest(typed: str, known: Collection[str]) -> str:
-    from difflib import get_close_matches
-
     spelling = {name.lower(): name for name in known}
     close = get_close_matches(typed.lower(), spelling, n=1)
     return f"did you mean {spelling[close[0]]}?" if close else f"expected one of {', '.join(known)}"

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from difflib import get_close_matches
 from typing import Any
 
 from healthkit.model.resource import Resource, dig
 
 Finder = Callable[[Resource], list[Any]]
 
+_MOST_STEPS = 250
 _USUAL_ROOTS = ("status", "spec", "metadata")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PLAIN_FIELDS = re.compile(r"(\.[A-Za-z_][\w-]*)+")
@@ -20,7 +21,6 @@ _PLACEHOLDER = re.compile(rf"\{{\s*([.$](?:{_QUOTED}|[^{{}}'\"])*)(}})?")
 _UNBOUNDED = re.compile(r"=~|`|[\w\])]\s*\*")
 
 
-@lru_cache(maxsize=1024)
 def compile_path(written: str) -> Finder:
     """Takes `.status.x`, `{.status.x}`, `$.status.x` and `status.x`. The finder leaves out nulls. Raises ValueError."""
     path = written.strip()
@@ -31,11 +31,12 @@ def compile_path(written: str) -> Finder:
         path = f".{path}"
     _refuse_misspelt_root(written, path)
     if _PLAIN_FIELDS.fullmatch(path):
-        # Most paths are like this, and jsonpath-ng takes 30 ms to import.
+        # jsonpath-ng would take a field such as `where` for a keyword.
         fields = path[1:].split(".")
         return lambda resource: [] if (value := dig(resource, *fields)) is None else [value]
     if _UNBOUNDED.search(re.sub(_QUOTED, "''", path)):
         raise ValueError(f"{written!r} uses a regular expression or a function, which rules don't run; write Lua")
+    # Imported late: it adds a sixth to `check -f` on one object whose rules have only plain paths.
     from jsonpath_ng.exceptions import JSONPathError
     from jsonpath_ng.ext import parse
 
@@ -43,14 +44,28 @@ def compile_path(written: str) -> Finder:
         query = parse("$" + _QUOTED_OR_ODD_FIELD.sub(_quote_field, path))
     except JSONPathError as error:
         raise ValueError(f"{written!r} is not a JSONPath: {error}") from error
+    _refuse_what_cannot_run(written, query)
 
     def find(resource: Resource) -> list[Any]:
         try:
             return [match.value for match in query.find(resource) if match.value is not None]
-        except (TypeError, LookupError):
-            return []  # an index into something that is no list
+        except (TypeError, LookupError, ArithmeticError):
+            return []  # such as an index into something that is no list
 
     return find
+
+
+def _refuse_what_cannot_run(written: str, query: object) -> None:
+    """jsonpath-ng parses `a&b` but cannot evaluate it, and it recurses once for each step of a path."""
+    pending = [(query, 0)]
+    while pending:
+        part, depth = pending.pop()
+        if type(part).__name__.lstrip("_") == "Intersect":
+            raise ValueError(f"{written!r} joins paths with &; list a test for each, or use && inside a filter")
+        if depth > _MOST_STEPS:
+            raise ValueError(f"{written[:40]!r}... has more than {_MOST_STEPS} steps")
+        inner = part if isinstance(part, list | tuple) else getattr(part, "__dict__", {}).values()
+        pending += [(each, depth + 1) for each in inner]
 
 
 def _refuse_misspelt_root(written: str, path: str) -> None:
@@ -59,8 +74,6 @@ def _refuse_misspelt_root(written: str, path: str) -> None:
         return
     if root[1] == "obj":
         raise ValueError(f"{written!r} starts with obj, as in Lua; a path starts inside the object, as in .status")
-    from difflib import get_close_matches
-
     if close := get_close_matches(root[1].lower(), _USUAL_ROOTS, n=1, cutoff=0.75):
         raise ValueError(f"{written!r} starts with {root[1]}; did you mean {close[0]}? If not, write ['{root[1]}']")
 

@@ -1,9 +1,11 @@
 import copy
+import random
 
 import pytest
 
 from healthkit import InputError, Status, Verdict
 from healthkit.checks.rules import read_rules
+from healthkit.checks.rules.jsonpath import compile_path
 
 OBJECT = {
     "metadata": {"labels": {"example.com/tier": "gold"}},
@@ -99,6 +101,11 @@ def test_the_first_rule_whose_tests_all_hold_gives_the_whole_verdict():
         ("status: Healthy\n  when: {path: .a}", 4, "compares nothing"),
         ("status: Healthy\n  when: {equals: 1}", 4, "has no path"),
         ("status: Healthy\n  when: {path: '.a[', equals: 1}", 4, "is not a JSONPath"),
+        ("status: Healthy\n  when: {path: .status&a.phase, equals: 1}", 4, "joins paths with &"),
+        ("status: Healthy\n  when: {path: '.a[?(@.b[?((@.c & @.d).e)])]', exists: true}", 4, "joins paths with &"),
+        ("status: Healthy\n  when: {path: .a, equals: '{.b&c}'}", 4, "joins paths with &"),
+        ("status: Healthy\n  message: 'it is {.status&spec}'", 4, "joins paths with &"),
+        pytest.param(f"status: Healthy\n  message: '{{.a{'[0]' * 2000}}}'", 4, "steps", id="a very long path"),
         ("status: Healthy\n  when: {path: '', equals: 1}", 4, "is not a JSONPath"),
         ("status: Healthy\n  when: {path: '.status.phase == Ready', exists: true}", 4, "is not a JSONPath"),
         ("status: Healthy\n  when: {path: '.a[?(@.b=~\"(a+)+\")]', exists: true}", 4, "regular expression"),
@@ -114,6 +121,7 @@ def test_the_first_rule_whose_tests_all_hold_gives_the_whole_verdict():
         ("status: Healthy\n  when:\n  - path: .a\n    equals: 1\n    path: .b", 7, "'path' is given twice"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:V2DEP02")
 def test_a_typo_is_refused_at_load_with_its_line(rule, line, cause):
     with pytest.raises(InputError) as raised:
         judge(f"- {rule}")
@@ -128,3 +136,24 @@ def test_a_typo_is_refused_at_load_with_its_line(rule, line, cause):
 def test_a_file_of_another_shape_or_version_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         read_rules(text, "health.yaml")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_every_path_that_loads_can_be_evaluated():
+    parts = [".ready", ".zones", ".conditions", "..type", ".*", "[*]", "[-9]", "[::0]", "[0,1]", "&", "|", " where "]
+    parts += ["(", ")", "[?(@", ")]", "@", "$", ">1", "=='a'", "&&", " + ", " - ", "1.5", "9" * 400, "[/type]", "spec"]
+    rng, loaded = random.Random(1), 0
+    for _ in range(1500):
+        try:
+            find = compile_path(".status" + "".join(rng.choices(parts, k=rng.randint(1, 4))))
+        except ValueError:
+            continue
+        loaded += 1
+        assert isinstance(find(OBJECT), list)
+    assert loaded > 100
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("both", ["&", "&&"])
+def test_a_filter_can_ask_for_two_things(both):
+    assert compile_path(f'.status.conditions[?(@.type=="Ready" {both} @.status=="True")].type')(OBJECT) == ["Ready"]
