@@ -4,16 +4,17 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from healthkit.checks import locks
+from healthkit.checks.lua import LuaScript
+from healthkit.manifests.text import read_text
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
 
 if TYPE_CHECKING:
-    from healthkit.checks.lua import LuaScript
     from healthkit.checks.rules import Rules
 
 # The verdict, or None to let the next check answer; and whether it stands on a stale status.
@@ -44,7 +45,7 @@ class Entry(ABC):
         self.level = level
         self.source = source
         self.plugin = plugin
-        self.taken_at_its_word = level is Level.OPERATOR
+        self.skips_stale_rule = level is Level.OPERATOR
 
     @abstractmethod
     def run(self, resource: Resource, context: Context) -> Answer:
@@ -62,21 +63,21 @@ class LuaEntry(Entry):
 
     form = "lua"
     lacks_open_libs = False
-    first_line = 1
-    code: str
 
-    @cached_property
-    def _script(self) -> "LuaScript":
-        from healthkit.checks.lua import LuaScript
+    @abstractmethod
+    def script(self) -> LuaScript:
+        """Raises InputError if its file cannot be read."""
 
-        return LuaScript(self.code, self.source, first_line=self.first_line)
+    @property
+    def code(self) -> str:
+        return self.script().code
 
     def validate(self) -> None:
-        self._script.validate()
+        self.script().validate()
 
     def run(self, resource: Resource, context: Context) -> Answer:
         try:
-            return self._script.run(resource, context)
+            return self.script().run(resource, context)
         except InputError as error:
             return self.failure(str(error))
 
@@ -84,9 +85,11 @@ class LuaEntry(Entry):
 class LuaText(LuaEntry):
     def __init__(self, kind: str, source: str, code: str, *, first_line: int, open_libs: bool) -> None:
         super().__init__(kind, Level.OPERATOR, source)
-        self.code = code
-        self.first_line = first_line
+        self._script = LuaScript(code, source, first_line=first_line)
         self.lacks_open_libs = not open_libs
+
+    def script(self) -> LuaScript:
+        return self._script
 
 
 class _FileEntry(Entry):
@@ -96,37 +99,39 @@ class _FileEntry(Entry):
         super().__init__(kind, level, source, plugin)
         self.path = path
 
-    def _read(self) -> str:
-        from healthkit.manifests.text import read_text
-
-        return read_text(self.path)
-
 
 class LuaFile(_FileEntry, LuaEntry):
-    @cached_property
-    def code(self) -> str:  # type: ignore[override]
-        return self._read()
+    _script: LuaScript | None = None
+
+    def script(self) -> LuaScript:
+        if self._script is None:
+            with locks.loading:
+                self._script = LuaScript(read_text(self.path), self.source)
+        return self._script
 
 
 class RulesFile(_FileEntry):
     form = "rules"
+    _rules: "Rules | InputError | None" = None
 
-    @cached_property
-    def _rules(self) -> "Rules | InputError":
-        from healthkit.checks.rules import read_rules
+    def _read(self) -> "Rules | InputError":
+        with locks.loading:
+            if self._rules is None:
+                # Imported late: PyYAML and jsonpath-ng would add a third to `check -f` on one object in JSON.
+                from healthkit.checks.rules import read_rules
 
-        try:
-            return read_rules(self._read(), self.source)
-        except InputError as error:
-            return error
+                try:
+                    self._rules = read_rules(read_text(self.path), self.source)
+                except InputError as error:
+                    self._rules = error
+            return self._rules
 
     def validate(self) -> None:
-        if isinstance(self._rules, InputError):
-            raise self._rules
+        if isinstance(rules := self._read(), InputError):
+            raise rules
 
     def run(self, resource: Resource, context: Context) -> Answer:
-        rules = self._rules
-        if isinstance(rules, InputError):
+        if isinstance(rules := self._read(), InputError):
             return self.failure(str(rules))
         try:
             return rules.judge(resource), rules.allow_stale

@@ -122,7 +122,7 @@ def ask(chain: Iterable[Entry], resource: Resource, context: Context) -> Verdict
             continue
         if allow_stale and verdict.status is Status.DEGRADED:
             return replace(verdict, _allow_stale=True)
-        if allow_stale or entry.taken_at_its_word or verdict.status not in _SETTLED:
+        if allow_stale or entry.skips_stale_rule or verdict.status not in _SETTLED:
             return verdict
         if _plainly_fresh(resource) or not (lag := staleness(resource)):
             return verdict

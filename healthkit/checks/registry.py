@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from traceback import walk_tb
 from typing import TYPE_CHECKING
 
+from healthkit.checks import locks
 from healthkit.checks.definitions import Definitions
 from healthkit.checks.entry import Entry, Level
+from healthkit.checks.generic import generic
 from healthkit.checks.patterns import is_wildcard, matches, specificity
 from healthkit.checks.plugins.loading import BUILT_IN, Plugin, installed, load_plugin
 from healthkit.checks.plugins.python import PythonEntry, describe_error
@@ -27,8 +30,9 @@ class Registry:
         self.broken_plugins: dict[str, str] = {}
         self.definitions = Definitions()
         self._disabled = frozenset(disable_plugins)
-        by_path = [read_customization(customization, self.warnings) for customization in customizations]
-        self._plugins = self._load_plugins()
+        with locks.loading:
+            by_path = [read_customization(customization, self.warnings) for customization in customizations]
+            self._plugins = self._load_plugins()
         # Sorting is stable, so this order settles ties: a later path first, and plugins by name.
         self._entries = [entry for entries in reversed(by_path) for entry in entries]
         self._entries += [entry for plugin in self._plugins for entry in plugin.entries]
@@ -37,7 +41,8 @@ class Registry:
 
     def chain(self, group_kind: str) -> list[Entry]:
         """The checks for a kind, in the order of precedence. The last is the generic one."""
-        candidates = self._entries + bundled().entries_for(group_kind)
+        with locks.loading:
+            candidates = self._entries + bundled().entries_for(group_kind)
         if is_built_in(group_of(group_kind)):
             candidates += self._built_in().entries
         generic = _generic(None if is_built_in(group_of(group_kind)) else self.definitions)
@@ -57,7 +62,8 @@ class Registry:
         return [diagnosis for plugin in (*self._plugins, self._built_in()) for diagnosis in plugin.diagnoses]
 
     def _built_in(self) -> Plugin:
-        return Plugin([], [], []) if BUILT_IN in self._disabled else _built_in_plugin()
+        with locks.loading:
+            return Plugin([], [], []) if BUILT_IN in self._disabled else _built_in_plugin()
 
     def _load_plugins(self) -> list[Plugin]:
         plugins, names = [], {BUILT_IN}
@@ -106,16 +112,12 @@ def _built_in_plugin() -> Plugin:
 
 
 def _generic(definitions: Definitions | None) -> Entry:
-    from healthkit.checks.generic import generic
-
     judge = partial(generic, definitions=definitions) if definitions else generic
     return PythonEntry("*", judge, Level.GENERIC, "generic")
 
 
 def _where(error: BaseException, target: str) -> str:
     """The deepest line in the plugin's own package: a line inside a library tells its author little."""
-    from traceback import walk_tb
-
     package = target.partition(":")[0].partition(".")[0].strip()
     places = [
         f" ({frame.f_code.co_filename}:{line})"

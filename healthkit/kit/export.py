@@ -110,12 +110,12 @@ def may_defer(script: LuaEntry) -> bool:
 
 def standalone_script(scripts: list[LuaEntry], kind: str) -> str:
     """The script for the argocd-cm key `kind`. It asks `scripts` in turn."""
-    if len(scripts) == 1 and scripts[0].taken_at_its_word and not may_defer(scripts[0]):
+    if len(scripts) == 1 and scripts[0].skips_stale_rule and not may_defer(scripts[0]):
         return _source(scripts[0])
     helpers, steps = ["ask"], []
     for script in scripts:
         call = f"healthkit.ask(function(...)\n-- {script.kind}\n{_source(script)}end)"
-        if not script.taken_at_its_word:
+        if not script.skips_stale_rule:
             # Telling a pause takes the string library, so only the scripts that can report one get that part.
             helpers += ["fresh", "paused"] if "Suspended" in script.code else ["fresh"]
             call = f"healthkit.fresh({call})"

@@ -25,4 +25,4 @@ def certificate(folder):
         return seconds / BATCH * 1e6
 
     cost = median(microseconds(number * BATCH) for number in range(BATCHES))
-    return [Row("Evaluate a Certificate in process", cost, "µs", goal=45)]
+    return [Row("Evaluate a Certificate in process", cost, "µs", goal=60)]

@@ -1,28 +1,36 @@
 """A Lua health script as a check."""
 
 import re
-import time
+from typing import TYPE_CHECKING, NamedTuple
 
-from healthkit.checks.entry import Context
-from healthkit.checks.lua.allowance import FULL_SECONDS, Allowance
-from healthkit.checks.lua.program import Program
-from healthkit.checks.lua.runtime import MEMORY_BYTES, shared_runtime
+from healthkit.checks import limits, locks
+from healthkit.checks.lua.runtime import MEMORY_BYTES, Runtime, ScriptResult, shared_runtime
 from healthkit.checks.lua.syntax import significant, tokenize, translate
-from healthkit.checks.lua.transfer import UnfitError, from_lua
-from healthkit.checks.lua.used_fields import used_fields
+from healthkit.checks.lua.transfer import UnfitError, flatten, from_lua
+from healthkit.checks.lua.used_fields import UsedFields, used_fields
 from healthkit.model.errors import InputError
-from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
+
+if TYPE_CHECKING:
+    from healthkit.checks.entry import Context
 
 LONGEST_SCRIPT = 2**20  # what a ConfigMap can hold
 LONGEST_MESSAGE = 16_384
 # Lua's compiler cannot be interrupted, and takes time quadratic in a chain of these.
 MOST_JUMPS = 10_000
 _JUMPS = frozenset({"and", "or", "elseif", "goto", "break", "::"})
+_WAYS_TO_THE_CLOCK = frozenset({"os", "require", "_G", "_ENV"})
 
 _TERMINAL, _NOT_BLOCKING, _ALLOW_STALE, _DEFER = 1, 2, 4, 8  # as prelude/runner.lua adds them up
 _STATUSES = {status.value: status for status in Status}
+
+
+class _Program(NamedTuple):
+    runtime: Runtime
+    function: object
+    fields: UsedFields
+    reads_clock: bool
 
 
 class LuaScript:
@@ -32,8 +40,8 @@ class LuaScript:
         self.code = code
         self.source = source
         self.first_line = first_line
-        self._program: Program | InputError | None = None
-        self._allowance = Allowance()
+        self._program: _Program | InputError | None = None
+        self._runaways: limits.Runaways[ScriptResult] = limits.Runaways()
 
     def validate(self) -> None:
         """Raises InputError if the script does not compile."""
@@ -41,69 +49,73 @@ class LuaScript:
         if isinstance(program, InputError):
             raise InputError(program.cause, program.file, program.line)
 
-    def __call__(self, resource: Resource, context: Context) -> Verdict:
+    def __call__(self, resource: Resource, context: "Context") -> Verdict:
         """The script's own answer, as Argo CD would read it: `defer` means nothing."""
         return self._judge(resource, context)[0]
 
-    def run(self, resource: Resource, context: Context) -> tuple[Verdict | None, bool]:
+    def run(self, resource: Resource, context: "Context") -> tuple[Verdict | None, bool]:
         """The verdict, or None if the script defers to the next check; and whether it stands on a stale status."""
         verdict, flags = self._judge(resource, context)
         return None if flags & _DEFER else verdict, flags & _ALLOW_STALE != 0
 
-    def _prepare(self) -> Program | InputError:
+    def _prepare(self) -> _Program | InputError:
         try:
             self._program = self._compile()
         except InputError as error:
             self._program = error
         return self._program
 
-    def _compile(self) -> Program:
+    def _compile(self) -> _Program:
         if len(self.code) > LONGEST_SCRIPT:
             raise InputError(f"the script is longer than {LONGEST_SCRIPT >> 20} MiB", self.source)
         tokens = tokenize(self.code)
         if sum(map(_JUMPS.__contains__, tokens)) > MOST_JUMPS:
             raise InputError(f"the script has more than {MOST_JUMPS:,} branches", self.source)
-        runtime = shared_runtime()
+        with locks.lua:
+            runtime = shared_runtime()
         function, cause, line = runtime.compile(translate(tokens))
         if function is None:
             cause = re.sub(r"(?<=(?:at|on) line )\d{1,9}", lambda found: str(self._file_line(int(found[0]))), cause)
             raise InputError(f"Lua syntax error: {_text(cause)}", self.source, self._file_line(line))
-        return Program(runtime, function, used_fields(significant(tokens)))
+        words = significant(tokens)
+        return _Program(runtime, function, used_fields(words), not _WAYS_TO_THE_CLOCK.isdisjoint(words))
 
-    def _judge(self, resource: Resource, context: Context) -> tuple[Verdict, int]:
-        seconds = FULL_SECONDS
+    def _judge(self, resource: Resource, context: "Context") -> tuple[Verdict, int]:
         try:
             program = self._program or self._prepare()
             if isinstance(program, InputError):
                 return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), 0
-            if self._allowance.runaways:
-                seconds = self._allowance.seconds(ObjectRef.of(resource), time.monotonic())
-            result = program.run(resource, context.now.timestamp(), seconds)
+            result = self._execute(program, resource, context.now.timestamp())
         except Exception as error:
             cause = str(error) if isinstance(error, UnfitError) else f"{type(error).__name__}: {error}"
             return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), 0
         if len(result) == 3:
-            return self._without_verdict(resource, seconds, *result), 0
+            return self._without_verdict(*result), 0
         flags, name, message, reason = result
         status = _STATUSES.get(name)
         if status is None:
             return self._invalid_status(name), flags & _DEFER
         if len(message) + len(reason) > LONGEST_MESSAGE or not (message.isascii() and reason.isascii()):
             message, reason = _text(message), _text(reason)
-        # A frozen dataclass's __init__ would be a tenth of the whole evaluation.
-        verdict = object.__new__(Verdict)
-        fields = {
-            "status": status,
-            "message": message,
-            "reason": reason,
-            "terminal": flags & _TERMINAL != 0 and status is Status.DEGRADED,
-            "blocking": not flags & _NOT_BLOCKING,
-            "source": self.source,
-        }
-        object.__setattr__(verdict, "__dict__", fields)
-        return verdict, flags
+        return Verdict(
+            status,
+            message,
+            reason=reason,
+            terminal=flags & _TERMINAL != 0 and status is Status.DEGRADED,
+            blocking=not flags & _NOT_BLOCKING,
+            source=self.source,
+        ), flags
 
-    def _without_verdict(self, resource: Resource, seconds: float, kind: str, detail: str, line: int | None) -> Verdict:
+    def _execute(self, program: _Program, resource: Resource, now: float) -> ScriptResult:
+        items, size = flatten(resource, program.fields)
+        if self._runaways and (known := self._runaways.result_for(_input_key(program, items, now))):
+            return known
+        result = program.runtime.run(program.function, items, size, now)
+        if result[0] in ("time", "memory"):
+            self._runaways.remember(_input_key(program, items, now), result)
+        return result
+
+    def _without_verdict(self, kind: str, detail: str, line: int | None) -> Verdict:
         if kind == "nothing":
             message = f"{self.source} returned no status for this object"
             return Verdict(Status.PROGRESSING, message, reason="NoVerdict", source=self.source)
@@ -111,14 +123,11 @@ class LuaScript:
             return self._unknown("InvalidVerdict", f"returned a {detail}, not a table with a status")
         if kind == "error":
             return self._unknown("CheckFailed", _text(detail), line)
-        self._allowance.ran_away(ObjectRef.of(resource), time.monotonic())
         if kind == "memory":
             return self._unknown("CheckFailed", f"ran out of memory (the limit is {MEMORY_BYTES >> 20} MiB)", line)
         if kind == "stack":
             return self._unknown("CheckFailed", "stack overflow", line)
-        # The same words whatever is left of the allowance, or a watcher would report each cut as news.
-        limit = f"{FULL_SECONDS:g}s" if seconds == FULL_SECONDS else "cut short, since it ran away before"
-        return self._unknown("CheckTimedOut", f"timed out ({limit})", line)
+        return self._unknown("CheckTimedOut", f"timed out ({limits.SECONDS:g}s)", line)
 
     def _invalid_status(self, name: str | None) -> Verdict:
         found = "no status" if name is None else f'the status "{_text(name)[:80]}"'
@@ -130,6 +139,11 @@ class LuaScript:
 
     def _file_line(self, line: int | None) -> int | None:
         return line + self.first_line - 1 if line else None
+
+
+def _input_key(program: _Program, items: list[object], now: float) -> int:
+    """Stands for all that a run can see. A script sees the time in whole seconds."""
+    return hash(repr((items, int(now) if program.reads_clock else None)))
 
 
 def _text(lua_string: str) -> str:

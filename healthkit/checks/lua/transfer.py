@@ -9,56 +9,59 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from typing import Any
 
+from healthkit.checks.lua.used_fields import UsedFields
+
 DEEPEST = 200
 LARGEST_BYTES = 32 * 2**20
 # Roughly what a table and an entry take, in Python and Lua together.
 _TABLE_BYTES = 200
 _ENTRY_BYTES = 100
 _WIDEST_CHARACTER = 4
-EXACT_INTEGER = 2**53
-_TAKEN_AS_THEY_ARE = frozenset({dict, list, bool, float})
-_CLOSE = (None, None)
+_EXACT_INTEGER = 2**53
 
 
 class UnfitError(Exception):
     """The resource cannot be shown to a script."""
 
 
-def flatten(obj: dict[str, Any]) -> tuple[list[Any], int]:
-    """The items that prelude/input.lua builds `obj` from, and about how many bytes that takes.
+def flatten(obj: dict[str, Any], used: UsedFields) -> tuple[list[Any], int]:
+    """The items that prelude/runner.lua builds the used part of `obj` from, and about how many bytes that takes.
 
     They come in pairs: `key, value` sets a field, `key, None` opens a table and `None, None` closes it. lupa's own
     conversion has no bounds, crashes on deep input, and shows Lua any Python object that it meets.
     """
     items: list[Any] = []
-    room = _add_all(items, obj.items(), LARGEST_BYTES, 0)
+    room = _add_map(items, obj, used, LARGEST_BYTES, 0)
     return items, LARGEST_BYTES - room
 
 
-def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, depth: int, in_list: bool = False) -> int:
-    """Returns the room that is left."""
+def _add_map(items: list[Any], source: dict[str, Any], used: UsedFields, room: int, depth: int) -> int:
+    if used is None:
+        return _add_all(items, source.items(), room, depth)
+    whole = []
+    for key, inner in used.items():
+        if (value := source.get(key)) is None:
+            continue
+        if inner is None or type(value) is not dict:
+            whole.append((key, value))
+        else:
+            items += key, None
+            room = _add_map(items, value, inner, room, depth + 1)
+            items += None, None
+    return _add_all(items, whole, room, depth, True) if whole else room
+
+
+def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, depth: int, keys_fit: bool = False) -> int:
+    """Returns the room that is left. `keys_fit` says that Lua can take the keys as they are."""
     for key, value in fields:
-        if not in_list:
+        if not keys_fit:
             if type(key) is not str or not key.isascii():
                 key = _utf8(_key_text(key))
             room -= len(key)
         kind = type(value)
-        if (
-            kind is not str
-            and kind not in _TAKEN_AS_THEY_ARE
-            and not (kind is int and -EXACT_INTEGER < value < EXACT_INTEGER)
-        ):
-            if value is None:
-                room -= 1
-                continue
-            value = _as_json(value)
-            kind = type(value)
-        if kind is str:
-            if value.isascii():
-                room -= _ENTRY_BYTES + len(value)
-                items += key, value
-            elif (room := room - _ENTRY_BYTES - _WIDEST_CHARACTER * len(value)) >= 0:
-                items += key, _utf8(value)
+        if kind is str and value.isascii():
+            room -= _ENTRY_BYTES + len(value)
+            items += key, value
         elif kind is dict or kind is list:
             if depth >= DEEPEST:
                 raise UnfitError(f"it is nested more than {DEEPEST} deep, or contains itself")
@@ -69,10 +72,17 @@ def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, dep
                 # Nulls are dropped, and the list closes up.
                 present = [item for item in value if item is not None] if None in value else value
                 room = _add_all(items, enumerate(present, 1), room - _TABLE_BYTES - len(value), depth + 1, True)
-            items += _CLOSE
-        else:
+            items += None, None
+        elif (kind is int and -_EXACT_INTEGER < value < _EXACT_INTEGER) or kind is bool or kind is float:
             room -= _ENTRY_BYTES
             items += key, value
+        elif kind is str:
+            if (room := room - _ENTRY_BYTES - _WIDEST_CHARACTER * len(value)) >= 0:
+                items += key, _utf8(value)
+        elif value is None:
+            room -= 1
+        else:
+            room = _add_all(items, [(key, _as_json(value))], room, depth, True)
         if room < 0:
             raise UnfitError(f"it would take more than {LARGEST_BYTES >> 20} MiB")
     return room

@@ -78,7 +78,7 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
 
     entries: list[Entry] = []
     for check in _returned(manager.hook.healthkit_checks, api.Check, "Check objects"):
-        _vet(check.kind, check.judge, "Check")
+        _validate(check.kind, check.judge, "Check")
         if level is Level.PLUGIN:
             entries.append(GuardedPythonEntry(check.kind, check.judge, name, check.allow_stale))
         else:
@@ -90,7 +90,7 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
 
     diagnoses = _returned(manager.hook.healthkit_diagnoses, api.Diagnosis, "Diagnosis objects")
     for diagnosis in diagnoses:
-        _vet(diagnosis.kind, diagnosis.explain, "Diagnosis")
+        _validate(diagnosis.kind, diagnosis.explain, "Diagnosis")
     return Plugin(entries, folders, diagnoses)
 
 
@@ -106,7 +106,7 @@ def _returned(hook: Any, wanted: type | tuple[type, ...], plural: str) -> list[A
     return items
 
 
-def _vet(kind: object, function: object, what: str) -> None:
+def _validate(kind: object, function: object, what: str) -> None:
     if not isinstance(kind, str):
         raise HealthkitError(f"a {what}'s kind is {type(kind).__name__}, not text such as 'acme.example.com/Widget'")
     if fault := kind_fault(kind):

@@ -1,12 +1,15 @@
-"""Runs checks written in Python: ours directly, a third party's on a copy and against the clock."""
+"""Runs checks written in Python: ours directly, and a plugin's on a copy and with a time limit."""
 
 import copy
-import marshal
+import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from traceback import walk_tb
 from types import FrameType
 
+from healthkit.checks import locks
 from healthkit.checks.entry import Answer, Context, Entry, Level
+from healthkit.checks.plugins.time_limit import CallResult, TimeLimit
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
 
@@ -26,32 +29,30 @@ class PythonEntry(Entry):
         super().__init__(kind, level, source, plugin)
         self._judge = judge
         self._allow_stale = allow_stale
-        self._last: tuple[Verdict | None, Answer] = None, (None, False)
 
     def run(self, resource: Resource, context: Context) -> Answer:
+        with locks.loading:
+            locks.in_python_check.add(thread := threading.get_ident())
         try:
             verdict = self._judge(resource, context)
         except Exception as error:
             return self._raised(error)
-        if verdict is None:
-            return None, False
-        last_verdict, last_answer = self._last
-        if verdict is last_verdict:  # the commonest verdicts are constants
-            return last_answer
-        # dataclasses.replace would cost more than most checks do.
-        signed = object.__new__(Verdict)
-        fields = verdict.__dict__.copy()
-        fields["source"] = self.source
-        object.__setattr__(signed, "__dict__", fields)
-        if verdict.terminal:
-            fields["terminal"] = verdict.status is Status.DEGRADED
-        answer = signed, self._allow_stale
-        self._last = verdict, answer
-        return answer
+        finally:
+            locks.in_python_check.discard(thread)
+        return (None, False) if verdict is None else self._answer(verdict)
+
+    def _answer(self, verdict: Verdict) -> Answer:
+        status = Status(verdict.status)
+        return Verdict(
+            status,
+            verdict.message,
+            reason=verdict.reason,
+            terminal=verdict.terminal and status is Status.DEGRADED,
+            blocking=verdict.blocking,
+            source=self.source,
+        ), self._allow_stale
 
     def _raised(self, error: BaseException) -> Answer:
-        from traceback import walk_tb
-
         return self._failed(
             "CheckFailed", f"raised {describe_error(error)}", reversed(list(walk_tb(error.__traceback__)))
         )
@@ -71,26 +72,28 @@ class GuardedPythonEntry(PythonEntry):
     """A third party's check."""
 
     def __init__(self, kind: str, judge: Judge, plugin: str, allow_stale: bool) -> None:
-        from healthkit.checks.plugins.time_limit import TimeLimit
-
         super().__init__(kind, judge, Level.PLUGIN, plugin, plugin, allow_stale)
         self._limit = TimeLimit()
+        # Calls that overran and have yet to return, by resource. Asking again would only block one more thread.
+        self._blocked: dict[str, CallResult] = {}
 
     def run(self, resource: Resource, context: Context) -> Answer:
         try:
-            own = _copy_of(resource)
+            own = copy.deepcopy(resource)
         except Exception as error:
             return self._failed("CheckFailed", f"could not be given the resource: {describe_error(error)}")
-        result = self._limit.call(lambda: self._judge(own, context))
+        self._blocked = blocked = {key: call for key, call in self._blocked.items() if call.is_running()}
+        result = (blocked and blocked.get(repr(resource))) or self._limit.call(lambda: self._judge(own, context))
         if result.overran:
+            self._blocked = {**self._blocked, repr(resource): result}
             return self._failed("CheckTimedOut", result.overran, result.stack)
         if result.error is not None:
             return self._raised(result.error)
         if result.value is None:
             return None, False
-        return self._vetted(result.value)
+        return self._validated(result.value)
 
-    def _vetted(self, verdict: object) -> Answer:
+    def _validated(self, verdict: object) -> Answer:
         if not isinstance(verdict, Verdict):
             return self._failed("InvalidVerdict", f"returned {type(verdict).__name__}, not a Verdict or None")
         if not isinstance(verdict.status, str) or verdict.status not in list(Status):
@@ -101,15 +104,7 @@ class GuardedPythonEntry(PythonEntry):
                     "InvalidVerdict",
                     f"returned a Verdict whose {name} is {type(value).__name__}, not {wanted.__name__}",
                 )
-        status = Status(verdict.status)
-        return Verdict(
-            status,
-            verdict.message,
-            reason=verdict.reason,
-            terminal=verdict.terminal and status is Status.DEGRADED,
-            blocking=verdict.blocking,
-            source=self.source,
-        ), self._allow_stale
+        return self._answer(verdict)
 
 
 def describe_error(error: BaseException) -> str:
@@ -118,11 +113,3 @@ def describe_error(error: BaseException) -> str:
     except Exception:
         text = ""
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
-
-
-def _copy_of(resource: Resource) -> Resource:
-    try:
-        copied: Resource = marshal.loads(marshal.dumps(resource))  # ten times as fast as deepcopy, for JSON types
-    except ValueError:
-        return copy.deepcopy(resource)
-    return copied

@@ -1,9 +1,10 @@
-"""Calls foreign code in a worker thread, so that the caller can stop waiting for it.
+"""Calls a plugin's code in a worker thread, so that the caller can stop waiting for it.
 
 A trace function would be cheaper, but it cannot end a sleep or a blocked read, and it displaces debuggers.
 """
 
 import contextlib
+import ctypes
 import os
 import sys
 import threading
@@ -13,19 +14,21 @@ from queue import Empty, SimpleQueue
 from traceback import walk_stack
 from types import FrameType
 
-FIRST_LIMIT_SECONDS = 2.0
-_SHORTEST_LIMIT_SECONDS = 0.02
-_MOST_STUCK_CALLS = 8
+SECONDS = 2.0
 
 
 @dataclass(slots=True)
 class CallResult:
-    """What the call returned or raised; or how it overran, and where it was then (innermost frame first)."""
+    """What the call returned or raised; or how it overran, where it was then (innermost first), and in which thread."""
 
     value: object = None
     error: BaseException | None = None
     overran: str = ""
     stack: list[tuple[FrameType, int]] = field(default_factory=list)
+    thread: threading.Thread | None = None
+
+    def is_running(self) -> bool:
+        return self.thread is not None and self.thread.is_alive()
 
 
 class _Abandoned(BaseException):
@@ -49,8 +52,6 @@ class _Worker(threading.Thread):
 
     def abandon(self) -> list[tuple[FrameType, int]]:
         """Ends a Python loop at once, and a blocked call when it returns. Says where the thread was."""
-        import ctypes
-
         frame = sys._current_frames().get(self.ident or 0)
         stack = list(walk_stack(frame)) if frame else []
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident or 0), ctypes.py_object(_Abandoned))
@@ -64,19 +65,12 @@ if hasattr(os, "register_at_fork"):
 
 
 class TimeLimit:
-    """One check's allowance. It shrinks while calls keep overrunning, so that a thousand objects don't each wait."""
+    """The time limit of one plugin's function. Every call gets all of it, whatever happened to other calls."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        self._seconds = seconds or FIRST_LIMIT_SECONDS
-        self._stuck: list[_Worker] = []
-        self._last_stack: list[tuple[FrameType, int]] = []
+        self._seconds = seconds or SECONDS
 
     def call(self, function: Callable[[], object]) -> CallResult:
-        if self._stuck:
-            self._stuck = [worker for worker in self._stuck if worker.is_alive()]
-            if len(self._stuck) >= _MOST_STUCK_CALLS:
-                overran = f"was not run: {len(self._stuck)} earlier calls have yet to return"
-                return CallResult(overran=overran, stack=self._last_stack)
         try:
             worker = _idle.pop()
         except IndexError:
@@ -84,18 +78,13 @@ class TimeLimit:
                 worker = _Worker()
             except RuntimeError as error:  # the process has no thread to spare
                 return CallResult(error=error)
-        seconds = self._seconds
         worker.calls.put(function)
         try:
-            result = worker.results.get(timeout=seconds)
+            result = worker.results.get(timeout=self._seconds)
         except Empty:
-            self._last_stack = worker.abandon()
-            self._stuck.append(worker)
-            self._seconds = max(seconds / 4, _SHORTEST_LIMIT_SECONDS)
-            return CallResult(overran="ran out of time", stack=self._last_stack)
+            return CallResult(overran="ran out of time", stack=worker.abandon(), thread=worker)
         except BaseException:
             worker.abandon()
             raise
-        self._seconds = FIRST_LIMIT_SECONDS
         _idle.append(worker)
         return result

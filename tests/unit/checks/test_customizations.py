@@ -89,7 +89,7 @@ def test_a_tree_with_the_folders_of_argo_cds_own_loads_without_a_warning(tmp_pat
     folders = [path.relative_to(corpus / "argo-cd") for path in corpus.glob("argo-cd/*/*") if path.is_dir()]
     registry = registry_of(Evaluator([write(tmp_path, {folder / "health.lua": says("") for folder in folders})]))
     assert registry.warnings == []
-    assert sum(entry.taken_at_its_word for entry in registry.entries()) == len(folders) > 200
+    assert sum(entry.skips_stale_rule for entry in registry.entries()) == len(folders) > 200
 
 
 def test_two_checks_in_one_folder_are_refused(tmp_path):

@@ -1,11 +1,13 @@
 import threading
+import time
 from functools import partial
 
 import pytest
 
-from healthkit import Evaluator, Status
+from healthkit import Evaluator, Status, Verdict
 from healthkit.checks.evaluator import CheckWarning, registry_of
 from healthkit.checks.plugins import time_limit
+from healthkit.checks.plugins.python import GuardedPythonEntry
 from tests.unit.checks.support import WIDGET, install_plugin, resource, says, stale, write
 
 
@@ -138,7 +140,7 @@ def test_a_check_cannot_change_the_callers_object(install):
 def test_a_runaway_check_is_stopped_and_other_objects_are_still_judged(install, monkeypatch):
     module = install("acme", judging("while 'spec' in resource: pass\n    return Verdict(Status.HEALTHY)"))
     with monkeypatch.context() as patch:
-        patch.setattr(time_limit, "FIRST_LIMIT_SECONDS", 0.5)
+        patch.setattr(time_limit, "SECONDS", 0.5)
         evaluator = Evaluator()
     verdict = evaluator.evaluate(resource(spec={}))
     assert verdict.reason == "CheckTimedOut"
@@ -150,18 +152,34 @@ def test_a_runaway_check_is_stopped_and_other_objects_are_still_judged(install, 
     assert evaluator.evaluate(resource()).status is Status.HEALTHY
 
 
-def test_blocked_calls_cannot_pile_up_threads_without_end(monkeypatch):
-    monkeypatch.setattr(time_limit, "FIRST_LIMIT_SECONDS", 0.02)
-    limit, release, entered = time_limit.TimeLimit(), threading.Lock(), []
+def test_blocked_calls_cost_other_objects_nothing_and_are_not_repeated():
+    release, entered = threading.Event(), []
 
-    def blocked():
-        entered.append(1)
-        release.acquire(timeout=2)
+    def judge(resource, context):
+        if "blocks" in resource:
+            entered.append(resource["blocks"])
+            release.wait(60)
+        time.sleep(0.1)
+        return Verdict(Status.HEALTHY)
 
-    with release:
-        outcomes = [limit.call(blocked) for _ in range(200)]
-    assert all(outcome.overran for outcome in outcomes)
-    assert len(entered) < 20
+    entry = GuardedPythonEntry(WIDGET, judge, "acme", False)
+    try:
+        for number in range(12):
+            entry._limit = time_limit.TimeLimit(0.05)
+            while number not in entered:  # on a busy machine, a call may be abandoned before it starts
+                assert entry.run(resource(blocks=number), None)[0].reason == "CheckTimedOut"
+        entry._limit = time_limit.TimeLimit(30)
+        assert entry.run(resource(), None)[0].status is Status.HEALTHY
+        assert entry.run(resource(blocks=0), None)[0].reason == "CheckTimedOut"
+        assert entered.count(0) == 1
+    finally:
+        release.set()
+
+
+def test_overruns_do_not_shorten_the_limit_of_later_calls():
+    limit = time_limit.TimeLimit(0.5)
+    assert all(limit.call(partial(time.sleep, 2)).overran for _ in range(2))
+    assert not limit.call(partial(time.sleep, 0.05)).overran
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_an_export_that_is_empty_or_too_large_is_refused(cli, tmp_path, kind, wo
 @cache
 def echoing_script():
     entry = LuaText(WIDGET, "echo", "return obj.answer -- even Suspended", first_line=1, open_libs=False)
-    entry.level, entry.taken_at_its_word = Level.BUNDLED, False
+    entry.level, entry.skips_stale_rule = Level.BUNDLED, False
     return entry, LuaScript(standalone_script([entry], WIDGET), "echo")
 
 

@@ -5,12 +5,13 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
-from healthkit.checks.lua import LuaScript, allowance, script
-from healthkit.checks.lua.allowance import FORGIVEN_AFTER_SECONDS, FULL_SECONDS, LEAST_SECONDS, Allowance
-from healthkit.model.identity import ObjectRef
+from healthkit.checks import limits
+from healthkit.checks.entry import Context
+from healthkit.checks.lua import LuaScript
 
 SPIN = "function() while true do end end"
 RUNAWAYS = [
@@ -59,8 +60,7 @@ SOUND = 'return {status = "Healthy", message = ("a"):upper() .. table.concat({1,
 @pytest.fixture
 def impatient(monkeypatch):
     """A twentieth of the time, to keep these tests short."""
-    monkeypatch.setattr(script, "FULL_SECONDS", 0.05)
-    monkeypatch.setattr(allowance, "FULL_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "SECONDS", 0.05)
 
 
 @pytest.fixture(autouse=True)
@@ -129,12 +129,14 @@ def test_require_loads_nothing_and_print_writes_nothing(judge, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_one_bad_object_does_not_condemn_the_script(context, impatient):
-    looping = LuaScript('for _ = 1, obj.turns do end return {status = "Healthy"}', "s")
-    bad, good = {"metadata": {"name": "bad"}, "turns": 1e18}, {"metadata": {"name": "good"}, "turns": 10_000}
-    assert looping(bad, context).message == "s:1: timed out (0.05s)"
-    assert "cut short" in looping(bad, context).message
-    assert looping(good, context).status == "Healthy"
+@pytest.mark.parametrize("fault", ["while true do end", 'local _ = ("a"):rep(1e9)', "local function f() f() end f()"])
+def test_a_verdict_does_not_depend_on_objects_that_hit_a_limit(context, monkeypatch, fault):
+    check = LuaScript(f'if obj.bad then {fault} end for _ = 1, obj.turns do end return {{status = "Healthy"}}', "s")
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "SECONDS", 0.02)
+        assert {check({"bad": True, "turns": turns}, context).status for turns in range(8)} == {"Unknown"}
+    # The same name, and far more work than a quick run allows.
+    assert check({"turns": 1_000_000}, context).status == "Healthy"
 
 
 @pytest.mark.parametrize(
@@ -153,14 +155,22 @@ def test_a_script_that_was_always_quick_keeps_its_limits(context, impatient, hea
     assert warm({"heavy": True}, context).status == status
 
 
-def test_runaways_cut_the_allowance_for_a_while():
-    allowed, spent = Allowance(), 0.0
-    refs = [ObjectRef("v1", "Pod", "shop", str(number)) for number in range(1000)]
-    for ref in refs:
-        spent += allowed.seconds(ref, 0)
-        allowed.ran_away(ref, 0)
-    assert spent < 2 * FULL_SECONDS + 1000 * LEAST_SECONDS
-    assert allowed.seconds(refs[0], FORGIVEN_AFTER_SECONDS) == FULL_SECONDS
+def test_objects_that_look_the_same_to_a_runaway_script_cost_its_time_once(context, monkeypatch):
+    looping = LuaScript('for _ = 1, obj.turns do end return {status = "Healthy"}', "s")
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "SECONDS", 0.001)
+        assert looping({"metadata": {"name": "a"}, "turns": 1e6}, context).reason == "CheckTimedOut"
+    # It has time enough now, so only a remembered result can be a timeout.
+    assert looping({"metadata": {"name": "b"}, "turns": 1e6}, context).reason == "CheckTimedOut"
+    assert looping({"metadata": {"name": "a"}, "turns": 1e6 + 1}, context).status == "Healthy"
+
+
+@pytest.mark.parametrize("os", ["os", 'require("os")', '_G["o" .. "s"]'])
+def test_a_script_that_ran_away_at_one_time_is_run_again_at_another(context, impatient, os):
+    until = int(context.now.timestamp()) + 1
+    waiting = LuaScript(f'while {os}.time() < {until} do end return {{status = "Healthy"}}', "s")
+    assert waiting({}, context).reason == "CheckTimedOut"
+    assert waiting({}, Context(context.now + timedelta(seconds=1))).status == "Healthy"
 
 
 def test_threads_get_their_own_answers(context):
@@ -177,9 +187,10 @@ def test_a_script_too_costly_to_compile_is_refused(judge, code):
 
 STEADY_WORK = """
 from healthkit.checks.entry import Context
+from healthkit.checks import limits
 from healthkit.checks.lua import script
 from healthkit.model.times import utc_now
-script.FULL_SECONDS = 0.3
+limits.SECONDS = 0.3
 work = script.LuaScript('for _ = 1, 1e6 do end return {status = "Healthy"}', "s")
 for _ in range(10):
     print(work({}, Context(utc_now())).status, flush=True)
@@ -197,7 +208,7 @@ def test_a_suspended_process_does_not_time_out():
 
 
 def test_an_interrupt_is_not_swallowed(judge, monkeypatch):
-    monkeypatch.setattr(script, "FULL_SECONDS", 0.3)
+    monkeypatch.setattr(limits, "SECONDS", 0.3)
     interrupt = threading.Timer(0.1, _thread.interrupt_main)
     with pytest.raises(KeyboardInterrupt):
         interrupt.start()

@@ -42,30 +42,16 @@ def dump(value):
 @given(JSON, JSON)
 def test_a_script_sees_the_json_without_its_nulls_whatever_it_saw_before(context, first, second):
     script = LuaScript(DUMP, "s")
-    for value in [first] * 6 + [second]:
+    for value in first, second:
         assert script({"spec": value}, context).message == dump({"spec": value})
 
 
-@pytest.mark.parametrize(
-    "change",
-    [{"a": "é"}, {"a": "x" * 10**5}, {"a": None}, {"a": {"b": 1}}, {"n": 10**30}, {"n": True}, {"l": [None]}, {"z": 1}],
-    ids=lambda change: str(change)[:20],
-)
-@pytest.mark.parametrize("shown", ["obj", "{obj.a, obj.n, obj.l, obj.z}"])
-def test_a_familiar_shape_hides_no_change(judge, context, shown, change):
-    code, usual = DUMP.replace("dump(obj)", f"dump({shown})"), {"a": "x", "n": 1, "l": [1], "z": None}
-    script = LuaScript(code, "s")
-    assert len({script(usual, context) for _ in range(10)}) == 1
-    assert script(usual | change, context).message == judge(code, usual | change).message
-
-
-def test_threads_that_meet_ever_new_shapes_each_see_their_own_object(context):
+def test_threads_each_see_their_own_object(context):
     script = LuaScript(DUMP, "s")
     keys = ["a", "{v1}", "') or exit() or ('", "]] --", "end", " ", "", "%s"]
     resources = [{keys[n % 8]: [n] * (n % 5), f"k{n // 100}": str(n) if n % 3 else None} for n in range(3000)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda resource: script(resource, context).message, resources)) == [*map(dump, resources)]
-    assert 0 < len(script._program._layouts) <= 8
 
 
 def test_a_large_object_arrives_whole(show):

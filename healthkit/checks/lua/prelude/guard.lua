@@ -7,7 +7,7 @@ local error, pcall, type, find, running = error, pcall, type, string.find, corou
 -- megabytes can take a tenth of a second, so after a slow period or a large string it looks more often.
 local PERIOD, CLOSE_PERIOD, EACH_INSTRUCTION = 56, 24, 1
 local LARGE_STRING_BYTES, SLOW_SECONDS = 2 ^ 20, 0.05
-local SPRINT = 2000 -- instructions
+local QUICK_RUN = 2000 -- instructions
 
 local guard = { SCRIPT = "=<string>" }
 local deadline, next_look, last_tick, period, stopped, stopped_line
@@ -38,7 +38,7 @@ local function watch_every(instructions)
 end
 
 function tick()
-  if not deadline then stop("overrun") end
+  if not deadline then stop("not quick") end
   local now = clock()
   -- Only this thread's time counts, but asking for it takes Python's lock. The process's time, which never runs
   -- slower, says when to ask.
@@ -59,22 +59,22 @@ function guard.made_string(size)
   if size > LARGE_STRING_BYTES then watch_every(EACH_INSTRUCTION) end
 end
 
--- `thread_deadline` is `seconds` from now, in thread time. Without them it is a sprint, which the first tick ends.
+-- `thread_deadline` is `seconds` from now, in thread time. Without them it is a quick run, which the first tick ends.
 function guard.watch(thread, seconds, thread_deadline)
   deadline, stopped, stopped_line = thread_deadline, nil, nil
   if seconds then
     last_tick, period = clock(), PERIOD
     next_look = last_tick + seconds
   end
-  sethook(thread, tick, "", seconds and PERIOD or SPRINT)
+  sethook(thread, tick, "", seconds and PERIOD or QUICK_RUN)
 end
 
 -- Which limit, if any, is behind an error; and the line, if the error has been raised again since.
 function guard.exceeded(problem)
   if stopped then return stopped, stopped_line end
-  if problem == "not enough memory" then return deadline and "memory" or "overrun" end
+  if problem == "not enough memory" then return deadline and "memory" or "not quick" end
   if type(problem) == "string" and #problem < 80 and find(problem, "stack overflow$") then
-    return deadline and "stack" or "overrun"
+    return deadline and "stack" or "not quick"
   end
 end
 

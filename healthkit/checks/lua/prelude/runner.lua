@@ -1,7 +1,7 @@
--- Compiles a script, runs it under the guard and reads its result. Only strings, numbers and booleans go to Python.
+-- Compiles a script, builds its `obj`, runs it under the guard and reads its result.
+-- Only strings, numbers and booleans go back to Python.
 local modules = ...
 local guard, clock, tostring = modules.guard, modules.clock, modules.values.tostring
-local take_input = modules.input.take
 local watch, new_globals, drop_globals = guard.watch, modules.globals.new, modules.globals.drop
 local type, next, select, load, tonumber, rawget = type, next, select, load, tonumber, rawget
 local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yield
@@ -37,6 +37,34 @@ function runner.compile(code)
   return nil, cause, tonumber(match(cause, "> at line (%d+)")) or line
 end
 
+local obj -- for the next run
+local open, depth -- the tables of `obj` that are being filled, outermost first
+
+-- Items come in pairs: `key, value` sets a field, `key, nil` opens a table, `nil, nil` closes it.
+-- A large object takes several calls.
+function runner.feed(first, ...)
+  if first then
+    obj = {}
+    open, depth = { obj }, 1
+  end
+  local items, tables, level = { ... }, open, depth
+  local current = tables[level]
+  for index = 1, select("#", ...), 2 do
+    local key, value = items[index], items[index + 1]
+    if value ~= nil then
+      current[key] = value
+    elseif key then
+      value, level = {}, level + 1
+      current[key], tables[level] = value, value
+      current = value
+    else
+      level = level - 1
+      current = tables[level]
+    end
+  end
+  depth = level
+end
+
 -- Keys match in any case. Among several spellings the one that sorts last wins, as in Argo CD.
 local function fold_keys(result)
   local fields, spellings = {}, {}
@@ -59,6 +87,7 @@ local function read(...)
     if not FIELDS[key] then fields = nil end
   end
   if empty then return "nothing", "", nil end
+  -- Folding only when a key needs it saves 10% of the evaluation of a Certificate.
   local shadow = get_metatable(result)
   if not fields or shadow and shadow.__index then fields = fold_keys(result) end
   local status, message, reason = fields.status, fields.message or "", fields.reason or ""
@@ -82,11 +111,12 @@ local function describe(problem)
   return cause ~= "" and cause or "raised an error without a message", line
 end
 
--- Scripts run in a thread of their own, so that the hook watches them alone and the stack outlives an error.
+-- Scripts run in their own coroutine. So the hook counts only their instructions, and after an error the stack is
+-- still there to give the line.
 local worker, failure, failed_worker
 
--- Returns one of "error", "overrun", "time", "memory" and "stack", a detail and the line.
--- It is a call of its own because it needs memory, which the script may have used up.
+-- Returns one of "error", "not quick", "time", "memory" and "stack", a detail and the line.
+-- Python calls it after lifting the memory cap, because the script may have used up all the memory.
 function runner.explain_failure()
   local thread, problem = failed_worker, failure
   failed_worker, failure = nil, nil
@@ -105,12 +135,13 @@ local function finish(script, ok, ...)
   return nil
 end
 
--- Runs a script on the input that was built last. `seconds` is nil for a sprint.
+-- Runs a script on the input that was built last. `seconds` is nil for a quick run.
 -- Returns flags, status, message and reason; or "nothing" or "invalid", a detail and no line; or nil on a failure.
 function runner.run(script, now, seconds, deadline)
   worker, failed_worker = worker or create(serve), nil
   clock.now = now
-  setupvalue(script, 1, new_globals(take_input()))
+  setupvalue(script, 1, new_globals(obj))
+  obj, open = nil, nil
   watch(worker, seconds, deadline)
   return finish(script, resume(worker, script))
 end
