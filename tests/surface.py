@@ -21,7 +21,7 @@ from healthkit.model.results import ApplyResult
 from healthkit.sync import Phase, ResourceReport, Result, Span
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
 from healthkit.sync.preview import Preview
-from healthkit.sync.store.app_status import AppStatus
+from healthkit.sync.store.lock import AppStatus
 from tests.documents import ROOT
 
 PUBLIC_MODULES = ("healthkit", "healthkit.sync", "healthkit.testing")

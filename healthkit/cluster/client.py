@@ -1,9 +1,10 @@
-"""What can be asked of a cluster. Thread-safe; plain dicts in and out."""
+"""Connects to a cluster, and reads and writes its objects. Thread-safe; plain dicts in and out."""
 
 from __future__ import annotations
 
 import builtins
 import copy
+import os
 import threading
 import time
 import weakref
@@ -11,12 +12,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from healthkit.cluster.bodies import as_intent, has_landed, without_secret_values
-from healthkit.cluster.discovery import Discovery
+from healthkit.cluster.discovery import Discovery, ResourceType
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.limit import Limit
-from healthkit.cluster.messages import JSON, Request, decode, encode, status_error
-from healthkit.cluster.types import ResourceType
+from healthkit.cluster.messages import (
+    JSON,
+    Request,
+    as_intent,
+    decode,
+    encode,
+    has_landed,
+    status_error,
+    without_secret_values,
+)
 from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, map_at, maps_at, text_at
 
@@ -280,3 +288,44 @@ def _typed(resource: Resource, type: ResourceType) -> Resource:
     # Items of built-in lists carry no kind, and metadata alone comes as a kind of its own.
     resource["apiVersion"], resource["kind"] = type.api_version, type.kind
     return resource
+
+
+GREETING_SECONDS = 6.0
+_GREETING_ATTEMPTS = 5
+
+
+def connect(
+    *,
+    kubeconfig: str | os.PathLike[str] | None = None,
+    context: str | None = None,
+    api_client: object | None = None,
+    limit: Limit | None = None,
+) -> Cluster:
+    """`api_client` is the kubernetes package's ApiClient. `limit` bounds this call, but no later one."""
+    from healthkit.cluster.auth.access import find_access
+    from healthkit.cluster.transport import Transport
+
+    access = find_access(os.fspath(kubeconfig) if kubeconfig else None, context, api_client)
+    try:
+        transport = Transport(access)
+        _greet(transport, limit or Limit())
+    except ClusterError as error:
+        cause = str(error) if access.origin in str(error) else f"{error} ({access.origin})"
+        raise ClusterError(cause, transient=error.transient) from None
+    return Cluster(transport, access.namespace, namespace_is_from_pod=access.namespace_is_from_pod)
+
+
+def _greet(transport: Transport, limit: Limit) -> None:
+    transport.authenticate(limit)
+    limit = limit.narrowed(time.monotonic() + GREETING_SECONDS, attempts=_GREETING_ATTEMPTS)
+    try:
+        # Unlike /version, this is closed to anonymous users, so it tests the credentials too.
+        greeting = decode(transport.send(Request("GET", "/api"), limit), transport.server)
+        if "versions" not in greeting:
+            raise ClusterError(f"{transport.server} is no Kubernetes API server")
+    except ClusterError as error:
+        transport.close()
+        if not isinstance(error, ApiError):
+            raise
+        verb = "rejected the credentials" if error.status in (401, 403) else "is not serving the Kubernetes API"
+        raise ClusterError(f"{transport.server} {verb}: {error}", transient=error.transient) from None

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from functools import partial
 
 from healthkit.cluster.client import Cluster
+from healthkit.cluster.discovery import ResourceType
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.limit import Limit
-from healthkit.cluster.types import ResourceType
 from healthkit.model.resource import Resource, int_at, map_at, text_at, uid_of
 
 LEASES = ResourceType("coordination.k8s.io/v1", "Lease", "leases", namespaced=True)

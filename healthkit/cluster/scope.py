@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from healthkit.cluster.client import Cluster
+from healthkit.cluster.discovery import ResourceType
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.sightings import Record, Sighting
-from healthkit.cluster.types import ResourceType
 from healthkit.model.resource import Resource, text_at
 
 # Up to this many names are watched and read one by one.

@@ -10,8 +10,8 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from healthkit.cluster.client import Cluster
+from healthkit.cluster.discovery import ResourceType
 from healthkit.cluster.errors import ApiError, ClusterError, UnknownTypeError
-from healthkit.cluster.types import ResourceType
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectRef, group_of
 from healthkit.model.resource import Resource, text_at

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from healthkit.cluster.client import Cluster
+from healthkit.cluster.discovery import ResourceType
 from healthkit.cluster.limit import POLL_SECONDS
 from healthkit.cluster.scope import FEW, Scope
 from healthkit.cluster.sightings import Sighting
 from healthkit.cluster.stream import Stream
-from healthkit.cluster.types import ResourceType
 
 __all__ = ["Sighting", "Watcher"]
 

@@ -21,7 +21,7 @@ def command(app: str, namespace: str, output: str, access: live.Access) -> int:
       healthkit status shop -n shop
       healthkit status shop -n shop -o json | jq -r .phase
     """
-    from healthkit.sync.store.app_status import app_status
+    from healthkit.sync.store.lock import app_status
 
     with access.connect() as cluster:
         status = app_status(cluster, app, namespace or cluster.namespace, namespace_given=bool(namespace))

@@ -12,7 +12,7 @@ from healthkit.model.times import format_duration
 from healthkit.sync.engine.record import Operation, Record, Run
 
 if TYPE_CHECKING:
-    from healthkit.sync.store.app_status import AppStatus
+    from healthkit.sync.store.lock import AppStatus
 
 _NO_OPERATION = Operation("", "", "", "", Phase.SUCCEEDED)
 

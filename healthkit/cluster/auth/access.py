@@ -18,9 +18,8 @@ from kubernetes.config import ConfigException
 from kubernetes.config.incluster_config import InClusterConfigLoader
 from kubernetes.config.kube_config import KubeConfigLoader
 
-from healthkit.cluster.auth.credentials import Credential, Credentials
-from healthkit.cluster.auth.exec_plugin import ExecPlugin
-from healthkit.cluster.auth.kubeconfig import Selection, candidate_files, select
+from healthkit.cluster.auth.credentials import Credential, Credentials, ExecPlugin
+from healthkit.cluster.auth.kubeconfig import KubeContext, candidate_files, load_context
 from healthkit.cluster.dialing import Endpoint
 from healthkit.cluster.errors import ClusterError
 from healthkit.cluster.limit import Limit
@@ -48,8 +47,8 @@ def find_access(kubeconfig: str | None, context: str | None, api_client: Any) ->
         if kubeconfig or context:
             raise ClusterError("api_client already names a cluster: leave out kubeconfig and context")
         return from_api_client(api_client)
-    if selection := select(kubeconfig, context):
-        return from_kubeconfig(selection)
+    if chosen := load_context(kubeconfig, context):
+        return from_kubeconfig(chosen)
     if not os.environ.get("KUBERNETES_SERVICE_HOST"):
         looked = ", ".join(map(str, candidate_files(None)))
         raise ClusterError(
@@ -86,14 +85,14 @@ def _pod_namespace() -> str:
         return ""
 
 
-def from_kubeconfig(selection: Selection) -> Access:
-    cluster, user = selection.cluster, selection.user
+def from_kubeconfig(chosen: KubeContext) -> Access:
+    cluster, user = chosen.cluster, chosen.user
     server = text_at(cluster, "server")
     if not server:
-        raise ClusterError(f"{selection.origin}: its cluster has no server")
+        raise ClusterError(f"{chosen.origin}: its cluster has no server")
     if "://" not in server:
         server = f"https://{server}"
-    loaded = _load(selection.origin, {**cluster, "server": server}, {})
+    loaded = _load(chosen.origin, {**cluster, "server": server}, {})
     endpoint = Endpoint(
         loaded.host,
         authority=loaded.authority,
@@ -102,13 +101,13 @@ def from_kubeconfig(selection: Selection) -> Access:
         proxy=str(loaded.proxy),
         compress=not cluster.get("disable-compression"),
     )
-    fetch: Callable[[Limit], Credential] = partial(_stored_credential, selection.origin, user)
+    fetch: Callable[[Limit], Credential] = partial(_stored_credential, chosen.origin, user)
     # As in kubectl, a token or certificate in the file outranks a plugin.
     if "exec" in user and not user.keys() & {"token", "tokenFile", "client-key", "client-key-data"}:
         fetch = ExecPlugin(map_at(user, "exec"), _cluster_info(cluster, endpoint))
-    pod = "" if selection.namespace else _pod_namespace()
-    namespace = selection.namespace or pod or "default"
-    return Access(selection.origin, namespace, endpoint, Credentials(fetch), _impersonation(user), bool(pod))
+    pod = "" if chosen.namespace else _pod_namespace()
+    namespace = chosen.namespace or pod or "default"
+    return Access(chosen.origin, namespace, endpoint, Credentials(fetch), _impersonation(user), bool(pod))
 
 
 def in_cluster() -> Access:

@@ -20,7 +20,7 @@ _SECRET = re.compile(r"(?:token|password|secret|key-data)\W*:\W*([\w.+/=-]{4,})"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Selection:
+class KubeContext:
     """One context, with absolute paths and without empty values."""
 
     origin: str
@@ -41,7 +41,7 @@ def candidate_files(explicit: str | None) -> list[Path]:
     return [Path(os.path.expanduser(name)) for name in dict.fromkeys(names) if name]  # noqa: PTH111
 
 
-def select(explicit: str | None, context: str | None) -> Selection | None:
+def load_context(explicit: str | None, context: str | None) -> KubeContext | None:
     """None when no file configures anything, and the caller asked for no file or context."""
     candidates = candidate_files(explicit)
     files = [file for file in candidates if explicit or os.path.exists(file)]  # noqa: PTH110
@@ -68,11 +68,11 @@ def select(explicit: str | None, context: str | None) -> Selection | None:
     chosen = find("contexts", name)
     cluster = find("clusters", _name(chosen.settings.get("cluster")))
     user = _name(chosen.settings.get("user"))
-    return Selection(
+    return KubeContext(
         f'kubeconfig {chosen.file}, context "{name}"',
         _name(chosen.settings.get("namespace")),
-        _anchored(cluster),
-        _anchored(find("users", user)) if user else {},
+        _with_absolute_paths(cluster),
+        _with_absolute_paths(find("users", user)) if user else {},
     )
 
 
@@ -116,7 +116,7 @@ def _choices(entries: dict[str, dict[str, _Entry]], section: str) -> str:
     return f"{section}: {', '.join(sorted(entries[section]))}" if entries[section] else f"there are no {section}"
 
 
-def _anchored(entry: _Entry) -> dict[str, Any]:
+def _with_absolute_paths(entry: _Entry) -> dict[str, Any]:
     folder = entry.file.absolute().parent
     settings = {key: value for key, value in entry.settings.items() if value not in (None, "")}
     for key in _PATH_KEYS:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from healthkit.cluster import ResourceType
-from healthkit.cluster.bodies import as_intent
+from healthkit.cluster.messages import as_intent
 from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at, texts_at
 from healthkit.sync.marks import other_tools

@@ -1,6 +1,7 @@
 """Performs the engine's actions on a cluster."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ from healthkit.sync.apply.refusals import refusal_for
 from healthkit.sync.apply.validation import validate
 from healthkit.sync.apply.writer import WriteOptions, Writer
 from healthkit.sync.engine import actions
-from healthkit.sync.engine.actions import Action, Refused, Steps, drive
+from healthkit.sync.engine.actions import Action, Refused, Steps, StopRequestedError, TerminationRequestedError, drive
 from healthkit.sync.engine.record import Failure
 from healthkit.sync.engine.state import State
 from healthkit.sync.planning.task import Task
@@ -27,9 +28,9 @@ from healthkit.sync.runner import deletion
 from healthkit.sync.runner.hook_activity import inspect
 from healthkit.sync.runner.outages import is_outage, sitting_out
 from healthkit.sync.runner.prune_reads import look_up
-from healthkit.sync.runner.stop_requests import StopRequests
 from healthkit.sync.store.lock import AppLock
 from healthkit.sync.store.record_format import RecordError
+from healthkit.sync.store.records import Store
 
 # These change nothing of the app's, or follow from what has happened: no stop comes between them and their cause.
 _UNSTOPPABLE = (actions.Now, actions.Allow, actions.RestoreTtl)
@@ -222,3 +223,43 @@ def _failure(error: ClusterError, cluster: Cluster) -> Failure:
     timed_out = is_outage(error) and cluster.limit.remaining < _SHORTEST_CALL_SECONDS
     refused = refusal_for(error, out_of_time=timed_out)
     return Failure(refused.reason, refused.message, timed_out)
+
+
+_POLL_SECONDS = 1.0
+
+
+class StopRequests:
+    def __init__(self, stop: threading.Event) -> None:
+        self.terminating = threading.Event()
+        self._stop = stop
+        self._closed = threading.Event()
+        self._unraised: dict[threading.Event, Exception] = {stop: StopRequestedError()}
+
+    @property
+    def cancellations(self) -> tuple[threading.Event, ...]:
+        return (*self._unraised, self._closed)
+
+    @property
+    def urgent(self) -> bool:
+        return self._stop.is_set() or any(event.is_set() for event in self.cancellations)
+
+    def raise_pending(self) -> None:
+        """Each is raised once, so that the engine can still tidy up. Nothing follows a stop."""
+        for event, error in self._unraised.items():
+            if event.is_set():
+                self._unraised = {} if event is self._stop else {self._stop: StopRequestedError()}
+                raise error
+
+    def listen_for_termination(self, cluster: Cluster, store: Store, operation_id: str) -> None:
+        def listen() -> None:
+            while not self.terminating.is_set() and not self._closed.wait(_POLL_SECONDS):
+                brief = cluster.within(time.monotonic() + 5 * _POLL_SECONDS, self._closed)
+                with suppress(ClusterError):
+                    if store.termination_requested(brief, operation_id):
+                        self.terminating.set()
+
+        self._unraised = {self.terminating: TerminationRequestedError(), **self._unraised}
+        cluster.in_background("terminate", listen)
+
+    def close(self) -> None:
+        self._closed.set()

@@ -1,7 +1,7 @@
 import pytest
 
 from healthkit.cluster import ClusterError, ResourceType, UnknownTypeError
-from healthkit.cluster.catalog import Catalog
+from healthkit.cluster.discovery import Catalog
 
 TYPES = [
     ResourceType("v1", "Service", "services", True, short_names=("svc",), categories=("all",)),

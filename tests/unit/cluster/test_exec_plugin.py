@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from healthkit.cluster import ApiError, ClusterError, ResourceType, connect
-from healthkit.cluster.auth import credentials, exec_plugin
+from healthkit.cluster.auth import credentials
 
 PODS = ResourceType("v1", "Pod", "pods", True)
 
@@ -70,7 +70,7 @@ def test_a_refused_token_is_renewed_once(plugin, server):
 )
 def test_a_failing_plugin_is_reported_with_its_own_words(plugin, server, monkeypatch, script, settings, cause):
     if "sleep" in script:
-        monkeypatch.setattr(exec_plugin, "UNATTENDED_SECONDS", 0.5)
+        monkeypatch.setattr(credentials, "UNATTENDED_SECONDS", 0.5)
     with pytest.raises(ClusterError, match=cause) as caught:
         connect(kubeconfig=plugin(script, **settings))
     assert "s3cret" not in str(caught.value)

@@ -6,7 +6,7 @@ import pytest
 from urllib3.util import parse_url
 
 from healthkit.cluster import ClusterError, connect
-from healthkit.cluster.auth.kubeconfig import select
+from healthkit.cluster.auth.kubeconfig import load_context
 from healthkit.cluster.dialing import proxy_from_environment
 
 CONFIG = """\
@@ -35,8 +35,8 @@ def write(folder, name, text=None, encoding="utf-8"):
 def test_the_first_file_of_a_list_wins_and_paths_are_relative_to_their_own_file(tmp_path, monkeypatch):
     files = [str(tmp_path / "absent"), write(tmp_path, "dev"), "", write(tmp_path, "prod")]
     monkeypatch.setenv("KUBECONFIG", os.pathsep.join(files))
-    assert select(None, None).origin.endswith('context "dev"')
-    assert select(None, "prod").cluster == {
+    assert load_context(None, None).origin.endswith('context "dev"')
+    assert load_context(None, "prod").cluster == {
         "server": "https://dev.example.com",
         "certificate-authority": str(tmp_path / "dev/pki/ca.crt"),
     }
@@ -44,7 +44,7 @@ def test_the_first_file_of_a_list_wins_and_paths_are_relative_to_their_own_file(
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
-    chosen = select(write(tmp_path, "dev", CONFIG.format(name="dev").replace("\n", "\r\n"), encoding), None)
+    chosen = load_context(write(tmp_path, "dev", CONFIG.format(name="dev").replace("\n", "\r\n"), encoding), None)
     assert (chosen.namespace, chosen.user) == ("shop", {"token": "s3cret"})
 
 
@@ -65,7 +65,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
 def test_a_broken_file_is_named_with_the_cause(tmp_path, old, new, cause):
     file = write(tmp_path, "dev", CONFIG.format(name="dev").replace(old, new))
     with pytest.raises(ClusterError, match=cause) as caught:
-        select(file, None)
+        load_context(file, None)
     assert file in str(caught.value)
     assert "s3cret" not in str(caught.value)
 
@@ -78,7 +78,7 @@ def test_without_a_kubeconfig_nothing_is_assumed():
 @pytest.mark.parametrize(("options", "cause"), [({"kubeconfig": "absent"}, "no such file"), ({"context": "x"}, '"x"')])
 def test_what_was_asked_for_is_never_replaced_by_the_pods_own_cluster(options, cause):
     with pytest.raises(ClusterError, match=cause):
-        select(options.get("kubeconfig"), options.get("context"))
+        load_context(options.get("kubeconfig"), options.get("context"))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from healthkit.cluster import ApiError, ClusterError, ResourceType, UnknownTypeError, connect, connecting, limit
+from healthkit.cluster import ApiError, ClusterError, ResourceType, UnknownTypeError, client, connect, limit
 
 PODS = ResourceType("v1", "Pod", "pods", True)
 WEB = "/api/v1/namespaces/shop/pods/web"
@@ -55,7 +55,7 @@ def test_cancelling_ends_a_call_that_is_under_way(server, cluster):
 @pytest.mark.parametrize("scheme", ["http", "https"])
 @pytest.mark.timeout(10)
 def test_connect_gives_up_on_a_silent_server(kubeconfig, monkeypatch, scheme):
-    monkeypatch.setattr(connecting, "GREETING_SECONDS", 0.2)
+    monkeypatch.setattr(client, "GREETING_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(ClusterError, match="timed out waiting"):
         connect(kubeconfig=kubeconfig(server=f"{scheme}://127.0.0.1:{listener.getsockname()[1]}"))
 
@@ -78,7 +78,7 @@ def test_connect_names_a_refused_connection(kubeconfig):
     ],
 )
 def test_a_socks_proxy_that_refuses_is_named_without_its_password(kubeconfig, monkeypatch, answers, cause):
-    monkeypatch.setattr(connecting, "_GREETING_ATTEMPTS", 1)
+    monkeypatch.setattr(client, "_GREETING_ATTEMPTS", 1)
 
     def refuse(listener):
         with listener.accept()[0] as connection:
