@@ -1,5 +1,9 @@
--- Reads the conditions of Crossplane: Synced and Ready on managed and composite resources, Installed and Healthy on
--- packages, Established and Offered on definitions, Succeeded on operations.
+-- Follows Crossplane v2.3.4 and v1.20.9, apis/{pkg,apiextensions,ops}/*/conditions.go and internal/controller/pkg, and
+-- crossplane-runtime v2.3.0, pkg/reconciler/managed/reconciler.go. Managed and composite resources report Synced and
+-- Ready, packages Installed and Healthy, definitions Established and Offered, and operations Succeeded.
+
+-- Argo CD has no global os unless useOpenLibs is set.
+local os = require("os")
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local kind, group = obj.kind or "", (obj.apiVersion or ""):match("^[^/]*")
@@ -13,6 +17,10 @@ end
 
 local function is(name, value)
   return conditions[name] ~= nil and conditions[name].status == value
+end
+
+local function says(condition, text)
+  return (condition.message or ""):find(text, 1, true) ~= nil
 end
 
 -- Providers do not stamp Ready anew with each generation, so staleness is judged here, by the newest condition.
@@ -38,11 +46,79 @@ if observed and metadata.generation and observed < metadata.generation then
   return verdict("Progressing", "StaleStatus", message)
 end
 
--- Ready stays True when an update fails.
-local vital = { "Synced", "LastAsyncOperation", "ValidPipeline", "Healthy", "RevisionHealthy", "RuntimeHealthy" }
+if kind == "Operation" and is("Succeeded", "False") then
+  local failed = verdict("Degraded", "Failed", "failed", conditions.Succeeded)
+  failed.terminal = true
+  return failed
+end
+
+-- A package is unhealthy from its first moment. Only the message tells an install from a failure.
+local function installing(health)
+  if says(health, "deployment is unavailable") then
+    -- A slow start and a crash loop read the same. Allow ten minutes, as a Deployment does by default.
+    local since = health.lastTransitionTime
+    return not since or since > os.date("!%Y-%m-%dT%H:%M:%SZ", os.time() - 600)
+  end
+  return says(health, 'health is "Unknown"')
+    or says(health, "missing dependencies")
+    or says(health, "is not healthy yet")
+    or says(health, 'no condition of type "Available" yet')
+end
+
+if group == "pkg.crossplane.io" then
+  local installed = conditions.Installed or {}
+  if spec.desiredState == "Inactive" then
+    return verdict("Healthy", "Static", "has nothing to wait for")
+  end
+  if installed.reason == "InactivePackageRevision" then
+    return verdict("Suspended", "Inactive", "waiting for someone to activate its revision")
+  end
+  local unpacking = says(installed, "Waiting for unpack")
+  if is("Installed", "False") and not unpacking and (installed.message or is("Healthy", "True")) then
+    return verdict("Degraded", "NotInstalled", "its package is not installed", installed)
+  end
+  -- Crossplane v1 puts no generation on a package's conditions.
+  if spec.package and (status.currentIdentifier or spec.package) ~= spec.package then
+    return verdict("Progressing", "StaleStatus", "waiting for Crossplane to fetch " .. spec.package)
+  end
+  for _, name in ipairs({ "Healthy", "RevisionHealthy", "RuntimeHealthy" }) do
+    if is(name, "False") then
+      if installing(conditions[name]) then
+        return verdict("Progressing", "Installing", "being installed", conditions[name])
+      end
+      break
+    end
+  end
+end
+
+-- Ready stays True when an update fails, so Synced is read first.
+local synced, lastAsync = conditions.Synced or {}, conditions.LastAsyncOperation or {}
+if is("Synced", "False") and (says(synced, "may not yet be ready") or says(synced, "no resources matched selector")) then
+  return verdict("Progressing", "AwaitingReference", "waiting for a resource that it refers to", synced)
+end
+-- Upjet keeps the last failure until another attempt ends. Synced turns True again while that attempt runs.
+local failedAt = is("LastAsyncOperation", "False") and lastAsync.lastTransitionTime
+if failedAt and is("Synced", "True") and (synced.lastTransitionTime or "") > failedAt then
+  return verdict("Progressing", "Retrying", "the provider is trying again after a failure", lastAsync)
+end
+local vital = {
+  "Synced",
+  "LastAsyncOperation",
+  "ValidPipeline",
+  "Healthy",
+  "RevisionHealthy",
+  "RuntimeHealthy",
+  "Resolved",
+}
 for _, name in ipairs(vital) do
   if is(name, "False") then
     return verdict("Degraded", conditions[name].reason or "Not" .. name, name .. " is False", conditions[name])
+  end
+end
+for _, name in ipairs({ "Established", "Healthy" }) do
+  local reason = (conditions[name] or {}).reason or ""
+  if reason:find("^Blocked") or reason == "EncounteredErrors" then
+    return verdict("Degraded", reason, "cannot be activated", conditions[name])
   end
 end
 if is("AsyncOperation", "False") then
@@ -68,8 +144,10 @@ local function awaited()
   elseif kind:find("ProviderConfig") or configuring[kind] then
     return {}
   elseif group == "pkg.crossplane.io" and kind:find("Revision$") then
-    local health = conditions.RevisionHealthy and "RevisionHealthy" or "Healthy"
-    return spec.desiredState == "Inactive" and {} or { health, conditions.RuntimeHealthy and "RuntimeHealthy" }
+    if not conditions.RevisionHealthy then -- Crossplane v1
+      return { "Healthy" }
+    end
+    return { "RevisionHealthy", kind ~= "ConfigurationRevision" and "RuntimeHealthy" or nil }
   elseif group == "pkg.crossplane.io" then
     return { "Installed", "Healthy" }
   elseif kind == "Provider" then -- the forerunner of ProviderConfig
@@ -84,16 +162,6 @@ local function awaited()
     return { kind == "Operation" and "Succeeded" or "Synced" }
   end
   return { "Ready" }
-end
-
-if kind == "Operation" and is("Succeeded", "False") then
-  local failed = verdict("Degraded", "Failed", "failed", conditions.Succeeded)
-  failed.terminal = true
-  return failed
-end
--- A first install passes through Installed=False; for a package that was healthy it means that an update is stuck.
-if is("Installed", "False") and is("Healthy", "True") then
-  return verdict("Degraded", "NotInstalled", "its package is not installed", conditions.Installed)
 end
 
 local names = awaited()

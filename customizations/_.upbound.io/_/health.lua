@@ -1,4 +1,5 @@
--- Reads the conditions of Upbound's Crossplane providers: Synced, Ready, and those of Upjet's asynchronous operations.
+-- Follows crossplane-runtime v2.3.0, pkg/reconciler/managed/reconciler.go and pkg/reference/reference.go, and Upjet
+-- v2.4.2, pkg/controller/external_async_tfpluginsdk.go: Synced, Ready, and the conditions of asynchronous operations.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local conditions, observed = {}, nil
@@ -11,6 +12,10 @@ end
 
 local function is(name, value)
   return conditions[name] ~= nil and conditions[name].status == value
+end
+
+local function says(condition, text)
+  return (condition.message or ""):find(text, 1, true) ~= nil
 end
 
 -- Providers do not stamp Ready anew with each generation, so staleness is judged here, by the newest condition.
@@ -36,7 +41,16 @@ if observed and metadata.generation and observed < metadata.generation then
   return verdict("Progressing", "StaleStatus", message)
 end
 
--- Ready stays True when an update fails.
+-- Ready stays True when an update fails, so Synced is read first.
+local synced, lastAsync = conditions.Synced or {}, conditions.LastAsyncOperation or {}
+if is("Synced", "False") and (says(synced, "may not yet be ready") or says(synced, "no resources matched selector")) then
+  return verdict("Progressing", "AwaitingReference", "waiting for a resource that it refers to", synced)
+end
+-- Upjet keeps the last failure until another attempt ends. Synced turns True again while that attempt runs.
+local failedAt = is("LastAsyncOperation", "False") and lastAsync.lastTransitionTime
+if failedAt and is("Synced", "True") and (synced.lastTransitionTime or "") > failedAt then
+  return verdict("Progressing", "Retrying", "the provider is trying again after a failure", lastAsync)
+end
 local vital = { "Synced", "LastAsyncOperation", "Healthy" }
 for _, name in ipairs(vital) do
   if is(name, "False") then
