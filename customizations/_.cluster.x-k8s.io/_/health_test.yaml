@@ -48,4 +48,4 @@ tests:
   - input: {apiVersion: addons.cluster.x-k8s.io/v1beta1, kind: ClusterResourceSet, status: {observedGeneration: 1}}
     healthStatus: {status: Healthy, reason: NoClusters, message: no Cluster matches it yet}
   - input: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: AWSMachineTemplate}
-    healthStatus: {status: Healthy, reason: NoStatus}
+    healthStatus: {status: Healthy, reason: Static, message: has nothing to wait for}
