@@ -1,4 +1,5 @@
--- Reads the conditions that all of Flux's toolkit APIs share: Ready, Reconciling and Stalled.
+-- Follows internal/controller of Flux's helm-controller v1.6.3 (with internal/action/reset.go), kustomize-controller
+-- v1.9.4, source-controller v1.9.1 and image-reflector-controller v1.2.0: the Ready, Reconciling and Stalled conditions.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local conditions = {}
@@ -35,16 +36,54 @@ if observed and metadata.generation and observed < metadata.generation then
   return verdict("Progressing", "StaleStatus", message)
 end
 
+-- Whether something other than a change of this object can end a stall.
+local function mendableElsewhere(reason)
+  if reason == "AccessDenied" or reason == "FeatureGateDisabled" then
+    return true -- by the controller's flags
+  elseif obj.kind == "HelmChart" then
+    return reason ~= "URLInvalid" and reason ~= "UnsupportedSourceKind" -- by a new artifact of its source
+  elseif obj.kind == "ImagePolicy" then
+    return reason == "ImageURLInvalid" -- in its ImageRepository
+  elseif obj.kind ~= "HelmRelease" or reason == "InvalidCELExpression" then
+    return false
+  end
+  -- New values or a new chart version reset the count of failures.
+  local chart = (spec.chart or {}).spec
+  local pinned = chart and (chart.sourceRef or {}).kind == "HelmRepository"
+    and tostring(chart.version):find("^v?%d+%.%d+%.%d+[%w.+-]*$")
+  return (spec.valuesFrom or {})[1] or spec.chartRef or (chart and not pinned)
+end
+
 if is("Stalled", "True") then
   local stalled = verdict("Degraded", deciding.reason or "Stalled", "stalled", deciding)
-  stalled.terminal = true
+  -- A HelmRelease's Stalled condition only counts the attempts. Ready has Helm's error.
+  if deciding.reason == "RetriesExceeded" and ready.status == "False" and (ready.message or "") ~= "" then
+    stalled.message = stalled.message .. ": " .. ready.message
+  end
+  stalled.terminal = not mendableElsewhere(deciding.reason)
   return stalled
 end
 
+local function says(text)
+  return (ready.message or ""):find(text, 1, true) ~= nil
+end
+
+-- Whether Ready=False only means that another object is not ready yet. A reference to nothing is a failure.
+local function waiting(reason)
+  if reason == "DependencyNotReady" then
+    return obj.kind == "Kustomization" or obj.kind == "HelmRelease" or says("no tags in database")
+  elseif reason == "SourceNotReady" then
+    -- If the source has failed, its error is passed on here.
+    return not says("is not ready: ") or says("has not been reconciled") or says("does not have an artifact")
+      or says("no artifact available")
+  elseif reason == "ArtifactFailed" then
+    return says("artifact not found")
+  end
+  return reason == "NoSourceArtifact" or reason == "NoArtifact" or reason == "HealthCheckCanceled"
+end
+
 if ready.status == "False" then
-  -- Only these kinds queue behind others. For the rest, DependencyNotReady means a reference to nothing.
-  local queues = obj.kind == "Kustomization" or obj.kind == "HelmRelease"
-  if queues and (ready.reason == "DependencyNotReady" or ready.reason == "SourceNotReady") then
+  if waiting(ready.reason) then
     return verdict("Progressing", ready.reason, "waiting", ready)
   end
   -- Older sources are not Ready while they fetch, and give the reason of their Reconciling condition.
