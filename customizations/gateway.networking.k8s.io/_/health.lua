@@ -1,5 +1,5 @@
--- Reads the status of gateway.networking.k8s.io/v1. Every kind reports the same conditions, in its own place: on the
--- object and its listeners, per parent of a route, or per ancestor of a policy.
+-- Follows Gateway API v1.6.1, apis/v1/{gateway,gatewayclass,listenerset,shared,policy}_types.go. Every kind reports the
+-- same conditions, in its own place: on the object and its listeners, per parent of a route, or per ancestor of a policy.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local kind = obj.kind or ""
@@ -32,6 +32,18 @@ local function sameParent(one, other)
     and (here == there or not here or not there)
 end
 
+local function find(report, name)
+  for _, condition in ipairs(report.conditions or {}) do
+    if condition.type == name then
+      return condition
+    end
+  end
+  return {}
+end
+
+local annotations = metadata.annotations or {}
+-- The last two are older names of Pending.
+local pending = { Pending = true, Waiting = true, NotReconciled = true }
 local failure, wait
 
 -- `where` starts each message. `required` lists the conditions whose absence means that the work is not done.
@@ -50,7 +62,7 @@ local function judge(report, where, required)
 
   local function fails(name, value, reason, message)
     local condition = found[name]
-    if condition and condition.status == value and condition.reason ~= "Pending" then
+    if condition and condition.status == value and not pending[condition.reason or ""] then
       failure = failure or verdict("Degraded", reason, where .. message, condition)
     end
   end
@@ -63,7 +75,7 @@ local function judge(report, where, required)
   if cause == "Invalid" or cause == "AddressNotUsable" then
     fails("Programmed", "False", cause, "cannot be programmed")
   end
-  if cause == "AddressNotAssigned" and (metadata.annotations or {})["healthkit/address"] == "optional" then
+  if cause == "AddressNotAssigned" and annotations["healthkit/address"] == "optional" then
     found.Programmed = { status = "True" }
   end
 
@@ -107,13 +119,56 @@ local function judgeUnnamedParents()
   return any
 end
 
+local function judgeGateway()
+  -- These annotations have cert-manager create the listeners' Secrets, which can take minutes.
+  local issued = annotations["cert-manager.io/issuer"] or annotations["cert-manager.io/cluster-issuer"]
+  local uncertified = false
+  for _, listener in ipairs(status.listeners or {}) do
+    local where, refs = "listener " .. (listener.name or "") .. ": ", find(listener, "ResolvedRefs")
+    if issued and refs.status == "False" and refs.reason == "InvalidCertificateRef" then
+      uncertified = true
+      wait = wait or verdict("Progressing", "AwaitingCertificate", where .. "waiting for cert-manager", refs)
+    else
+      judge(listener, where, {})
+    end
+  end
+  -- The Gateway's own conditions may only repeat that a listener is not valid, and the listener says why.
+  local accepted = find(status, "Accepted")
+  local repeats = (accepted.status ~= "False" or accepted.reason == "ListenersNotValid")
+    and find(status, "Programmed").reason ~= "AddressNotUsable"
+  if not (repeats and (uncertified or failure)) then
+    local listenersFailure, listenersWait = failure, wait
+    failure, wait = nil, nil
+    judge(status, "", { Programmed = true })
+    failure, wait = failure or listenersFailure, wait or listenersWait
+  end
+end
+
+local function judgePolicy()
+  local current, accepting = {}, {}
+  for _, ancestor in ipairs(status.ancestors) do
+    local controller = ancestor.controllerName or ""
+    if not outdated(ancestor) then
+      current[controller] = true
+      accepting[controller] = accepting[controller] or find(ancestor, "Accepted").status == "True" or nil
+    end
+  end
+  for _, ancestor in ipairs(status.ancestors) do
+    local controller = ancestor.controllerName or ""
+    -- Every controller sees the policy, and one that does not know the target says that it is not found.
+    local notFound = find(ancestor, "Accepted").reason == "TargetNotFound"
+    local foreign = notFound and next(accepting) and not accepting[controller]
+    local leftover = current[controller] and outdated(ancestor)
+    if not (foreign or leftover) then
+      judge(ancestor, named(ancestor.ancestorRef or {}) .. ": ", { Accepted = true })
+    end
+  end
+end
+
 if kind == "GatewayClass" then
   judge(status, "", { Accepted = true })
 elseif kind == "Gateway" or kind == "ListenerSet" then
-  judge(status, "", { Programmed = true })
-  for _, listener in ipairs(status.listeners or {}) do
-    judge(listener, "listener " .. (listener.name or "") .. ": ", {})
-  end
+  judgeGateway()
 elseif kind:find("Route$") then
   if (spec.parentRefs or {})[1] then
     judgeRoute()
@@ -127,9 +182,7 @@ elseif kind:find("Policy$") then
   if not (status.ancestors or {})[1] then
     return verdict("Progressing", "Pending", "no Gateway has taken it up; one does once a route uses its target")
   end
-  for _, ancestor in ipairs(status.ancestors) do
-    judge(ancestor, named(ancestor.ancestorRef or {}) .. ": ", { Accepted = true })
-  end
+  judgePolicy()
 else
   return { status = "Healthy", defer = true }
 end
