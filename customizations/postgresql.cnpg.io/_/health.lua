@@ -18,7 +18,9 @@ if obj.kind == "Backup" then
   return verdict("Progressing", "Running", status.phase or "waiting to start", status.error)
 end
 
-if obj.kind ~= "Database" and obj.kind ~= "Publication" and obj.kind ~= "Subscription" then
+-- DatabaseRole follows CloudNativePG v1.30.0, api/v1/databaserole_funcs.go.
+local applied = { Database = true, DatabaseRole = true, Publication = true, Subscription = true }
+if not applied[obj.kind or ""] then
   return { status = "Healthy", defer = true }
 end
 if status.applied == false then

@@ -19,3 +19,5 @@ tests:
     healthStatus: {status: Healthy, reason: NoStatus}
   - input: {apiVersion: postgresql.cnpg.io/v1, kind: Backup, status: {phase: invalid backup definition}}
     healthStatus: {status: Degraded, reason: Failed, terminal: false, message: "invalid backup definition"}
+  - input: {apiVersion: postgresql.cnpg.io/v1, kind: DatabaseRole, status: {applied: false, message: denied}}
+    healthStatus: {status: Degraded, reason: NotApplied, message: 'cannot be applied: denied'}
