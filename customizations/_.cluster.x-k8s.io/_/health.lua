@@ -43,6 +43,13 @@ if (status.failureMessage or status.failureReason or "") ~= "" then
   return verdict("Degraded", "Failed", "failed", { message = status.failureMessage, reason = status.failureReason })
 end
 
+local function cannotReconcile(condition, cause)
+  local failed = verdict("Degraded", "ReconcileFailed", "cannot be reconciled", cause)
+  -- status.observedGeneration stays behind when a reconciliation fails.
+  failed.allowStale = condition.observedGeneration == (metadata.generation or 0)
+  return failed
+end
+
 -- v1beta2 has no severities and hides some causes, but keeps the conditions of v1beta1 here.
 local older = ((status.deprecated or {}).v1beta1 or {}).conditions or {}
 
@@ -58,10 +65,7 @@ if is("ResourcesApplied", "False") then
   if cause.reason == "InternalError" or words:find("workload cluster is down") or words:find("cluster accessor") then
     return verdict("Progressing", "AwaitingCluster", "waiting for a cluster to answer", cause)
   end
-  local failed = verdict("Degraded", "ReconcileFailed", "cannot be reconciled", cause)
-  -- status.observedGeneration stays behind when a reconciliation fails.
-  failed.allowStale = conditions.ResourcesApplied.observedGeneration == (metadata.generation or 0)
-  return failed
+  return cannotReconcile(conditions.ResourcesApplied, cause)
 end
 if is("Discovered", "False") then
   return verdict("Degraded", "NotDiscovered", "its extension does not answer", conditions.Discovered)
@@ -100,7 +104,7 @@ if unready or short then
     end
   end
   if failed then
-    return verdict("Degraded", "ReconcileFailed", "cannot be reconciled", failed)
+    return cannotReconcile(failed, failed)
   end
 end
 if unready then
