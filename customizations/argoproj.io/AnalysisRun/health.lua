@@ -1,4 +1,4 @@
--- Reads AnalysisRunStatus of Argo Rollouts' argoproj.io/v1alpha1: the phase, and the metrics that decided it.
+-- Follows Argo Rollouts v1.9.1, pkg/apis/rollouts/v1alpha1/analysis_types.go: the phase, and the metrics behind it.
 
 local status = obj.status or {}
 local phase = status.phase or "Pending"

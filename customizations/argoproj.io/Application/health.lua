@@ -1,6 +1,6 @@
--- Reads ApplicationStatus of Argo CD's argoproj.io/v1alpha1: sync, health, operationState and conditions.
--- A child of an app of apps is Healthy only when its current spec is synced and healthy: Argo CD calls a new
--- Application healthy before it has deployed anything.
+-- Follows Argo CD v3.5.1, controller/appcontroller.go and pkg/apis/application/v1alpha1/types.go: sync, health,
+-- operationState and conditions. A child of an app of apps is Healthy only when its current spec is synced and healthy:
+-- Argo CD calls a new Application healthy before it has deployed anything.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local sync, health, operation = status.sync or {}, status.health or {}, status.operationState or {}

@@ -1,5 +1,5 @@
--- Reads the conditions of ApplicationSetStatus in Argo CD's argoproj.io/v1alpha1. They tell whether the Applications
--- were generated and rolled out, not how those are doing.
+-- Follows Argo CD v3.5.1, applicationset/controllers/applicationset_controller.go. The conditions tell whether the
+-- Applications were generated and rolled out, not how those are doing.
 
 local status = obj.status or {}
 local conditions = {}
@@ -22,6 +22,7 @@ end
 if is("ParametersGenerated", "False") then
   return verdict("Degraded", "GeneratorFailed", "a generator failed", conditions.ParametersGenerated)
 end
+-- This condition is newer: see applicationset_types.go at 37ee009.
 if is("InvalidRolloutConfig", "True") then
   return verdict("Degraded", "InvalidRolloutConfig", "its rollout steps are invalid", conditions.InvalidRolloutConfig)
 end

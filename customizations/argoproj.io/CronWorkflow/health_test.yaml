@@ -9,7 +9,7 @@ tests:
       apiVersion: argoproj.io/v1alpha1
       kind: CronWorkflow
       status: {conditions: [{type: SpecError, status: 'True', message: bad schedule}]}
-    healthStatus: {status: Degraded, reason: SpecError, message: 'invalid: bad schedule', blocking: true}
+    healthStatus: {status: Degraded, reason: SpecError, message: 'invalid: bad schedule', blocking: false}
   - input:
       apiVersion: argoproj.io/v1alpha1
       kind: CronWorkflow

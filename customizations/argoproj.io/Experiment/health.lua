@@ -1,4 +1,5 @@
--- Reads ExperimentStatus of Argo Rollouts' argoproj.io/v1alpha1: the phase. Its conditions do not tell the outcome.
+-- Follows Argo Rollouts v1.9.1, pkg/apis/rollouts/v1alpha1/experiment_types.go: the phase. Its conditions do not tell
+-- the outcome.
 
 local status = obj.status or {}
 local phase = status.phase or "Pending"

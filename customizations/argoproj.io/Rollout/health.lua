@@ -1,4 +1,4 @@
--- Reads RolloutStatus of Argo Rollouts' argoproj.io/v1alpha1: the phase or, before 1.0, the counts and hashes.
+-- Follows Argo Rollouts v1.9.1, utils/rollout/rolloututil.go: the phase or, before 1.0, the counts and hashes.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local conditions = {}
@@ -44,7 +44,8 @@ local index = status.currentStepIndex
 local step = index and index < steps and " at step " .. (index + 1) .. " of " .. steps or ""
 
 local pause = (status.pauseConditions or {})[1]
-if pause or status.phase == "Paused" then
+-- A promotion clears pauseConditions, and the phase follows later.
+if pause or (status.phase == "Paused" and not status.controllerPause) then
   -- It holds a wave: the new version is only partly out.
   return verdict("Suspended", "AwaitingPromotion", "paused" .. step, pause or summary)
 end

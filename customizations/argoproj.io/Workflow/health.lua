@@ -1,4 +1,4 @@
--- Reads WorkflowStatus of Argo Workflows' argoproj.io/v1alpha1: phase, progress and message.
+-- Follows Argo Workflows v4.1.2, pkg/apis/workflow/v1alpha1/workflow_phase.go: phase, progress and message.
 
 -- Field by field, since status.nodes can be very large.
 local phase = obj.status and obj.status.phase or ""

@@ -1,5 +1,5 @@
--- Reads the status of Argo Events' argoproj.io/v1alpha1, whose kinds are ready when all their conditions are True.
--- The group's other kinds have a check of their own, or no status.
+-- Follows Argo Events v1.9.11, pkg/apis/events/v1alpha1/{eventbus,eventsource,sensor}_types.go. These kinds are ready
+-- when all their conditions are True. The group's other kinds have a check of their own, or no status.
 
 if obj.kind ~= "EventBus" and obj.kind ~= "EventSource" and obj.kind ~= "Sensor" then
   return { status = "Healthy", defer = true }
@@ -9,10 +9,10 @@ local deployed, pending
 for _, condition in ipairs((obj.status or {}).conditions or {}) do
   local words = condition.message or condition.reason
   local message = (condition.type or "") .. " is " .. (condition.status or "Unknown") .. (words and ": " .. words or "")
-  if condition.status == "False" then
+  if condition.status == "False" and condition.reason ~= "EventBusNotReady" then
     return { status = "Degraded", reason = "Not" .. (condition.type or "Ready"), message = message }
   elseif condition.status ~= "True" then
-    pending = pending or message
+    pending = condition.status == "False" and message or pending or message
   elseif condition.type == "Deployed" then
     deployed = true
   end
