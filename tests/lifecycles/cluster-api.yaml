@@ -37,6 +37,13 @@ a v1beta2 Cluster is upgraded:
   - {at: 20m, conditions: {TopologyReconciled: True ReconcileSucceeded, RollingOut: True RollingOut}, expect: Progressing wait}
   - {at: 30m, conditions: {RollingOut: False NotRollingOut}, expect: Healthy pass}
 
+a v1beta2 Cluster's update fails, which leaves its observedGeneration behind:
+  - after: a v1beta2 Cluster comes up
+  - {apply: {spec: {topology: {class: other}}}, expect: Progressing wait}
+  - conditions: {Available: False NotAvailable, TopologyReconciled: False ReconcileFailed failed to retrieve ClusterClass}
+    expect: Degraded wait
+  - {at: 2m, expect: Degraded fail, says: failed to retrieve ClusterClass}
+
 a v1beta2 Cluster runs into a quota, which is then raised:
   - after: a v1beta2 Cluster waits for its class and its infrastructure
   - {at: 10s, conditions: {InfrastructureReady: False VpcReconciliationFailed VpcLimitExceeded}, expect: Degraded wait}

@@ -51,6 +51,12 @@ a creation fails, and the next attempt takes 15 minutes:
   - {at: 6m, conditions: {Synced: True ReconcileSuccess}, expect: Progressing wait, says: invalid size}
   - {at: 20m, unstamped: {LastAsyncOperation: True Success, Ready: True Available}, expect: Healthy pass}
 
+credentials are refused after a change, while Ready still has the old generation:
+  - after: a database waits for the network that it refers to
+  - {apply: {spec: {providerConfigRef: {name: other}}}, expect: Progressing wait}
+  - {conditions: {Synced: "False ReconcileError connect failed: denied"}, expect: Degraded wait}
+  - {at: 2m, expect: Degraded fail, says: denied}
+
 an older Upjet reports a failure in LastAsyncOperation alone:
   - after: a database waits for the network that it refers to
   - {at: 20s, unstamped: {LastAsyncOperation: "False ApplyFailure apply failed: denied"}, expect: Degraded wait}

@@ -93,7 +93,8 @@ end
 
 -- Ready stays True when an update fails, so Synced is read first.
 local synced, lastAsync = conditions.Synced or {}, conditions.LastAsyncOperation or {}
-if is("Synced", "False") and (says(synced, "may not yet be ready") or says(synced, "no resources matched selector")) then
+local unresolved = says(synced, "may not yet be ready") or says(synced, "no resources matched selector")
+if is("Synced", "False") and unresolved then
   return verdict("Progressing", "AwaitingReference", "waiting for a resource that it refers to", synced)
 end
 -- Upjet keeps the last failure until another attempt ends. Synced turns True again while that attempt runs.

@@ -1,5 +1,5 @@
 -- Follows internal/controller of Flux's helm-controller v1.6.3 (with internal/action/reset.go), kustomize-controller
--- v1.9.4, source-controller v1.9.1 and image-reflector-controller v1.2.0: the Ready, Reconciling and Stalled conditions.
+-- v1.9.4, source-controller v1.9.1 and image-reflector-controller v1.2.0: Ready, Reconciling and Stalled.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local conditions = {}

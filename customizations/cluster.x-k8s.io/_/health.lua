@@ -1,5 +1,5 @@
 -- Follows Cluster API v1.13.0 (v1beta2) and v1.10.10 (v1beta1): internal/controllers/*/*_status.go and
--- internal/controllers/topology/cluster/conditions.go. It reads the phase, the counts and the conditions of the core kinds.
+-- internal/controllers/topology/cluster/conditions.go. It reads the phase, counts and conditions of the core kinds.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local conditions = {}

@@ -1,5 +1,5 @@
 -- Follows Gateway API v1.6.1, apis/v1/{gateway,gatewayclass,listenerset,shared,policy}_types.go. Every kind reports the
--- same conditions, in its own place: on the object and its listeners, per parent of a route, or per ancestor of a policy.
+-- same conditions: on the object and its listeners, per parent of a route, or per ancestor of a policy.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local kind = obj.kind or ""
