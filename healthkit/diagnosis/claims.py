@@ -6,10 +6,11 @@ from healthkit.diagnosis.events import Event, latest, tally
 from healthkit.diagnosis.investigation import Investigation, as_guesses
 from healthkit.diagnosis.ownership import name_of, namespace_of
 from healthkit.diagnosis.pod_setup import claims_of
-from healthkit.diagnosis.pods import is_active, pod_causes
+from healthkit.diagnosis.pods import pod_causes
 from healthkit.diagnosis.wording import does_not_exist, some_of
 from healthkit.model.cause import WAIT_FOR_FIRST_CONSUMER, Cause
 from healthkit.model.identity import ObjectRef
+from healthkit.model.pods import is_active
 from healthkit.model.resource import Resource, annotation, dig, text_at
 from healthkit.model.verdict import Verdict
 

@@ -1,5 +1,6 @@
 """Why a container does not start, keeps crashing or is not ready."""
 
+import re
 from collections.abc import Iterator
 
 from healthkit.diagnosis.events import Event, latest, tally
@@ -7,7 +8,7 @@ from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import beside
 from healthkit.diagnosis.pod_setup import missing_key, missing_reference, named_as_missing
 from healthkit.diagnosis.wording import counted, does_not_exist, kubectl, lasting, quote, with_words
-from healthkit.model.cause import Cause
+from healthkit.model.cause import PULLING_IMAGE, Cause
 from healthkit.model.identity import ObjectRef
 from healthkit.model.pods import Container, State
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
@@ -17,6 +18,14 @@ _LOG_LINES = 5
 _LOG_LINE_LENGTH = 200
 _GATING_PROBES = ("startupProbe", "readinessProbe")
 _USUAL_START_SECONDS = 30
+# The kubelet answers a request for a log that is gone with one of these, and status 200.
+_KUBELET_LOG_ERRORS = (
+    "unable to retrieve container logs for ",
+    "failed to try resolving symlinks in path ",
+    "failed to open log file ",
+)
+# The exit codes of a container that was told to stop: it ended cleanly, by SIGKILL or by SIGTERM.
+_CODES_AFTER_A_KILL = (None, 0, 137, 143)
 _PULL_HINTS = (
     (("InvalidImageName",), "Correct the image reference: as it is written, no registry can serve it."),
     (("ErrImageNeverPull",), "Load the image onto the node, or change imagePullPolicy: Never."),
@@ -28,21 +37,22 @@ _PULL_HINTS = (
 _ANY_PULL_HINT = "Check the image's name and tag, the pod's imagePullSecrets, and that the node reaches the registry."
 
 
-def container_causes(pod: Resource, container: Container, investigation: Investigation) -> Iterator[Cause]:
-    if container.state in (State.FINE, State.NOT_STARTED):
+def container_causes(container: Container, investigation: Investigation) -> Iterator[Cause]:
+    pod, state = container.pod, container.state_at(investigation.now)
+    if state in (State.FINE, State.NOT_STARTED):
         return
     # The status is evidence enough for all but a probe, which only Events tell of.
-    all_events = investigation.events(pod, quiet=container.state is not State.NOT_READY)
+    all_events = investigation.events(pod, quiet=state is not State.NOT_READY)
     events = [event for event in all_events if event.container in ("", container.name)]
-    match container.state:
+    match state:
         case State.CANNOT_PULL:
             yield _cannot_pull(pod, container, events, investigation)
         case State.CANNOT_CREATE:
             yield _cannot_create(pod, container, events, investigation)
         case State.CRASHING | State.FAILED:
-            yield _crashed(pod, container, events, investigation)
+            yield _crashed(container, events, investigation, looping=state is State.CRASHING)
         case State.INITIALIZING if not _is_starting(container, investigation):
-            running = lasting(dig(container.status, "state", "running", "startedAt"), investigation.now)
+            running = lasting(container.started_at, investigation.now)
             message = f"{container} has been running{running}"
             yield Cause(ObjectRef.of(pod), "Initializing", message, hint=_read_the_log(pod, container))
         case State.NOT_READY:
@@ -51,6 +61,12 @@ def container_causes(pod: Resource, container: Container, investigation: Investi
 
 def _cannot_pull(pod: Resource, container: Container, events: list[Event], investigation: Investigation) -> Cause:
     image = text_at(container.spec, "image") or text_at(container.status, "image")
+    # The status keeps the last failure all through the next pull. Only a newer Event shows that one is under way.
+    step = latest(events, "Pulling", "Pulled", "Failed", "BackOff")
+    retried = container.waiting_reason in ("ErrImagePull", "ImagePullBackOff")
+    if retried and step and step.reason in ("Pulling", "Pulled") and f'"{image}"' in step.message:
+        message = f"{step}, after an attempt that failed"
+        return Cause(ObjectRef.of(pod), PULLING_IMAGE, message, hint="A large image takes minutes.")
     # While it backs off, the status may no longer say why; the Event of the last attempt does.
     attempt = latest(events, "Failed", saying=f'Failed to pull image "{image}"')
     # Each layer of the runtime names the image again before the registry's answer.
@@ -91,38 +107,67 @@ def _cannot_create(pod: Resource, container: Container, events: list[Event], inv
     return Cause(ref, "ContainerNotStarted", message, hint=hint)
 
 
-def _crashed(pod: Resource, container: Container, events: list[Event], investigation: Investigation) -> Cause:
-    ended, looping = container.last_exit, container.state is State.CRASHING
+def _crashed(container: Container, events: list[Event], investigation: Investigation, *, looping: bool) -> Cause:
+    pod, ended = container.pod, container.last_exit
     code, previous = int_at(ended, "exitCode"), not map_at(container.status, "state", "terminated")
     reason, hint = "CrashLoop" if looping else "ContainerFailed", _read_the_log(pod, container, previous=previous)
-    message = f"{container} exited" + ("" if code is None else f" with code {code}")
+    message, log = f"{container} exited" + ("" if code is None else f" with code {code}"), None
+    kill = _last_kill(container, events)
     if ended.get("reason") == "OOMKilled":
         limit = text_at(container.spec, "resources", "limits", "memory")
         reason, message = "OOMKilled", f"{message}, out of memory " + (f"(limit {limit})" if limit else "(no limit)")
         hint = "Raise its memory limit, or make it use less." if limit else "Its node ran out: set a memory request."
-    elif probe := _fatal_probe(container, events):
-        message += f", killed by its probe: {probe}"
+    elif ended.get("reason") == "StartError" or container.waiting_reason == "RunContainerError":
+        # Each layer of the runtime adds its own words before the error.
+        words = text_at(ended, "message") or container.waiting_message
+        error = re.split("error during container init: |unable to start container process: ", words)[-1]
+        message, log = with_words(f"{container} cannot be started", error.removesuffix(": unknown")), ""
+        hint = "Check its command and mounts against what the image contains."
+    elif container.waiting_reason == "PostStartHookError" or (kill and "PostStartHook" in kill.message):
+        message = f"{container} was killed because its postStart hook failed"
+        hint = "Correct the hook in the container's lifecycle.postStart."
+        # The hook's output may hold anything, so it is shown as a log is.
+        log = container.waiting_message if container.waiting_reason == "PostStartHookError" else None
+    elif kill and (probe := re.search(r"failed (\w+) probe", kill.message)):
+        # A pod's Warning Events stop after 25, so the probe's last failure on record may be from an earlier run.
+        failure = latest(events, "Unhealthy", saying=f"{probe[1].capitalize()} probe")
+        message = f"{container} was killed by its {probe[1]} probe" + (f": {failure}" if failure else kill.tally)
         hint = "Check the probe's port and path. If it only starts slowly, give it a longer startupProbe."
     elif code == 0:
         hint = "Its command ends, and restartPolicy starts it again. Keep it in the foreground, or run it as a Job."
     if looping and container.restarts:
         message += f", {counted(container.restarts, 'restart')} so far"
     message += tally(latest(events, "BackOff", saying="restarting")) if looping else ""
-    log = investigation.log_tail(pod, container.name, previous=previous) or text_at(ended, "message")
+    if log is None:
+        log = _log_of(container, investigation, previous=previous) or text_at(ended, "message")
     return Cause(ObjectRef.of(pod), reason, message + _last_lines(log), hint=hint)
 
 
-def _fatal_probe(container: Container, events: list[Event]) -> Event | None:
-    during_last_run = [event for event in events if event.since(container.last_exit.get("startedAt"))]
-    if not latest(during_last_run, "Killing", saying="probe"):
-        return None
-    return latest([event for event in during_last_run if not event.message.startswith("Readiness")], "Unhealthy")
+def _last_kill(container: Container, events: list[Event]) -> Event | None:
+    """The Event in which the kubelet says why it ended the last run, if it did."""
+    kill = latest([event for event in events if not event.message.startswith("Stopping")], "Killing")
+    # Normal Events are limited too, so an older one counts while the exit code still fits.
+    fits = int_at(container.last_exit, "exitCode") in _CODES_AFTER_A_KILL
+    return kill if kill and (fits or kill.since(container.last_exit.get("startedAt"))) else None
+
+
+def cut_short(container: Container, investigation: Investigation) -> Cause:
+    """For a container that was still at work when its Job ran out of time."""
+    log = _last_lines(_log_of(container, investigation, previous=False))
+    hint = "Its log shows how far it got. Raise the Job's activeDeadlineSeconds if it needs longer."
+    message = f"{container} was still running at the Job's deadline{log}"
+    return Cause(ObjectRef.of(container.pod), "StillRunning", message, hint=hint)
+
+
+def _log_of(container: Container, investigation: Investigation, *, previous: bool) -> str:
+    log = investigation.log_tail(container.pod, container.name, previous=previous)
+    return "" if log.startswith(_KUBELET_LOG_ERRORS) else log
 
 
 def _not_ready(
     pod: Resource, container: Container, events: list[Event], investigation: Investigation
 ) -> Iterator[Cause]:
-    started, ref = dig(container.status, "state", "running", "startedAt"), ObjectRef.of(pod)
+    started, ref = container.started_at, ObjectRef.of(pod)
     failure = latest([event for event in events if event.since(started)], "Unhealthy")
     # Not listening yet, and a startup probe that has not passed yet, are how every container starts.
     telling = failure and "connection refused" not in failure.message and not failure.message.startswith("Startup")
@@ -142,7 +187,7 @@ def _not_ready(
 
 def _is_starting(container: Container, investigation: Investigation) -> bool:
     """In its first run, and within the time that its spec asks for."""
-    age = seconds_since(dig(container.status, "state", "running", "startedAt"), investigation.now)
+    age = seconds_since(container.started_at, investigation.now)
     delay = max(int_at(container.spec, probe, "initialDelaySeconds") or 0 for probe in _GATING_PROBES)
     return not container.restarts and age is not None and age < delay + _USUAL_START_SECONDS
 

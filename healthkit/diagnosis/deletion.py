@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from healthkit.diagnosis.claims import consumers_of
 from healthkit.diagnosis.investigation import Investigation
-from healthkit.diagnosis.ownership import name_of, namespace_of, owned_by
-from healthkit.diagnosis.pods import causes_among, phase_of
+from healthkit.diagnosis.ownership import name_of, namespace_of, node_of, owned_by
+from healthkit.diagnosis.pods import causes_among
 from healthkit.diagnosis.selectors import selector_of
-from healthkit.diagnosis.wording import kubectl, lasting, quote, some_of
+from healthkit.diagnosis.wording import lasting, look_at, quote, some_of
 from healthkit.diagnosis.workload_pods import replica_sets_of, selected_pods
 from healthkit.model.cause import Cause
 from healthkit.model.conditions import conditions_of, is_true
 from healthkit.model.identity import ObjectRef, group_kind
+from healthkit.model.pods import phase_of
 from healthkit.model.resource import Resource, dig, is_terminating, text_at, texts_at
 from healthkit.model.times import seconds_since
 from healthkit.model.verdict import Verdict
@@ -46,10 +47,10 @@ def explain_deletion(resource: Resource, verdict: Verdict, investigation: Invest
         hint = _HINTS.get(finalizer, _ANY_HINT)
         yield Cause(ref, "FinalizerPending", f"{message}: {words}" if words else message, hint=hint, causes=behind)
     if not finalizers and group_kind(resource) == "Pod":
-        node = ObjectRef("v1", "Node", "", text_at(resource, "spec", "nodeName"))
+        node = node_of(resource)
         if overdue:
             message = f'has been past its grace period{duration}, and node "{node.name}" has not confirmed its end'
-            yield Cause(ref, "Terminating", message, hint=f"Look at the node: {kubectl('describe', node)}.")
+            yield Cause(ref, "Terminating", message, hint=look_at(node))
         else:
             yield Cause(ref, "Terminating", "is shutting down", hint="It is killed when its grace period ends.")
 

@@ -20,6 +20,7 @@ from healthkit.diagnosis.wording import quote
 from healthkit.model.cause import Cause
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectRef, group_kind
+from healthkit.model.pods import has_pods
 from healthkit.model.resource import Resource, is_terminating
 from healthkit.model.verdict import NO_STATUS, Status, Verdict
 from healthkit.model.view import View
@@ -54,8 +55,8 @@ _skipped_until: dict[int, tuple[Diagnosis, float]] = {}
 def diagnose(
     resource: Resource, verdict: Verdict, *, view: View, evaluator: Evaluator, now: datetime
 ) -> tuple[Cause, ...]:
-    """The causes behind a verdict. Never raises."""
-    if verdict.status is Status.HEALTHY and not applications.is_syncing(resource):
+    """The causes behind a verdict. Never raises. A Healthy workload has some while a pod is between two crashes."""
+    if verdict.status is Status.HEALTHY and not has_pods(resource) and not applications.is_syncing(resource):
         return tuple(untouched(resource, now)) if verdict.reason == NO_STATUS else ()
     if verdict.status is Status.MISSING and not resource.get("status"):
         return ()  # A manifest with nothing live behind it.
@@ -73,6 +74,8 @@ def _explain(
             if matches(diagnosis.kind, kind):
                 yield from _plugin_causes(diagnosis, resource, verdict, investigation)
     bundled = explain_deletion if is_terminating(resource) else _BUNDLED.get(kind, explain_other)
+    if verdict.status is Status.HEALTHY and has_pods(resource) and kind != "Pod":
+        bundled = workloads.explain_healthy
     try:
         yield from bundled(resource, verdict, investigation)
     except Exception as error:

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from healthkit.diagnosis.containers import cut_short
 from healthkit.diagnosis.events import latest
 from healthkit.diagnosis.investigation import Investigation, as_guesses
 from healthkit.diagnosis.ownership import namespace_of, newest, owned_by
-from healthkit.diagnosis.pods import causes_among, explain_pod, is_active, phase_of
+from healthkit.diagnosis.pods import causes_among, explain_pod
 from healthkit.diagnosis.wording import with_words
 from healthkit.diagnosis.workload_pods import selected_pods
 from healthkit.diagnosis.workloads import creation_causes
-from healthkit.model.cause import Cause
+from healthkit.model.cause import CRASH_REASONS, Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef
+from healthkit.model.pods import State, containers_of, is_active, phase_of
 from healthkit.model.resource import Resource, dig, int_at, is_terminating, text_at
 from healthkit.model.verdict import Verdict
 
@@ -26,18 +28,25 @@ def explain_job(job: Resource, verdict: Verdict, investigation: Investigation) -
     pods = owned_by(job, selected)
     last_failed = newest(pod for pod in pods if phase_of(pod) == "Failed")
     if failure:
-        # The controller deletes pods that had not ended, and they bear witness until they are gone.
-        witness = last_failed or newest(pod for pod in pods if phase_of(pod) != "Succeeded")
-        causes = list(explain_pod(witness, verdict, investigation)) if witness else []
-        yield from causes or ([] if selected is None else _failed_without_pods(job, failure, pods, investigation))
+        # The controller deletes the pods that had not ended. They can be read until they are gone.
+        unfinished = newest(pod for pod in pods if is_terminating(pod) or is_active(pod))
+        causes = []
+        if unfinished and failure.get("reason") == "DeadlineExceeded":
+            causes = _at_the_deadline(unfinished, investigation)
+        if not causes and (pod := last_failed or unfinished):
+            causes = list(explain_pod(pod, verdict, investigation))
+        if not causes and not unfinished and selected is not None:
+            causes = list(_failed_without_pods(job, failure, pods, investigation))
+        yield from causes
         return
 
     active = list(filter(is_active, pods))
-    yield from causes_among(active, investigation)
+    # Restarts count towards the backoffLimit only under OnFailure. Under Never, a sidecar can crash for ever.
+    restarts_count = dig(job, "spec", "template", "spec", "restartPolicy") == "OnFailure"
+    for cause in causes_among(active, investigation):
+        yield _attempt_failed(cause) if restarts_count and cause.reason in CRASH_REASONS else cause
     if last_failed:
-        # The Job's own backoffLimit decides how often it may fail, so this is never a reason to give up early.
-        for cause in explain_pod(last_failed, verdict, investigation):
-            yield replace(cause, reason="AttemptFailed", message=f"an attempt failed: {cause.message}")
+        yield from map(_attempt_failed, explain_pod(last_failed, verdict, investigation))
     if not active and not int_at(job, "status", "active"):
         yield from creation_causes(job, pods, investigation)
         yield from causes_among((pod for pod in pods if is_terminating(pod) and pod is not last_failed), investigation)
@@ -50,6 +59,23 @@ def explain_cron_job(cron_job: Resource, verdict: Verdict, investigation: Invest
     if last and (cause := investigation.follow(last)):
         same_template = _containers(last, "spec") == _containers(cron_job, "spec", "jobTemplate", "spec")
         yield from [cause] if same_template else as_guesses([cause])
+
+
+def _attempt_failed(cause: Cause) -> Cause:
+    """The Job's own backoffLimit decides how often it may fail, so this is never a reason to give up early."""
+    return replace(cause, reason="AttemptFailed", message=f"an attempt failed: {cause.message}")
+
+
+def _at_the_deadline(pod: Resource, investigation: Investigation) -> list[Cause]:
+    """The containers that the deadline cut short: they still run, or were killed when the pod was deleted."""
+    return [
+        cut_short(container, investigation)
+        for container in containers_of(pod)
+        if not container.is_sidecar
+        and (container.is_running or int_at(container.status, "state", "terminated", "exitCode") in (137, 143))
+        and container.last_exit.get("reason") not in ("OOMKilled", "ContainerStatusUnknown")
+        and container.state_at(investigation.now) is not State.CRASHING
+    ]
 
 
 def _failed_without_pods(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from healthkit.diagnosis.events import Event, latest, tally
 from healthkit.diagnosis.investigation import Investigation
-from healthkit.diagnosis.ownership import beside, created, name_of
-from healthkit.diagnosis.wording import does_not_exist, kubectl, lasting, quote, some_of, with_words
-from healthkit.model.cause import Cause
+from healthkit.diagnosis.ownership import beside, created, name_of, node_of
+from healthkit.diagnosis.wording import does_not_exist, lasting, look_at, quote, some_of, with_words
+from healthkit.model.cause import PULLING_IMAGE, Cause
 from healthkit.model.conditions import find_condition, is_false, is_true
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, containers_in, map_at, maps_at, text_at
@@ -16,6 +16,8 @@ from healthkit.model.times import seconds_since
 _USUAL_WAIT_SECONDS = 30
 _AFTER_SETUP = ("Pulling", "Pulled", "Created", "Started")
 _NETWORK_FAILURES = ("FailedCreatePodSandBox", "NetworkNotReady")
+_VOLUME_FAILURES = ("FailedMount", "FailedAttachVolume", "FailedMapVolume")
+_DEVICE_FAILURE = "FailedPrepareDynamicResources"
 _SCHEDULING_HINTS = (
     ("persistentvolumeclaim", "It cannot be placed until its claims can be bound."),
     ("insufficient", "Lower the pod's requests, or add nodes. An autoscaler may be adding one now."),
@@ -24,7 +26,7 @@ _ANY_SCHEDULING_HINT = "Compare the pod's node selector, affinity and toleration
 _KINDS = {"secret": "Secret", "configmap": "ConfigMap"}
 _NOT_FOUND = re.compile(r'\b(secret|configmap)s? "([^"]+)" not found', re.IGNORECASE)
 _NO_KEY_FOR_ENV = re.compile(r"couldn't find key (\S+) in (Secret|ConfigMap) (?:[^/\s]*/)?(\S+)")
-_NO_KEY_FOR_VOLUME = re.compile(r"references non-existent (?:secret|config) key")
+_NO_KEY_FOR_VOLUME = re.compile(r"references non-existent (secret|config) key: ([\w.-]+)")
 
 
 def claims_of(pod: Resource) -> list[str]:
@@ -51,7 +53,7 @@ def scheduling_causes(pod: Resource, investigation: Investigation) -> Iterator[C
         # The scheduler sets no condition while it waits for a volume to be provisioned.
         hint = "It is placed once its claims are bound."
         yield Cause(ref, "WaitingForVolume", "is not scheduled yet", hint=hint, causes=behind)
-    elif _is_overdue(pod, investigation):
+    elif is_overdue(pod, investigation):
         scheduler = text_at(pod, "spec", "schedulerName") or "default-scheduler"
         message = f'scheduler "{scheduler}" has not looked at it{lasting(created(pod), investigation.now)}'
         yield Cause(ref, "NotScheduled", message, hint="Check that this scheduler is running.", certain=False)
@@ -64,13 +66,13 @@ def setup_causes(pod: Resource, investigation: Investigation, *, any_started: bo
     past_setup = any_started or step is not None or is_true(find_condition(pod, "PodReadyToStartContainers"))
     causes = [] if past_setup else _setup_failures(pod, events, investigation)
     if step and step.reason == "Pulling":
-        causes.append(Cause(ref, "PullingImage", str(step), hint="A large image takes minutes."))
+        causes.append(Cause(ref, PULLING_IMAGE, str(step), hint="A large image takes minutes."))
     if not any(cause.reason.endswith("NotFound") for cause in causes):
         causes += absent_references(pod, investigation, mounting=not past_setup)
-    if not causes and not any_started and _is_overdue(pod, investigation):
-        node = ObjectRef("v1", "Node", "", text_at(pod, "spec", "nodeName"))
+    if not causes and not any_started and is_overdue(pod, investigation):
+        node = node_of(pod)
         message = f'has not started on node "{node.name}"{lasting(created(pod), investigation.now)}'
-        hint = f"Look at the node: {kubectl('describe', node)}."
+        hint = look_at(node)
         behind = tuple(_claim_causes(pod, investigation))
         causes.append(Cause(ref, "NotStarted", message, hint=hint, certain=False, causes=behind))
     yield from causes
@@ -78,15 +80,18 @@ def setup_causes(pod: Resource, investigation: Investigation, *, any_started: bo
 
 def _setup_failures(pod: Resource, events: list[Event], investigation: Investigation) -> list[Cause]:
     ref = ObjectRef.of(pod)
-    failure = latest(events, "FailedMount", "FailedAttachVolume", *_NETWORK_FAILURES)
-    # The network is set up after the volumes, so earlier trouble with those is over.
+    failure = latest(events, *_VOLUME_FAILURES, _DEVICE_FAILURE, *_NETWORK_FAILURES)
+    # Devices and the network are set up after the volumes, so earlier trouble with those is over.
+    if failure and failure.reason == _DEVICE_FAILURE:
+        hint = "Check the pod's ResourceClaims, and that their driver runs on its node."
+        return [Cause(ref, "DeviceNotPrepared", f"cannot start: {failure}", hint=hint)]
     if failure and failure.reason in _NETWORK_FAILURES:
         hint = "Check the network plugin and the container runtime on its node."
         return [Cause(ref, "SandboxFailed", f"cannot start: {failure}", hint=hint)]
     causes: dict[object, Cause] = {}
     unexplained = []
     for event in events:
-        if event.reason not in ("FailedMount", "FailedAttachVolume"):
+        if event.reason not in _VOLUME_FAILURES:
             continue
         if needed := named_as_missing(pod, event.message):
             if investigation.find(needed, quiet=True).resource is None:
@@ -100,6 +105,8 @@ def _setup_failures(pod: Resource, events: list[Event], investigation: Investiga
     # The kubelet's summary, "timed out waiting for the condition", says less than any other of these.
     telling = [event for event in unexplained if "timed out waiting" not in event.message] or unexplained
     hint = "Check the volume's driver, and that no pod on another node still holds the volume."
+    if "hostPath" in telling[-1].message:
+        hint = "Create that path on the node, or correct the volume's hostPath and its type."
     behind = tuple(_claim_causes(pod, investigation))
     return [Cause(ref, "MountFailed", f"cannot start: {telling[-1]}", hint=hint, causes=behind)]
 
@@ -116,7 +123,7 @@ def _claim_causes(pod: Resource, investigation: Investigation) -> Iterator[Cause
             yield from [behind for behind in cause.causes if behind.reason != "ConsumerNotScheduled"]
 
 
-def _is_overdue(pod: Resource, investigation: Investigation) -> bool:
+def is_overdue(pod: Resource, investigation: Investigation) -> bool:
     return (seconds_since(created(pod), investigation.now) or 0) > _USUAL_WAIT_SECONDS
 
 
@@ -140,8 +147,17 @@ def named_as_missing(pod: Resource, words: str) -> ObjectRef | None:
 def missing_key(pod: Resource, words: str, evidence: str) -> Cause | None:
     if named := _NO_KEY_FOR_ENV.search(words):
         message = f'{named[2]} "{named[3]}" has no key "{named[1]}"'
-    elif _NO_KEY_FOR_VOLUME.search(words):
-        message = quote(words)
+    elif named := _NO_KEY_FOR_VOLUME.search(words):
+        kind = "Secret" if named[1] == "secret" else "ConfigMap"
+        # The kubelet names the volume and the key, but not the object.
+        names = [
+            text_at(source, "name") or text_at(source, "secretName")
+            for volume in maps_at(pod, "spec", "volumes")
+            if f'"{text_at(volume, "name")}"' in words
+            for source_kind, source in _sources_of(volume)
+            if source_kind == kind and any(item.get("key") == named[2] for item in maps_at(source, "items"))
+        ]
+        message = f'{kind} "{names[0]}" has no key "{named[2]}"' if len(names) == 1 else quote(words)
     else:
         return None
     hint = "Add the key, or correct its name in the pod template."
@@ -175,11 +191,14 @@ def _volume_sources(pod: Resource) -> Iterator[tuple[str, Resource]]:
     }
     for volume in maps_at(pod, "spec", "volumes"):
         # The kubelet never sets up a volume that no container mounts.
-        if text_at(volume, "name") not in mounted:
-            continue
-        for source in (volume, *maps_at(volume, "projected", "sources")):
-            yield "Secret", map_at(source, "secret")
-            yield "ConfigMap", map_at(source, "configMap")
+        if text_at(volume, "name") in mounted:
+            yield from _sources_of(volume)
+
+
+def _sources_of(volume: Resource) -> Iterator[tuple[str, Resource]]:
+    for source in (volume, *maps_at(volume, "projected", "sources")):
+        yield "Secret", map_at(source, "secret")
+        yield "ConfigMap", map_at(source, "configMap")
 
 
 def _environment_sources(pod: Resource) -> Iterator[tuple[str, Resource]]:

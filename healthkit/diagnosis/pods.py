@@ -7,38 +7,88 @@ from datetime import datetime
 
 from healthkit.diagnosis.containers import container_causes
 from healthkit.diagnosis.investigation import Investigation
-from healthkit.diagnosis.ownership import name_of
-from healthkit.diagnosis.pod_setup import scheduling_causes, setup_causes
-from healthkit.diagnosis.wording import counted, kubectl, with_words
-from healthkit.model.cause import Cause
+from healthkit.diagnosis.ownership import created, name_of, newest, node_of
+from healthkit.diagnosis.pod_setup import is_overdue, scheduling_causes, setup_causes
+from healthkit.diagnosis.wording import counted, look_at, with_words
+from healthkit.model.cause import POD_STOPPED, Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import ObjectRef
-from healthkit.model.pods import State, containers_of
+from healthkit.model.pods import (
+    LONGEST_LOOP_SECONDS,
+    State,
+    clearly_longer_than,
+    containers_of,
+    is_active,
+    is_ready,
+    phase_of,
+)
 from healthkit.model.resource import Resource, is_terminating, maps_at, text_at
+from healthkit.model.times import parse_time, seconds_since
 from healthkit.model.verdict import Status, Verdict
 
 _MOST_FAULTS = 5
 _FAULTY = (State.CANNOT_PULL, State.CANNOT_CREATE, State.CRASHING)
+_STOP_HINTS = (
+    (("sysctl",), "Remove the sysctl, or allow it on the node with the kubelet's --allowed-unsafe-sysctls."),
+    (
+        ("ephemeral local storage usage", "local ephemeral storage limit"),
+        "Raise its ephemeral-storage limit, or write less.",
+    ),
+    (("emptydir",), "Raise the volume's sizeLimit, or write less to it."),
+    (("deadlineexceeded",), "Raise the pod's activeDeadlineSeconds if it needs longer."),
+    (("outof",), "Its node has no room for it: lower its requests, or let the scheduler choose the node."),
+    (("low on resource", "pressure"), "Its node ran short: set requests that match what it uses, or free up the node."),
+)
 
 
 def explain_pod(pod: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
-    ref, containers = ObjectRef.of(pod), containers_of(pod, investigation.now)
     if phase_of(pod) == "Succeeded":
         return
-    if phase_of(pod) == "Failed" and (reason := text_at(pod, "status", "reason")):
-        message = with_words(f"was stopped ({reason})", text_at(pod, "status", "message"))
-        yield Cause(ref, "PodStopped", message, hint="Check its node's free resources, and the pod's own deadline.")
+    if was_stopped(pod):
+        yield _stopped(pod)
+        # The kubelet killed the containers. Only after a deadline does their log help, by showing how far they got.
+        if text_at(pod, "status", "reason") != "DeadlineExceeded":
+            return
+    elif lost := _node_not_ready(pod, investigation):
+        # Its containers' states are only the last that the node reported.
+        yield lost
+        return
+    containers = containers_of(pod)
     for container in containers:
-        yield from container_causes(pod, container, investigation)
+        yield from container_causes(container, investigation)
     if phase_of(pod) == "Failed":
         return
-    states = {container.state for container in containers}
+    states = {container.state_at(investigation.now) for container in containers}
     if not containers and not text_at(pod, "spec", "nodeName"):
         yield from scheduling_causes(pod, investigation)
     elif phase_of(pod) != "Running" and states <= {State.NOT_STARTED, State.FINE}:
         yield from setup_causes(pod, investigation, any_started=State.FINE in states)
     elif states <= {State.FINE} and not is_ready(pod):
         yield from _unready_as_a_whole(pod)
+
+
+def was_stopped(pod: Resource) -> bool:
+    """Evicted or refused by its node, as opposed to ended by its own containers."""
+    return phase_of(pod) == "Failed" and bool(text_at(pod, "status", "reason"))
+
+
+def stopped_lately(pods: list[Resource], now: datetime) -> list[Cause]:
+    """One cause for the pods of one template that were stopped young, until a replacement has outlasted the last."""
+    stopped = list(filter(was_stopped, pods))
+    if not (last := newest(stopped)):
+        return []
+    replacement = newest(pod for pod in pods if is_active(pod) and created(pod) >= created(last))
+    ended = (parse_time(created(replacement)) if replacement else None) or now
+    lifetime = seconds_since(created(last), ended) or 0
+    if lifetime > LONGEST_LOOP_SECONDS or (now - ended).total_seconds() >= clearly_longer_than(lifetime):
+        return []
+    # No count: a node can refuse several pods a second, and each new message would be printed.
+    cause = _stopped(last)
+    return [replace(cause, message=f"{cause.message}; so were pods before it") if len(stopped) > 1 else cause]
+
+
+def is_crashing(pod: Resource, now: datetime) -> bool:
+    return any(container.state_at(now) is State.CRASHING for container in containers_of(pod))
 
 
 def causes_among(pods: Iterable[Resource], investigation: Investigation) -> Iterator[Cause]:
@@ -61,34 +111,44 @@ def pod_causes(pod: Resource, investigation: Investigation) -> tuple[Cause, ...]
     return investigation.causes_of(pod, Verdict(Status.PROGRESSING) if verdict.status is Status.HEALTHY else verdict)
 
 
-def phase_of(pod: Resource) -> str:
-    return text_at(pod, "status", "phase")
-
-
-def is_ready(pod: Resource) -> bool:
-    return is_true(find_condition(pod, "Ready"))
-
-
-def is_active(pod: Resource) -> bool:
-    return phase_of(pod) not in ("Succeeded", "Failed") and not is_terminating(pod)
-
-
 def _has_fault(pod: Resource, now: datetime) -> bool:
-    return any(container.state in _FAULTY for container in containers_of(pod, now))
+    return any(container.state_at(now) in _FAULTY for container in containers_of(pod))
 
 
 def _symptoms(pod: Resource, now: datetime) -> Hashable:
     containers = tuple(
         (
             container.name,
-            container.state,
-            container.state is State.CANNOT_CREATE and container.waiting_message,
-            container.state is State.CRASHING and container.last_exit.get("reason") == "OOMKilled",
+            state,
+            state is State.CANNOT_CREATE and container.waiting_message,
+            state is State.CRASHING and container.crash_reason,
         )
-        for container in containers_of(pod, now)
+        for container in containers_of(pod)
+        for state in [container.state_at(now)]
     )
     scheduled = bool(text_at(pod, "spec", "nodeName"))
     return (is_terminating(pod), scheduled, text_at(find_condition(pod, "PodScheduled"), "reason"), containers)
+
+
+def _stopped(pod: Resource) -> Cause:
+    reason, words = text_at(pod, "status", "reason"), text_at(pod, "status", "message")
+    clues = f"{reason} {words}".lower()
+    hint = next((hint for signs, hint in _STOP_HINTS if any(sign in clues for sign in signs)), look_at(node_of(pod)))
+    return Cause(ObjectRef.of(pod), POD_STOPPED, with_words(f"was stopped ({reason})", words.strip(". ")), hint=hint)
+
+
+def _node_not_ready(pod: Resource, investigation: Investigation) -> Cause | None:
+    if is_ready(pod) or not is_active(pod):
+        return None
+    # The node is not read for a pod that is merely starting.
+    if not is_true(find_condition(pod, "ContainersReady")) and not is_overdue(pod, investigation):
+        return None
+    node = node_of(pod)
+    ready = find_condition(investigation.find(node, quiet=True).resource or {}, "Ready")
+    if ready is None or is_true(ready):
+        return None
+    message = with_words(f'its node "{node.name}" is not ready', text_at(ready, "message"))
+    return Cause(ObjectRef.of(pod), "NodeNotReady", message, hint=look_at(node_of(pod)))
 
 
 def _unready_as_a_whole(pod: Resource) -> Iterator[Cause]:
@@ -101,5 +161,4 @@ def _unready_as_a_whole(pod: Resource) -> Iterator[Cause]:
     node = text_at(pod, "spec", "nodeName")
     if not closed and node and is_true(find_condition(pod, "ContainersReady")):
         message = f'its containers are ready but the pod is not, as when node "{node}" stops reporting'
-        hint = f"Look at the node: {kubectl('describe', ObjectRef('v1', 'Node', '', node))}."
-        yield Cause(ref, "NodeNotReady", message, hint=hint, certain=False)
+        yield Cause(ref, "NodeNotReady", message, hint=look_at(node_of(pod)), certain=False)

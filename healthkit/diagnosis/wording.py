@@ -44,3 +44,7 @@ def kubectl(verb: str, ref: ObjectRef, rest: str = "") -> str:
     """A command to paste, in backticks."""
     words = ("kubectl", verb, f"{ref.kind.lower()}/{ref.name}", ref.namespace and f"-n {ref.namespace}", rest)
     return "`" + " ".join(word for word in words if word) + "`"
+
+
+def look_at(node: ObjectRef) -> str:
+    return f"Look at the node: {kubectl('describe', node)}."

@@ -2,11 +2,10 @@
 
 from healthkit.diagnosis.investigation import Reads
 from healthkit.diagnosis.ownership import label, namespace_of, owned_by
-from healthkit.diagnosis.pods import is_active
 from healthkit.diagnosis.selectors import selector_of
 from healthkit.model.freshness import staleness
-from healthkit.model.pods import has_pods
-from healthkit.model.resource import Resource, annotation, int_at, map_at, text_at
+from healthkit.model.pods import has_pods, is_active
+from healthkit.model.resource import Resource, annotation, dig, int_at, map_at, text_at
 from healthkit.model.view import View
 
 REVISION_HASH = "controller-revision-hash"
@@ -27,6 +26,9 @@ def current_pods(resource: Resource, view: View) -> list[Resource] | None:
         if (replica_sets := replica_sets_of(resource, reads)) is None:
             return None
         owners = [each for each in replica_sets if has_template_of(each, resource)]
+        if not owners and not dig(resource, "spec", "paused"):
+            # One of the two templates may be a trimmed copy.
+            owners = [each for each in replica_sets if _has_revision_of(each, resource)]
     if (selected := selected_pods(resource, reads)) is None:
         return None
     pods = [pod for owner in owners for pod in owned_by(owner, selected) if is_active(pod)]
@@ -69,9 +71,13 @@ def replica_sets_of(owner: Resource, reads: Reads) -> list[Resource] | None:
 def has_template_of(replica_set: Resource, deployment: Resource) -> bool:
     if not map_at(replica_set, "spec", "template") or not map_at(deployment, "spec", "template"):
         # A trimmed dump.
-        revision = "deployment.kubernetes.io/revision"
-        return not staleness(deployment) and annotation(deployment, revision) in ("", annotation(replica_set, revision))
+        return _has_revision_of(replica_set, deployment)
     return _template(replica_set) == _template(deployment)
+
+
+def _has_revision_of(replica_set: Resource, deployment: Resource) -> bool:
+    revision = "deployment.kubernetes.io/revision"
+    return not staleness(deployment) and annotation(deployment, revision) in ("", annotation(replica_set, revision))
 
 
 def _template(owner: Resource) -> object:

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from healthkit.diagnosis.events import latest, tally
 from healthkit.diagnosis.investigation import Investigation, as_guesses, not_terminal
 from healthkit.diagnosis.ownership import beside, created, label, name_of, namespace_of, newest, owned_by
-from healthkit.diagnosis.pods import causes_among, is_active, is_ready, phase_of, pod_causes
+from healthkit.diagnosis.pods import causes_among, is_crashing, pod_causes, stopped_lately
 from healthkit.diagnosis.wording import does_not_exist, kubectl, some_of, with_words
 from healthkit.diagnosis.workload_pods import (
+    current_pods,
     has_template_of,
     has_update_revision,
     index_of,
@@ -25,6 +26,7 @@ from healthkit.model.cause import STUCK_REASONS, Cause
 from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.freshness import staleness
 from healthkit.model.identity import ObjectRef
+from healthkit.model.pods import is_active, is_ready, phase_of
 from healthkit.model.resource import Resource, dig, int_at, is_terminating, map_at, maps_at, text_at
 from healthkit.model.verdict import Verdict
 
@@ -63,18 +65,25 @@ def explain_daemon_set(daemon_set: Resource, verdict: Verdict, investigation: In
     if staleness(daemon_set):
         return
     pods = owned_by(daemon_set, selected_pods(daemon_set, investigation))
-    causes = list(causes_among(filter(is_active, updated_daemon_pods(daemon_set, pods, investigation)), investigation))
+    updated = updated_daemon_pods(daemon_set, pods, investigation)
+    causes = [*stopped_lately(updated, investigation.now), *causes_among(filter(is_active, updated), investigation)]
     wanted = int_at(daemon_set, "status", "desiredNumberScheduled") or 0
     if (int_at(daemon_set, "status", "updatedNumberScheduled") or 0) < wanted and not causes:
         causes += creation_causes(daemon_set, pods, investigation)
     yield from causes or _leaving(pods, investigation)
 
 
+def explain_healthy(workload: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    """A pod without a readiness probe is Ready between two crashes, and its workload is Healthy meanwhile."""
+    pods = current_pods(workload, investigation.view) or []
+    return causes_among((pod for pod in pods if is_crashing(pod, investigation.now)), investigation)
+
+
 def replica_causes(owner: Resource, investigation: Investigation) -> Iterator[Cause]:
     selected = selected_pods(owner, investigation)
     pods = owned_by(owner, selected)
     active = list(filter(is_active, pods))
-    causes = list(causes_among(active, investigation))
+    causes = [*stopped_lately(pods, investigation.now), *causes_among(active, investigation)]
     present = (int_at(owner, "status", "replicas") or 0) if selected is None else len(active)
     if present < wanted_replicas(owner):
         causes += creation_causes(owner, pods, investigation)
@@ -112,7 +121,8 @@ def explain_stateful_set(owner: Resource, verdict: Verdict, investigation: Inves
     current = [pod for pod in active if has_update_revision(owner, pod)]
     old = [pod for pod in active if not has_update_revision(owner, pod)]
 
-    causes = list(causes_among(current, investigation))
+    stopped = stopped_lately([pod for pod in pods if has_update_revision(owner, pod)], investigation.now)
+    causes = [*stopped, *causes_among(current, investigation)]
     leaving = list(filter(is_terminating, pods))
     rolling = bool(leaving) or not all(map(is_ready, current))
     causes += _blocking_pod(owner, old, investigation, rolling=rolling)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from healthkit.gate.observation import Observation
 from healthkit.gate.rules import Outcome, Policy, Ruling, Timers, own_timeout, rule
@@ -68,7 +68,11 @@ def gate(
         # Bare verdicts and nameless objects are told apart by their position.
         key = (ref.key, seen[ref.key])
         seen[ref.key] += 1
-        ruling, timers[key] = rule(observation, ref, seconds, policy, earlier.get(key) or Timers(seconds))
+        before = earlier.get(key) or Timers(seconds)
+        if isinstance(observation.pods, tuple):
+            moment = observation.observed_at or (now if isinstance(now, datetime) else None)
+            before = replace(before, runs=before.runs.updated(observation, seconds, moment and moment.astimezone(UTC)))
+        ruling, timers[key] = rule(observation, ref, seconds, policy, before)
         # Not told by the reason: a Job that outran its own deadline says DeadlineExceeded too.
         if ruling.outcome is Outcome.FAIL:
             broken.append(ruling)
@@ -77,7 +81,7 @@ def gate(
             if seconds >= due:
                 message = f"{ruling.message} (gave up after {format_duration(limit)})"
                 ruling = replace(ruling, outcome=Outcome.FAIL, reason=DEADLINE_EXCEEDED, message=message)
-            wakes += [due, *timers[key].pending(seconds, policy)]
+            wakes += [due, *(wake for wake in timers[key].wakes if wake > seconds)]
         rulings.append(ruling)
 
     decision = _summarise(tuple(rulings), broken)

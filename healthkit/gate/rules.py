@@ -1,22 +1,24 @@
 """The gate's table for one resource: the first row that fits decides."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from healthkit.gate.faults import BAD_STATUSES, Faults
 from healthkit.gate.observation import READ_FAILED, Observation, is_stateless
+from healthkit.gate.runs import STABILIZING, Runs, lacks_a_probe
 from healthkit.gate.superseded import SUPERSEDED, Known, find_change
 from healthkit.model import annotations
-from healthkit.model.cause import STUCK_REASONS, WAIT_FOR_FIRST_CONSUMER, Cause, walk_causes
+from healthkit.model.cause import WAIT_FOR_FIRST_CONSUMER, Cause, walk_causes
 from healthkit.model.conditions import find_condition, is_false
 from healthkit.model.freshness import is_older, observed_generation, staleness, status_written_since, suspended_in_spec
 from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.pods import has_pods
 from healthkit.model.resource import annotation, int_at
 from healthkit.model.times import format_duration, parse_duration
 from healthkit.model.verdict import NO_STATUS, PASSIVE, UNREAD_STATUS, Status
 
 GATE_SKIPPED = "GateSkipped"
-_BAD = (Status.DEGRADED, Status.UNKNOWN)
 
 
 class Outcome(StrEnum):
@@ -59,47 +61,50 @@ class Ruling:
 
 @dataclass(frozen=True, slots=True)
 class Timers:
+    """What the gate remembers of one resource. `wakes` are the moments at which time alone may change its ruling."""
+
     first_seen: float
-    settling: bool = False
-    faulty_since: float | None = None
+    wakes: tuple[float, ...] = ()
+    healthy_since: float | None = None
+    runs: Runs = field(default_factory=Runs)
+    faults: Faults = field(default_factory=Faults)
     known_differences: Known = None
 
-    def pending(self, now: float, policy: Policy) -> list[float]:
-        """The moments at which the ruling may change with nothing else changing."""
-        moments = [self.first_seen + policy.settle] if self.settling else []
-        if self.faulty_since is not None:
-            moments.append(self.faulty_since + policy.grace)
-        return [moment for moment in moments if moment > now]
+    def cleared(self) -> "Timers":
+        """For a ruling that times nothing. Runs go on meanwhile, and a fault has had a break."""
+        return Timers(self.first_seen, runs=self.runs, known_differences=self.known_differences)
 
 
 def rule(seen: Observation, ref: ObjectRef, now: float, policy: Policy, timers: Timers) -> tuple[Ruling, Timers]:
     if ruling := _rule_on_read(seen, ref):
-        return ruling, Timers(timers.first_seen, known_differences=timers.known_differences)
+        return ruling, timers.cleared()
     change, known = find_change(seen, ref, timers.known_differences)
     if change and change.fails:
         return Ruling(ref, Outcome.FAIL, SUPERSEDED, change.message), timers
     ruling, timers = _rule_on_health(seen, ref, now, policy, timers)
     if change and not ruling.warning:
         ruling = replace(ruling, warning=f"{ref}: {change.message}")
-    return ruling, replace(timers, known_differences=known) if known is not None else timers
+    return ruling, timers if known is timers.known_differences else replace(timers, known_differences=known)
 
 
 def _rule_on_health(
     seen: Observation, ref: ObjectRef, now: float, policy: Policy, timers: Timers
 ) -> tuple[Ruling, Timers]:
-    idle = Timers(timers.first_seen)
+    idle = timers.cleared()
     if ruling := _rule_before_health(seen, ref):
         return ruling, idle
     if lag := _lag(seen):
         if seen.verdict.status is Status.DEGRADED and seen.verdict._allow_stale:
             # The failure may be the old spec's, so it never fails at once, even if it is terminal.
-            return _rule_on_fault(seen, ref, [], now, policy, timers)
+            return _rule_on_faults(seen, ref, [], now, policy, timers)
         return _wait_for_fresh_status(seen, ref, lag), idle
 
     unanswered = _is_unanswered(seen, ref)
     if unanswered and (_requires_status(seen) or now < timers.first_seen + policy.settle):
         message = _with_cause("waiting for its controller to write a status", seen.causes)
-        return Ruling(ref, Outcome.WAIT, "AwaitingStatus", message), replace(idle, settling=True)
+        return Ruling(ref, Outcome.WAIT, "AwaitingStatus", message), replace(
+            idle, wakes=(timers.first_seen + policy.settle,)
+        )
 
     verdict = seen.verdict
     certain = [cause for cause in walk_causes(seen.causes) if cause.certain]
@@ -109,25 +114,66 @@ def _rule_on_health(
         ), idle
     if verdict.terminal:
         return Ruling(ref, Outcome.FAIL, verdict.reason or str(verdict.status), _say(seen)), idle
-    if verdict.status is Status.HEALTHY:
-        return _pass_healthy(seen, ref, unanswered), idle
+    if verdict.status is not Status.HEALTHY:
+        return _rule_on_faults(seen, ref, certain, now, policy, timers)
+    passed = _pass_healthy(seen, ref, unanswered)
+    if seen.pods is ... or not has_pods(seen.resource):
+        return passed, idle
+    return _rule_on_pods(seen, passed, certain, now, policy, timers)
 
-    stuck = [cause for cause in certain if cause.reason in STUCK_REASONS]
-    if not stuck and verdict.status not in _BAD:
-        return Ruling(ref, Outcome.WAIT, verdict.reason or str(verdict.status), _say(seen)), idle
-    return _rule_on_fault(seen, ref, stuck, now, policy, timers)
 
-
-def _rule_on_fault(
-    seen: Observation, ref: ObjectRef, stuck: list[Cause], now: float, policy: Policy, timers: Timers
+def _rule_on_pods(
+    seen: Observation, passed: Ruling, causes: list[Cause], now: float, policy: Policy, timers: Timers
 ) -> tuple[Ruling, Timers]:
-    verdict, idle = seen.verdict, Timers(timers.first_seen)
-    since = now if timers.faulty_since is None else timers.faulty_since
-    reason, message = stuck[0].reason if stuck else verdict.reason or str(verdict.status), _say(seen, stuck)
-    if now < since + policy.grace:
-        return Ruling(ref, Outcome.WAIT, reason, message), replace(idle, faulty_since=since)
-    message = f"{message} (still so after {format_duration(policy.grace)})"
-    return Ruling(ref, Outcome.FAIL, reason, message), replace(idle, faulty_since=since)
+    """Holds a Healthy workload until its containers have shown that they keep running."""
+    ref, stable = passed.object, policy.stable
+    if text := _setting(seen, annotations.STABLE):
+        try:
+            stable = parse_duration(text)
+        except ValueError as error:
+            passed = replace(passed, warning=f"{ref}: {annotations.STABLE} is ignored: {error}")
+    if seen.pods is None:
+        return _rule_without_pods(seen, passed, now, stable, timers)
+    hold = timers.runs.hold(seen, now, stable, pods_were_stopped=timers.faults.stops is not None)
+    if hold is None:
+        return passed, timers.cleared()
+    ruling, timers = _rule_on_faults(seen, ref, causes, now, policy, timers)
+    if not timers.faults.current:
+        ruling = Ruling(ref, Outcome.WAIT, hold.reason, f"{seen.verdict.message}; {hold.message}".removeprefix("; "))
+    elif ruling.outcome is Outcome.WAIT and hold.until is not None:
+        ruling = replace(ruling, message=f"{ruling.message}; {hold.message}")
+    return ruling, timers if hold.until is None else replace(timers, wakes=(*timers.wakes, hold.until))
+
+
+def _rule_without_pods(
+    seen: Observation, passed: Ruling, now: float, stable: float, timers: Timers
+) -> tuple[Ruling, Timers]:
+    """The pods cannot be read, so the workload itself must stay Healthy for `stable`."""
+    if not stable or not lacks_a_probe(seen.resource):
+        return passed, timers.cleared()
+    since = now if timers.healthy_since is None else timers.healthy_since
+    timers = replace(timers.cleared(), healthy_since=since, wakes=(since + stable,))
+    why, span = "its pods cannot be read and a container has no readiness probe", format_duration(stable)
+    if now < since + stable:
+        return Ruling(passed.object, Outcome.WAIT, STABILIZING, f"it must stay Healthy for {span}, since {why}"), timers
+    return replace(passed, warning=f"{passed.object} passes after staying Healthy for {span}, but {why}"), timers
+
+
+def _rule_on_faults(
+    seen: Observation, ref: ObjectRef, causes: list[Cause], now: float, policy: Policy, timers: Timers
+) -> tuple[Ruling, Timers]:
+    faults = timers.faults.updated(seen, timers.runs, now, causes)
+    timers = replace(
+        timers.cleared(), faults=faults, wakes=tuple({each.since + policy.grace for each in faults.current})
+    )
+    overdue = [fault for fault in faults.current if fault.is_overdue(policy.grace)]
+    # The verdict's fault may be the oldest, but a cause says more.
+    decisive = [fault.cause for fault in (*overdue, *faults.current) if fault.cause][:1]
+    reason = decisive[0].reason if decisive else seen.verdict.reason or str(seen.verdict.status)
+    if not overdue:
+        return Ruling(ref, Outcome.WAIT, reason, _say(seen, decisive)), timers
+    message = f"{_say(seen, decisive)} (still so after {format_duration(policy.grace)})"
+    return Ruling(ref, Outcome.FAIL, reason, message), timers
 
 
 def own_timeout(seen: Observation) -> float | None:
@@ -154,7 +200,11 @@ def _rule_on_read(seen: Observation, ref: ObjectRef) -> Ruling | None:
 def _rule_before_health(seen: Observation, ref: ObjectRef) -> Ruling | None:
     verdict = seen.verdict
     if not verdict.blocking:
-        warning = f"{ref} is {verdict.status} but holds nothing up: {verdict.message}" if verdict.status in _BAD else ""
+        warning = (
+            f"{ref} is {verdict.status} but holds nothing up: {verdict.message}"
+            if verdict.status in BAD_STATUSES
+            else ""
+        )
         return Ruling(ref, Outcome.PASS, verdict.reason, verdict.message, warning=warning)
     for cause in seen.causes:
         if cause.reason == WAIT_FOR_FIRST_CONSUMER and cause.certain and cause.object.key == ref.key:

@@ -6,11 +6,15 @@ from dataclasses import KW_ONLY, dataclass
 from healthkit.model.identity import ObjectRef
 
 WAIT_FOR_FIRST_CONSUMER = "WaitForFirstConsumer"
+POD_STOPPED = "PodStopped"
+PULLING_IMAGE = "PullingImage"
+CRASH_REASONS = frozenset({"CrashLoop", "OOMKilled"})
 
 # Faults that rarely mend by themselves: the gate gives them the grace period, not the whole deadline.
 STUCK_REASONS = frozenset(
     {"ImagePullFailed", "SecretNotFound", "ConfigMapNotFound", "ServiceAccountNotFound"}
-    | {"KeyNotFound", "ContainerConfigError", "CrashLoop", "OOMKilled"}
+    | {"KeyNotFound", "ContainerConfigError"}
+    | CRASH_REASONS
 )
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
+from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.identity import group_kind
-from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
+from healthkit.model.resource import Resource, dig, int_at, is_terminating, map_at, maps_at, text_at
 from healthkit.model.times import parse_time, seconds_since
 
 _KINDS_WITH_PODS = frozenset(
@@ -15,15 +16,44 @@ _PULL_FAILURES = frozenset(
     {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
     | {"ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed"}
 )
-_NOT_STARTED = ("", "ContainerCreating", "PodInitializing")
+# A container that fails as it starts alternates between one of these and CrashLoopBackOff.
+_START_FAILURES = ("RunContainerError", "PostStartHookError")
 # The kubelet forgets its back-off once a container has run this long.
-_STABLE_SECONDS = 600
-_SHORT_RUN_SECONDS = 30
+LONGEST_LOOP_SECONDS = 600
+# A single crash after a longer run than this is not taken for the start of a loop.
+LONGEST_FIRST_RUN_SECONDS = 120
+_MARGIN_SECONDS = 15
 
 
 def has_pods(resource: Resource) -> bool:
     """True for a Pod, and for the built-in kinds that keep pods running. Jobs are not among them."""
     return group_kind(resource) in _KINDS_WITH_PODS
+
+
+def phase_of(pod: Resource) -> str:
+    return text_at(pod, "status", "phase")
+
+
+def is_ready(pod: Resource) -> bool:
+    return is_true(find_condition(pod, "Ready"))
+
+
+def is_active(pod: Resource) -> bool:
+    return phase_of(pod) not in ("Succeeded", "Failed") and not is_terminating(pod)
+
+
+def clearly_longer_than(seconds: float) -> float:
+    """How long a run must last to show that it will not end as one of this length did."""
+    return 1.5 * seconds + _MARGIN_SECONDS
+
+
+def work_is_over(pod: Resource) -> bool:
+    """Whether only sidecars are left. The kubelet then kills them, so their exit codes mean nothing."""
+    policy = text_at(pod, "spec", "restartPolicy")
+    if policy not in ("Never", "OnFailure"):
+        return False
+    codes = [int_at(each, "state", "terminated", "exitCode") for each in maps_at(pod, "status", "containerStatuses")]
+    return bool(codes) and all(code == 0 or (code is not None and policy == "Never") for code in codes)
 
 
 class State(Enum):
@@ -41,18 +71,30 @@ class State(Enum):
 class Container:
     """One container's spec and status, and what they come to."""
 
+    pod: Resource
     spec: Resource
     status: Resource
     is_init: bool
-    state: State
 
     @property
     def name(self) -> str:
         return text_at(self.status, "name")
 
     @property
+    def is_sidecar(self) -> bool:
+        return self.is_init and self.spec.get("restartPolicy") == "Always"
+
+    @property
     def restarts(self) -> int:
         return int_at(self.status, "restartCount") or 0
+
+    @property
+    def is_running(self) -> bool:
+        return isinstance(dig(self.status, "state", "running"), dict)
+
+    @property
+    def started_at(self) -> str:
+        return text_at(self.status, "state", "running", "startedAt")
 
     @property
     def waiting_reason(self) -> str:
@@ -64,66 +106,91 @@ class Container:
 
     @property
     def last_exit(self) -> Resource:
+        """May be empty even after a restart, when the kubelet has removed the dead container."""
         return map_at(self.status, "state", "terminated") or map_at(self.status, "lastState", "terminated")
+
+    @property
+    def crash_reason(self) -> str:
+        return "OOMKilled" if self.last_exit.get("reason") == "OOMKilled" else "CrashLoop"
+
+    @property
+    def state(self) -> State:
+        """What it is doing at this instant. `state_at` also knows that it may be between two crashes."""
+        runs_once = self.is_init and not self.is_sidecar
+        if self.is_running:
+            if runs_once:
+                return State.INITIALIZING
+            return State.FINE if self.status.get("ready") is True else State.NOT_READY
+        if ended := map_at(self.status, "state", "terminated"):
+            return self._state_after_exit(int_at(ended, "exitCode") == 0, runs_once)
+        reason = self.waiting_reason
+        if reason in _PULL_FAILURES:
+            return State.CANNOT_PULL
+        if reason in ("", "ContainerCreating", "PodInitializing"):
+            restarting = reason != "PodInitializing" and self.last_exit and self.short_run is not None
+            return State.CRASHING if restarting else State.NOT_STARTED
+        if reason == "CrashLoopBackOff" or (reason in _START_FAILURES and (self.last_exit or self.restarts)):
+            return State.CRASHING
+        return State.CANNOT_CREATE
+
+    def state_at(self, now: datetime) -> State:
+        """A restarted container counts as crashing until its run has clearly outlasted the last one."""
+        if not self.is_running or (last_run := self.short_run) is None:
+            return self.state
+        ready, this_run = self.status.get("ready") is True, self.seconds_running(now)
+        if this_run is None:
+            return self.state if ready else State.CRASHING
+        needed = clearly_longer_than(last_run) + (0 if ready else _MARGIN_SECONDS)
+        return State.CRASHING if this_run < needed else self.state
+
+    @property
+    def short_run(self) -> float | None:
+        """How many seconds the last run took; None if there was none, or it was too long to be part of a loop."""
+        ended = self.last_exit
+        crashes = self.restarts + bool(map_at(self.status, "state", "terminated"))
+        if not crashes:
+            return None
+        if ended:
+            finished = parse_time(ended.get("finishedAt"))
+            # A run that could not start is dated 1970.
+            timed = ended.get("reason") != "StartError"
+            seconds = (seconds_since(ended.get("startedAt"), finished) if finished and timed else None) or 0.0
+        else:
+            # The average time from one start to the next is all that is left to go by.
+            started = parse_time(self.started_at)
+            span = seconds_since(dig(self.pod, "status", "startTime"), started) if started else None
+            if span is None:
+                return None
+            seconds = span / crashes
+        longest = LONGEST_LOOP_SECONDS if crashes > 1 else LONGEST_FIRST_RUN_SECONDS
+        return max(seconds, 0.0) if seconds <= longest else None
+
+    def seconds_running(self, now: datetime) -> float | None:
+        """By the node's timestamp. If the pod started before it was created, the node's clock is that far behind."""
+        seconds = seconds_since(self.started_at, now)
+        created = parse_time(dig(self.pod, "metadata", "creationTimestamp"))
+        if seconds is None or created is None:
+            return seconds
+        return seconds - max(seconds_since(dig(self.pod, "status", "startTime"), created) or 0.0, 0.0)
 
     def __str__(self) -> str:
         return f'{"init container" if self.is_init else "container"} "{self.name}"'
 
+    def _state_after_exit(self, succeeded: bool, runs_once: bool) -> State:
+        pod_ended = phase_of(self.pod) in ("Failed", "Succeeded")
+        if self.is_sidecar and (pod_ended or work_is_over(self.pod)):
+            return State.FINE
+        policy = text_at(self.spec, "restartPolicy") or text_at(self.pod, "spec", "restartPolicy")
+        if policy == "Never" or pod_ended:
+            return State.FINE if succeeded else State.FAILED
+        return State.FINE if succeeded and (runs_once or policy == "OnFailure") else State.CRASHING
 
-def containers_of(pod: Resource, now: datetime) -> list[Container]:
+
+def containers_of(pod: Resource) -> list[Container]:
+    """Those that have a status, init containers first."""
     containers = []
     for specs, statuses in (("initContainers", "initContainerStatuses"), ("containers", "containerStatuses")):
         by_name = {text_at(spec, "name"): spec for spec in maps_at(pod, "spec", specs)}
         for status in maps_at(pod, "status", statuses):
-            spec, is_init = by_name.get(text_at(status, "name"), {}), specs == "initContainers"
-            containers.append(Container(spec, status, is_init, _state(pod, spec, status, is_init, now)))
+            containers.append(Container(pod, by_name.get(text_at(status, "name"), {}), status, specs != "containers"))
     return containers
-
-
-def _state(pod: Resource, spec: Resource, status: Resource, is_init: bool, now: datetime) -> State:
-    policy = text_at(spec, "restartPolicy") or text_at(pod, "spec", "restartPolicy") or "Always"
-    runs_once = is_init and spec.get("restartPolicy") != "Always"
-    if ended := map_at(status, "state", "terminated"):
-        succeeded = int_at(ended, "exitCode") == 0
-        if policy == "Never" or dig(pod, "status", "phase") in ("Failed", "Succeeded"):
-            # A sidecar is killed when the pod's work is over: its exit code tells nothing.
-            return State.FINE if succeeded or (is_init and not runs_once) else State.FAILED
-        return State.FINE if succeeded and (runs_once or policy == "OnFailure") else State.CRASHING
-    if isinstance(dig(status, "state", "running"), dict):
-        if _between_crashes(status, now):
-            return State.CRASHING
-        if runs_once:
-            return State.INITIALIZING
-        return State.FINE if status.get("ready") is True else State.NOT_READY
-    reason = text_at(status, "state", "waiting", "reason")
-    if reason in _PULL_FAILURES:
-        return State.CANNOT_PULL
-    if reason in _NOT_STARTED:
-        restarting = reason == "ContainerCreating" and _last_run_in_loop(status) is not None
-        return State.CRASHING if restarting else State.NOT_STARTED
-    # A command that cannot be run alternates between RunContainerError and CrashLoopBackOff.
-    if reason == "CrashLoopBackOff" or (reason == "RunContainerError" and map_at(status, "lastState", "terminated")):
-        return State.CRASHING
-    return State.CANNOT_CREATE
-
-
-def _between_crashes(status: Resource, now: datetime) -> bool:
-    """A restarted container is still in its loop until it has clearly outlived its last run."""
-    last_run = _last_run_in_loop(status)
-    if last_run is None:
-        return False
-    this_run = seconds_since(dig(status, "state", "running", "startedAt"), now)
-    if this_run is None:
-        return status.get("ready") is not True
-    return this_run < 1.5 * last_run + _SHORT_RUN_SECONDS
-
-
-def _last_run_in_loop(status: Resource) -> float | None:
-    """How many seconds the previous run lasted; None if there was none, or it was too long to be part of a loop."""
-    last, restarts = map_at(status, "lastState", "terminated"), int_at(status, "restartCount") or 0
-    if not last or not restarts:
-        return None
-    ended = parse_time(last.get("finishedAt"))
-    # A run that could not start is dated 1970.
-    seconds = seconds_since(last.get("startedAt"), ended) if ended and last.get("reason") != "StartError" else None
-    return None if (seconds or 0) > (_STABLE_SECONDS if restarts > 1 else _SHORT_RUN_SECONDS) else seconds or 0

@@ -5,6 +5,7 @@ from typing import Any
 from healthkit import Context, Status, Verdict
 from healthkit.model.annotations import is_hook
 from healthkit.model.conditions import find_condition, is_false, is_true
+from healthkit.model.pods import work_is_over
 from healthkit.model.resource import Resource, annotation, containers_in, dig, int_at, map_at, maps_at, text_at
 
 from .wording import counted, from_condition, quoting
@@ -24,7 +25,9 @@ def pod(resource: Resource, context: Context) -> Verdict:
         message = quoting("its node has stopped reporting", map_at(resource, "status"))
         return Verdict(Status.UNKNOWN, message, reason="NodeLost")
 
-    containers = maps_at(resource, "status", "initContainerStatuses") + maps_at(resource, "status", "containerStatuses")
+    containers = maps_at(resource, "status", "containerStatuses")
+    if not work_is_over(resource):
+        containers = maps_at(resource, "status", "initContainerStatuses") + containers
     runs_once = _runs_to_completion(resource)
     for container in containers:
         if container.get("ready") is not True and (

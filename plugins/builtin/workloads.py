@@ -2,7 +2,7 @@
 
 from healthkit import Context, Status, Verdict
 from healthkit.model.conditions import find_condition, is_true
-from healthkit.model.resource import Resource, dig, int_at, text_at
+from healthkit.model.resource import Resource, dig, int_at, map_at, text_at
 
 from .wording import counted, from_condition
 
@@ -87,6 +87,11 @@ def daemon_set(resource: Resource, context: Context) -> Verdict:
     wanted = count(resource, "desiredNumberScheduled")
     updated = count(resource, "updatedNumberScheduled")
     available = count(resource, "numberAvailable")
+    # A node that is not ready gets a NoSchedule taint. Its pod is then counted as misscheduled instead of as wanted.
+    stranded = count(resource, "numberMisscheduled")
+    if wanted == 0 and stranded:
+        why = "that are tainted, not ready or no longer selected"
+        return _unavailable(f"no node can take it; it has {counted(stranded, 'pod')} on nodes {why}")
     if wanted == 0:
         return Verdict(Status.HEALTHY, "no node matches it, so it runs no pods", reason="NoMatchingNodes")
     # OnDelete excuses pods of an old revision, but not pods that are down.
@@ -117,7 +122,11 @@ def replica_set(resource: Resource, context: Context) -> Verdict:
 
 def is_observed(resource: Resource) -> bool:
     """Until then every count is the API's default of zero, which would read as "0 of 0 ready"."""
-    return (int_at(resource, "status", "observedGeneration") or 0) > 0
+    observed = int_at(resource, "status", "observedGeneration")
+    if observed is None and int_at(resource, "metadata", "generation") is None:
+        # An export without either generation. Anything but zeros in its status was written by a controller.
+        return any(map_at(resource, "status").values())
+    return (observed or 0) > 0
 
 
 def _wanted_replicas(resource: Resource) -> int:

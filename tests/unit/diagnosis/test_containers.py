@@ -46,7 +46,7 @@ def test_a_crash_loop_is_reported_at_every_point_of_its_cycle(state, status):
 
 @pytest.mark.parametrize(
     ("since", "restarts", "lasted"),
-    [(60, 4, 2), (5, 9, 86400), (5, 1, 100)],
+    [(60, 4, 2), (5, 9, 86400), (5, 1, 200)],
     ids=["outlived its last run", "after a day", "one crash"],
 )
 def test_a_container_that_starts_slowly_after_a_crash_is_not_in_a_loop(since, restarts, lasted):

@@ -24,10 +24,10 @@ def test_a_pod_that_no_scheduler_has_seen_is_suspect_only_after_a_while():
     assert found(unscheduled(90, nodeName="one")) == ["Pod/web NotStarted?"]
 
 
-def test_an_eviction_comes_before_the_exit_code_that_it_explains():
+def test_an_eviction_stands_for_the_exit_code_that_it_explains():
     evicted = pod(exited(137), phase="Failed")
     evicted["status"] |= {"reason": "Evicted", "message": "The node was low on resource: memory."}
-    assert found(evicted) == ["Pod/web-0 PodStopped", "Pod/web-0 ContainerFailed"]
+    assert found(evicted) == ["Pod/web-0 PodStopped"]
 
 
 def test_an_init_container_that_is_still_running_is_named():

@@ -37,3 +37,12 @@ tests:
   - name: in its former group
     input: {apiVersion: extensions/v1beta1, kind: DaemonSet}
     healthStatus: {status: Progressing, reason: NotObserved, message: waiting for its controller to observe it}
+  - name: its only node has gone
+    healthStatus:
+      status: Progressing
+      reason: PodsUnavailable
+      message: no node can take it; it has 1 pod on nodes that are tainted, not ready or no longer selected
+    input:
+      apiVersion: apps/v1
+      kind: DaemonSet
+      status: {observedGeneration: 1, desiredNumberScheduled: 0, numberMisscheduled: 1}

@@ -109,3 +109,17 @@ tests:
   - name: in its former group
     input: {apiVersion: extensions/v1beta1, kind: Deployment}
     healthStatus: {status: Progressing, reason: NotObserved, message: waiting for its controller to observe it}
+  - name: exported with neither generation
+    healthStatus: {status: Healthy, reason: Available, message: 3 of 3 replicas available}
+    input:
+      apiVersion: apps/v1
+      kind: Deployment
+      spec: {replicas: 3}
+      status: {replicas: 3, updatedReplicas: 3, availableReplicas: 3}
+  - name: counts, and a generation that no controller has observed
+    healthStatus: {status: Progressing, reason: NotObserved, message: waiting for its controller to observe it}
+    input:
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {generation: 1}
+      status: {replicas: 1, updatedReplicas: 1, availableReplicas: 1}

@@ -1,0 +1,219 @@
+"""Times each run of a workload's containers, and says how long a Healthy workload must still be held."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from healthkit.gate.observation import Observation
+from healthkit.model.cause import Cause
+from healthkit.model.identity import ObjectRef
+from healthkit.model.pods import (
+    LONGEST_FIRST_RUN_SECONDS,
+    Container,
+    State,
+    clearly_longer_than,
+    containers_of,
+    has_pods,
+    is_active,
+    is_ready,
+)
+from healthkit.model.resource import Resource, containers_in, dig, int_at, maps_at, text_at, uid_of
+from healthkit.model.times import format_duration
+
+STABILIZING = "Stabilizing"
+# Timestamps are cut to whole seconds, and the kubelet looks at its containers once a second.
+_TIMESTAMP_SLACK_SECONDS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """Why a Healthy workload does not pass yet. `until` is None when only news of its pods can end the hold."""
+
+    reason: str
+    message: str
+    until: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One container as last seen. Times are on the gate's clock.
+
+    `since` is when its present run began, or None if it is not running. If that run was not there at our first look,
+    `reported_at` is when we saw it, and `delay` how long after its start that was. `short_run` is the length of its
+    last run, if that was short enough to be part of a loop. `crashing_since` is when it was first seen to have crashed,
+    and `last_restart` when it was last restarted without being seen down.
+    """
+
+    container: Container
+    since: float | None = None
+    reported_at: float | None = None
+    delay: float = 0.0
+    short_run: float | None = None
+    down: bool = False
+    crashing_since: float | None = None
+    last_restart: float | None = None
+
+    @property
+    def recovers_at(self) -> float | None:
+        """When a restarted container will have run long enough."""
+        if self.since is None or not self.container.restarts:
+            return None
+        return self.since + clearly_longer_than(self.short_run or 0)
+
+    def is_crashing(self, now: float) -> bool:
+        """From a crash until it is ready and has clearly outlasted the run that crashed."""
+        if self.crashing_since is None:
+            return False
+        end = self.recovers_at
+        return end is None or now < end or self.container.status.get("ready") is not True
+
+    def as_cause(self) -> Cause:
+        """For a caller that passes pods but no causes."""
+        code = int_at(self.container.last_exit, "exitCode")
+        message = f"{self.container} exited" + ("" if code is None else f" with code {code}")
+        return Cause(ObjectRef.of(self.container.pod), self.container.crash_reason, message)
+
+
+@dataclass(frozen=True, slots=True)
+class _PodRuns:
+    version: str
+    ready: bool
+    runs: Mapping[str, Run]
+
+
+@dataclass(frozen=True, slots=True)
+class Runs:
+    """What the gate remembers of one workload's pods. `lost_run` is how long the last pod to go had been running."""
+
+    looked: bool = False
+    lost_run: float | None = None
+    _pods: Mapping[tuple[str, str], _PodRuns] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Run]:
+        return (run for pod in self._pods.values() for run in pod.runs.values())
+
+    @property
+    def ready(self) -> int:
+        return sum(pod.ready for pod in self._pods.values())
+
+    def updated(self, seen: Observation, now: float, time_of_day: datetime | None) -> "Runs":
+        if not isinstance(seen.pods, tuple) or not has_pods(seen.resource):
+            return self
+        pods, applied_at = {}, _time_of_apply(seen)
+        for pod in filter(is_active, seen.pods):
+            key, version = (text_at(pod, "metadata", "name"), uid_of(pod)), text_at(pod, "metadata", "resourceVersion")
+            before = self._pods.get(key)
+            if before and version and before.version == version:
+                pods[key] = before
+                continue
+            saw_it_begin = before is not None or "" < applied_at <= text_at(pod, "metadata", "creationTimestamp")
+            runs = {}
+            for each in containers_of(pod):
+                run = _next_run(each, before.runs.get(each.name) if before else None, now)
+                runs[each.name] = _timed(run, now, time_of_day, saw_it_begin=saw_it_begin, is_news=self.looked)
+            pods[key] = _PodRuns(version, is_ready(pod), runs)
+        gone = [run.since for key, pod in self._pods.items() if key not in pods for run in pod.runs.values()]
+        lost_run = max((now - since for since in gone if since is not None), default=self.lost_run)
+        return Runs(True, lost_run, pods)
+
+    def hold(self, seen: Observation, now: float, stable: float, *, pods_were_stopped: bool) -> Hold | None:
+        """Of all that holds a Healthy workload, what ends last."""
+        for run in self:
+            if run.down:
+                return Hold(run.container.crash_reason, f"{run.container} has crashed", None)
+        # Pods and their owner come from separate watches, so either may be ahead.
+        if self.ready < (claimed := ready_in_status(seen.resource)):
+            return Hold("AwaitingPods", f"only {self.ready} of its {claimed} current pods are seen to be ready", None)
+        lost_run = self.lost_run if pods_were_stopped else None
+        holds = [hold for run in self for hold in _holds_on(run, stable, lost_run) if (hold.until or 0) > now]
+        return max(holds, key=lambda hold: hold.until or 0, default=None)
+
+
+def ready_in_status(resource: Resource) -> int:
+    """How many pods of the current template are ready at the least, by the owner's own counts."""
+    if resource.get("kind") == "Pod":
+        return int(is_active(resource) and is_ready(resource))
+    fields = ("readyReplicas", "replicas", "updatedReplicas")
+    if resource.get("kind") == "DaemonSet":
+        fields = ("numberReady", "currentNumberScheduled", "updatedNumberScheduled")
+    ready, total, updated = (int_at(resource, "status", each) or 0 for each in fields)
+    if resource.get("kind") in ("ReplicaSet", "ReplicationController"):
+        return ready
+    return max(ready - max(total - updated, 0), 0)
+
+
+def lacks_a_probe(workload: Resource) -> bool:
+    """Whether it is meant to run a container that has no readiness probe."""
+    if not has_pods(workload) or 0 in (
+        dig(workload, "spec", "replicas"),
+        dig(workload, "status", "desiredNumberScheduled"),
+    ):
+        return False
+    spec = dig(workload, "spec") if workload["kind"] == "Pod" else dig(workload, "spec", "template", "spec")
+    run_once = [each for each in maps_at(spec, "initContainers") if each.get("restartPolicy") != "Always"]
+    return is_active(workload) and any(
+        not each.get("readinessProbe") for each in containers_in(spec) if each not in run_once
+    )
+
+
+def _next_run(container: Container, before: Run | None, now: float) -> Run:
+    """Carries over what is known of its crashes. A run that is new to us is left for `_timed`."""
+    short_run = container.short_run
+    if before and container.restarts and not container.last_exit and before.short_run is not None:
+        short_run = before.short_run
+    run = Run(container, short_run=short_run)
+    if before and before.is_crashing(now):
+        run = replace(run, crashing_since=before.crashing_since, last_restart=before.last_restart)
+    if container.state is State.CRASHING:
+        return replace(run, down=True, crashing_since=now if run.crashing_since is None else run.crashing_since)
+    if not container.is_running:
+        # An init container that has succeeded at last is done with crashing.
+        return Run(container) if container.state is State.FINE else run
+    if before is None or before.since is None:
+        return run
+    if _identity(before.container) != _identity(container):
+        return replace(run, last_restart=now)
+    return replace(run, since=before.since, reported_at=before.reported_at, delay=before.delay)
+
+
+def _timed(run: Run, now: float, time_of_day: datetime | None, *, saw_it_begin: bool, is_news: bool) -> Run:
+    """Dates a run at first sight. Our own clock is used if we saw it begin, since the node's may be off."""
+    if run.since is not None or not run.container.is_running:
+        return run
+    age = max((run.container.seconds_running(time_of_day) if time_of_day else None) or 0.0, 0.0)
+    run = replace(run, since=now if saw_it_begin else now - max(age - _TIMESTAMP_SLACK_SECONDS, 0))
+    if saw_it_begin or is_news:
+        run = replace(run, reported_at=now, delay=age)
+    if run.crashing_since is None and run.short_run is not None and now < (run.recovers_at or now):
+        run = replace(run, crashing_since=now)
+    return run
+
+
+def _identity(container: Container) -> tuple[int, str]:
+    return container.restarts, container.started_at
+
+
+def _holds_on(run: Run, stable: float, lost_run: float | None) -> Iterator[Hold]:
+    if run.since is None:
+        return
+
+    def hold(start: float, seconds: float, why: str) -> Hold:
+        message = f"waiting until {run.container} has run for {format_duration(seconds)}, since {why}"
+        return Hold(STABILIZING, message, start + seconds)
+
+    if stable and not run.container.spec.get("readinessProbe"):
+        # A node that was slow to report the start will be as slow to report a crash.
+        start = run.since if run.reported_at is None else run.reported_at + min(run.delay, stable / 2)
+        yield hold(start, stable, "it has no readiness probe")
+    if run.container.restarts:
+        yield hold(run.since, clearly_longer_than(run.short_run or 0), "it was restarted")
+    if lost_run is not None and lost_run <= LONGEST_FIRST_RUN_SECONDS:
+        yield hold(run.since, clearly_longer_than(lost_run), "the pod before it was stopped")
+
+
+def _time_of_apply(seen: Observation) -> str:
+    """By the API server's clock, which also dates the pods. Empty if we have changed nothing."""
+    if seen.applied is None or not seen.changed:
+        return ""
+    writes = [text_at(entry, "time") for entry in maps_at(seen.applied, "metadata", "managedFields")]
+    return max(writes, default=text_at(seen.applied, "metadata", "creationTimestamp"))
