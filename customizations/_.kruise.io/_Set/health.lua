@@ -1,7 +1,8 @@
--- Reads the replica counts of OpenKruise's CloneSet, Advanced StatefulSet, Advanced DaemonSet and GameServerSet.
+-- Reads the replica counts of OpenKruise's CloneSet, Advanced StatefulSet, Advanced DaemonSet, SidecarSet and
+-- GameServerSet.
 
 local spec, status = obj.spec or {}, obj.status or {}
-if not ({ CloneSet = true, DaemonSet = true, GameServerSet = true, StatefulSet = true })[obj.kind] then
+if not ({ CloneSet = true, DaemonSet = true, GameServerSet = true, SidecarSet = true, StatefulSet = true })[obj.kind] then
   return { status = "Healthy", defer = true }
 end
 if (status.observedGeneration or 0) == 0 then
@@ -12,6 +13,9 @@ local wanted, total, updated, available
 if obj.kind == "DaemonSet" then
   wanted = status.desiredNumberScheduled or 0
   total, updated, available = wanted, status.updatedNumberScheduled or 0, status.numberAvailable or 0
+elseif obj.kind == "SidecarSet" then
+  wanted = status.matchedPods or 0
+  total, updated, available = wanted, status.updatedPods or 0, status.readyPods or 0
 else
   wanted, total = spec.replicas or 1, status.replicas or 0
   updated = status.updatedReplicas or status.updatedReadyReplicas or 0
@@ -21,7 +25,9 @@ local counts = updated .. " of " .. wanted .. " pods updated, " .. available .. 
 
 local strategy = spec.updateStrategy or {}
 local rolling = strategy.rollingUpdate or strategy
-local rolledOut = strategy.type == "OnDelete" or (updated >= wanted and updated >= total)
+-- A SidecarSet with a selector in its strategy updates only the pods that it selects.
+local leavesOldPods = strategy.type == "OnDelete" or strategy.type == "NotUpdate" or strategy.selector ~= nil
+local rolledOut = leavesOldPods or (updated >= wanted and updated >= total)
 local done = rolledOut and available >= wanted
 if rolling.paused then
   return { status = "Suspended", reason = "Paused", message = "its update is paused; " .. counts, blocking = not done }

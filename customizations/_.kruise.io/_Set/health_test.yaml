@@ -25,5 +25,9 @@ tests:
     healthStatus: {status: Healthy, reason: Available, message: "0 of 0 pods updated, 0 available"}
   - input: {apiVersion: game.kruise.io/v1alpha1, kind: GameServerSet, spec: {updateStrategy: {rollingUpdate: {paused: true}}}, status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1}}
     healthStatus: {status: Suspended, reason: Paused, blocking: false, message: "its update is paused; 1 of 1 pods updated, 1 available"}
-  - input: {apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet}
+  - input: {apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet, status: {observedGeneration: 1, matchedPods: 2, updatedPods: 2, readyPods: 1}}
+    healthStatus: {status: Progressing, reason: PodsUnavailable, message: "2 of 2 pods updated, 1 available"}
+  - input: {apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet, spec: {updateStrategy: {type: NotUpdate}}, status: {observedGeneration: 1, matchedPods: 2, updatedPods: 0, readyPods: 2}}
+    healthStatus: {status: Healthy, reason: Available, message: "0 of 2 pods updated, 2 available"}
+  - input: {apiVersion: apps.kruise.io/v1alpha1, kind: OtherSet}
     healthStatus: {status: Healthy, reason: NoStatus}

@@ -1,35 +1,58 @@
 """What the conditions of an unfamiliar kind say."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from healthkit.checks.generic.evidence import Evidence, Weight
-from healthkit.checks.generic.words import Tone, as_reason, mentions_failure, tone_of, tone_of_type
+from healthkit.checks.generic.columns import Column, Form, Rank
+from healthkit.checks.generic.evidence import Evidence, Subject, Weight
+from healthkit.checks.generic.words import SUMMARY_TYPES, Tone, as_reason, mentions_failure, tone_of, tone_of_type
 from healthkit.model.conditions import Condition, is_false, is_true
 from healthkit.model.resource import int_at, maps_at, text_at
 from healthkit.model.verdict import Status, Verdict
 
-# Types that describe the whole object. The others describe a part or a feature, which may be off by design.
-_SUMMARIES = frozenset({"ready", "available", "healthy", "succeeded", "complete", "completed"})
 # These say whether the latest spec took effect, while Ready may still describe what ran before.
 _SPEC_APPLIED = frozenset({"synced", "reconciled", "accepted", "valid", "installed", "programmed"})
 _PER_PARENT = ("parents", "ancestors", "ingress")
 
 
-def condition_evidence(status: dict[str, Any], generation: int | None, *, one_off: bool) -> Iterator[Evidence]:
-    for conditions in _condition_lists(status, generation):
-        current = _current(conditions)
-        summarised = any(condition["type"].lower() in _SUMMARIES for condition in current)
+def condition_evidence(subject: Subject, lists: list[list[Condition]], columns: Sequence[Column]) -> Iterator[Evidence]:
+    """A condition that the CRD shows in a column counts like Ready, and is read first."""
+    generation = int_at(subject.resource, "metadata", "generation")
+    # Running is false again once work has ended.
+    shown = {each.condition for each in columns if not subject.one_off or tone_of_type(each.condition) is Tone.GOOD}
+    summary_is_shown = any(each.condition and each.rank <= Rank.PART_READY for each in columns)
+    for conditions in lists:
+        current = sorted(_current(conditions, shown), key=lambda condition: condition["type"] not in shown)
+        summarised = summary_is_shown or any(condition["type"].lower() in SUMMARY_TYPES for condition in current)
         for condition in current:
-            yield _read(condition, generation, one_off=one_off, summarised=summarised)
+            if condition["type"] in shown:
+                yield Evidence(Weight.SUMMARY, _positive(condition))
+            else:
+                yield _read(condition, generation, one_off=subject.one_off, summarised=summarised)
 
 
-def _condition_lists(status: dict[str, Any], generation: int | None) -> list[list[Condition]]:
-    conditions = status.get("conditions")
-    if conditions and isinstance(conditions, dict):
-        return [[{"type": name, **each} for name, each in conditions.items() if isinstance(each, dict)]]
-    if conditions:
-        return [maps_at(status, "conditions")]
+def lists_in_columns(subject: Subject, columns: Sequence[Column]) -> list[list[Condition]]:
+    """The lists of conditions that the columns point into."""
+    lists = []
+    for column in {each.path: each for each in columns if each.form not in (Form.FIELD, Form.COUNT)}.values():
+        for conditions in filter(None, map(_as_list, column.find(subject.resource))):
+            *earlier, last = conditions
+            if column.form is Form.HISTORY and is_true(last):
+                # Earlier phases, such as Creating, stay true.
+                earlier = [each for each in earlier if text_at(each, "type").lower() in SUMMARY_TYPES]
+            lists.append([*earlier, last])
+    return lists
+
+
+def _as_list(conditions: object) -> list[Condition]:
+    if isinstance(conditions, dict):
+        return [{"type": name, **each} for name, each in conditions.items() if isinstance(each, dict)]
+    return maps_at(conditions)
+
+
+def condition_lists(subject: Subject) -> list[list[Condition]]:
+    status, generation = subject.status, int_at(subject.resource, "metadata", "generation")
+    if conditions := status.get("conditions"):
+        return [_as_list(conditions)]
     # Routes and policies report once for each parent, and a parent that they have left keeps its old entry.
     entries = [maps_at(entry, "conditions") for key in _PER_PARENT for entry in maps_at(status, key)]
     if current := [entry for entry in entries if not all(_predates(each, generation) for each in entry)]:
@@ -37,14 +60,14 @@ def _condition_lists(status: dict[str, Any], generation: int | None) -> list[lis
     return [[{"type": "Accepted", "message": f"not reported for generation {generation}"}]] if any(entries) else []
 
 
-def _current(conditions: list[Condition]) -> list[Condition]:
+def _current(conditions: list[Condition], shown: set[str]) -> list[Condition]:
     """The last of each type, without those that the controller stopped writing generations ago."""
     latest = {text_at(condition, "type"): condition for condition in conditions}
     newest = max((int_at(condition, "observedGeneration") or 0 for condition in latest.values()), default=0)
     return [
         condition
         for name, condition in latest.items()
-        if name and (name.lower() in _SUMMARIES or not _predates(condition, newest))
+        if name and (name in shown or name.lower() in SUMMARY_TYPES or not _predates(condition, newest))
     ]
 
 
@@ -57,10 +80,10 @@ def _read(condition: Condition, generation: int | None, *, one_off: bool, summar
     if name == "Stalled" and is_true(condition):
         terminal = not _predates(condition, generation)
         return Evidence(Weight.DECISIVE, _verdict(Status.DEGRADED, condition, terminal=terminal))
-    if name.lower() in _SUMMARIES:
+    if name.lower() in SUMMARY_TYPES:
         return Evidence(Weight.SUMMARY, _positive(condition))
     tone = tone_of_type(name)
-    if name == "Running" and is_true(condition) and (one_off or tone_of(text_at(condition, "reason")) is Tone.BUSY):
+    if name == "Running" and is_true(condition) and (one_off or _says_busy(condition)):
         return Evidence(Weight.DETAIL, _verdict(Status.PROGRESSING, condition))
     if tone is Tone.GOOD or (tone is Tone.RUNNING and not one_off):
         # With no Ready to sum them up, every part has to be well, whatever the phase says.
@@ -69,6 +92,10 @@ def _read(condition: Condition, generation: int | None, *, one_off: bool, summar
     if tone in (Tone.STEP, Tone.RUNNING, Tone.UNRECOGNISED):
         return _unfamiliar(condition, tone)
     return _negative(condition, tone)
+
+
+def _says_busy(condition: Condition) -> bool:
+    return tone_of(text_at(condition, "reason") or text_at(condition, "message")) is Tone.BUSY
 
 
 def _positive(condition: Condition) -> Verdict:

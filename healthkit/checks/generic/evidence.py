@@ -1,12 +1,24 @@
 """Weighs the things that a status says, by how much of the object each one describes."""
 
+from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
 
 # A pause explains why something is not ready, so here it outranks Progressing.
 _PRECEDENCE = (Status.DEGRADED, Status.SUSPENDED, Status.UNKNOWN, Status.PROGRESSING, Status.HEALTHY)
+
+
+class Subject(NamedTuple):
+    """The object being judged. `one_off` marks work that ends, and `values_of` gives the enum of a status field."""
+
+    resource: Resource
+    kind: str
+    status: dict[str, Any]
+    one_off: bool
+    values_of: Callable[..., tuple[str, ...]]
 
 
 class Weight(IntEnum):

@@ -1,18 +1,33 @@
-"""What the phase, flags, errors and counts in the status of an unfamiliar kind say."""
+"""What the phase, flags, errors and container states in the status of an unfamiliar kind say."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from healthkit.checks.generic.evidence import Evidence, Weight
-from healthkit.checks.generic.words import Tone, as_reason, tone_of
-from healthkit.model.resource import Resource, int_at, text_at
+from healthkit.checks.generic.counts import count_evidence, fraction_evidence
+from healthkit.checks.generic.evidence import Evidence, Subject, Weight
+from healthkit.checks.generic.words import (
+    Tone,
+    as_reason,
+    is_about_another_time,
+    is_lifecycle,
+    is_ready_flag,
+    only_informs,
+    tone_among,
+    tone_of,
+    words_of,
+)
+from healthkit.model.resource import dig, int_at, map_at, text_at
 from healthkit.model.verdict import Status, Verdict
 
-_STATE_FIELDS = ("phase", "state", "status", "health")
+_STATE_FIELDS = ("phase", "state", "status", "health", "robustness")
 _STATE_SUFFIXES = ("Phase", "State", "Status", "Health")
 _NOT_CURRENT_PREFIXES = ("desired", "target", "requested", "previous", "prev", "next")
-_FLAGS = ("ready", "readyToUse", "healthy", "available", "attached")
-_ERROR_FIELDS = ("error", "errorMessage", "errorMsg", "errMsg", "lastError", "failureMessage", "failureReason")
+_FLAGS = ("ready", "isReady", "readyToUse", "healthy", "available", "attached")
+_BOOLEANS = {"True": True, "true": True, "False": False, "false": False}
+_ERROR_FIELDS = frozenset(
+    {"error", "errors", "errorMessage", "errorMsg", "errMsg", "lastError", "failureMessage", "failureReason"}
+    | {"validationErrors"}
+)
 _LONGEST_STATE = 200
 _STATUSES = {
     Tone.GOOD: Status.HEALTHY,
@@ -24,86 +39,113 @@ _STATUSES = {
 }
 
 
-def field_evidence(resource: Resource, status: dict[str, Any], *, one_off: bool) -> Iterator[Evidence]:
+def field_evidence(subject: Subject) -> Iterator[Evidence]:
+    status = subject.status
     for field, value in status.items():
-        if field in _STATE_FIELDS:
-            yield from _state(field, value, status, Weight.SUMMARY, one_off)
-        elif field in _FLAGS and (isinstance(value, bool) or value in ("True", "true", "False", "false")):
-            yield _flag(field, value in (True, "True", "true"), status)
-        elif field in _ERROR_FIELDS:
-            if words := value.strip() if isinstance(value, str) else text_at(value, "message"):
-                # A detail, since controllers often leave the last error in place after they recover.
-                yield Evidence(Weight.DETAIL, Verdict(Status.DEGRADED, words, reason="Error"))
-        elif isinstance(field, str) and field.endswith(_STATE_SUFFIXES) and not field.startswith(_NOT_CURRENT_PREFIXES):
-            yield from _state(field, value, status, Weight.DETAIL, one_off)
-    yield from _replicas(resource, status)
-    if one_off and status.get("startTime") and not status.get("completionTime"):
-        yield Evidence(Weight.HINT, Verdict(Status.PROGRESSING, "started and not completed", reason="Running"))
+        if not isinstance(field, str):
+            continue
+        if field in _ERROR_FIELDS:
+            yield from _error(value)
+        elif _boolean(value) is not None and is_ready_flag(field):
+            yield from read_field(subject, (field,), value, Weight.SUMMARY if field in _FLAGS else Weight.DETAIL)
+        elif field in _STATE_FIELDS:
+            yield from read_field(subject, (field,), value, Weight.SUMMARY)
+        elif (field.endswith(_STATE_SUFFIXES) and not field.startswith(_NOT_CURRENT_PREFIXES)) or (
+            is_lifecycle(subject.values_of(field)) and not is_about_another_time(field)
+        ):
+            if _boolean(value) is None:
+                yield from read_field(subject, (field,), value, Weight.DETAIL)
+        elif isinstance(value, str) and "/" in value and "ready" in words_of(field):
+            yield from filter(None, [fraction_evidence(value, Weight.SUMMARY)])
+    yield from _containers(subject, status)
 
 
-def nested_trouble(holder: dict[str, Any], *, one_off: bool, depth: int = 2) -> Iterator[Evidence]:
+def nested_trouble(subject: Subject, path: tuple[str, ...] = ()) -> Iterator[Evidence]:
     """States further down, such as `lastOperation.state`. They describe a part, so only bad news counts."""
-    for name, part in holder.items():
-        if isinstance(part, dict):
-            for evidence in _state(name, part, holder, Weight.DETAIL, one_off):
-                if evidence.weight is Weight.DETAIL and evidence.verdict.status is not Status.HEALTHY:
-                    yield evidence
-            if depth > 1:
-                yield from nested_trouble(part, one_off=one_off, depth=depth - 1)
+    for name, part in map_at(subject.status, *path).items():
+        if isinstance(part, dict) and isinstance(name, str):
+            states = (each for each in read_field(subject, (*path, name), part, Weight.DETAIL) if each.weight)
+            counts = (each for each in count_evidence(part, {}) if each.weight is Weight.SUMMARY)
+            yield from (each for each in (*states, *counts) if each.verdict.status is not Status.HEALTHY)
+            if not path:
+                yield from nested_trouble(subject, (name,))
 
 
-def _state(field: str, value: object, holder: dict[str, Any], weight: Weight, one_off: bool) -> Iterator[Evidence]:
+def read_field(subject: Subject, path: tuple[str, ...], value: object, weight: Weight) -> Iterator[Evidence]:
+    """Reads a phase, a flag or text such as 2/3. `path` starts inside the status."""
+    field, holder = ".".join(path), map_at(subject.status, *path[:-1])
     if isinstance(value, dict):
-        holder = value
-        value = next(filter(None, (text_at(value, inner) for inner in _STATE_FIELDS)), None)
-    if not isinstance(value, str) or len(value) > _LONGEST_STATE:
-        return
-    if not value:
-        if weight is Weight.SUMMARY:
-            yield Evidence(Weight.HINT, Verdict(Status.PROGRESSING, f"its {field} is not set yet", reason="Pending"))
-        return
-    message = _explained(f"{field} is {value}", holder)
-    tone = tone_of(value)
-    if tone is Tone.RUNNING and one_off:
-        tone = Tone.BUSY
+        inner = next((name for name in _STATE_FIELDS if text_at(value, name)), "")
+        holder, path, value = value, (*path, inner), text_at(value, inner) or None
+    if (flag := _boolean(value)) is not None:
+        if flag:
+            yield Evidence(weight, Verdict(Status.HEALTHY, f"{field} is true", reason="Ready"))
+        else:
+            message = _explained(f"{field} is false", holder)
+            yield Evidence(weight, Verdict(Status.PROGRESSING, message, reason="NotReady"))
+    elif value == "" and weight is Weight.SUMMARY:
+        yield Evidence(Weight.HINT, Verdict(Status.PROGRESSING, f"its {field} is not set yet", reason="Pending"))
+    elif isinstance(value, str) and 0 < len(value) <= _LONGEST_STATE:
+        values = subject.values_of(*path)
+        if not only_informs(values):
+            message = _explained(f"{field} is {value}", holder)
+            yield fraction_evidence(value, weight) or _state(value, _tone(subject, value, values), message, weight)
+
+
+def _boolean(value: object) -> bool | None:
+    return value if isinstance(value, bool) else _BOOLEANS.get(value) if isinstance(value, str) else None
+
+
+def _tone(subject: Subject, value: str, values: tuple[str, ...]) -> Tone:
+    if value.lower() == "detached" and subject.kind.endswith(("Volume", "Disk")):
+        return Tone.GOOD  # no pod uses it
+    tone = tone_among(value, values)
+    return Tone.BUSY if tone is Tone.RUNNING and subject.one_off else tone
+
+
+def _state(value: str, tone: Tone, message: str, weight: Weight) -> Evidence:
     if tone in _STATUSES:
-        yield Evidence(weight, Verdict(_STATUSES[tone], message, reason=as_reason(value, _STATUSES[tone].value)))
-    elif value.lower() == "unknown":
-        yield Evidence(Weight.DETAIL, Verdict(Status.UNKNOWN, message, reason="Unknown"))
-    else:
-        # Progressing rather than Unknown: it may be a slow step, which deserves the whole deadline.
-        verdict = Verdict(Status.PROGRESSING, f"{message}; nothing says that it is ready", reason="Inconclusive")
-        yield Evidence(Weight(weight - 1), verdict)
+        return Evidence(weight, Verdict(_STATUSES[tone], message, reason=as_reason(value, _STATUSES[tone].value)))
+    if value.lower() == "unknown":
+        return Evidence(Weight.DETAIL, Verdict(Status.UNKNOWN, message, reason="Unknown"))
+    # Progressing rather than Unknown: it may be a slow step, which deserves the whole deadline.
+    verdict = Verdict(Status.PROGRESSING, f"{message}; nothing says that it is ready", reason="Inconclusive")
+    return Evidence(Weight(weight - 1), verdict)
 
 
-def _flag(field: str, value: bool, status: dict[str, Any]) -> Evidence:
-    if value:
-        return Evidence(Weight.SUMMARY, Verdict(Status.HEALTHY, f"{field} is true", reason="Ready"))
-    message = _explained(f"{field} is false", status)
-    return Evidence(Weight.SUMMARY, Verdict(Status.PROGRESSING, message, reason="NotReady"))
+def _error(value: object) -> Iterator[Evidence]:
+    first = value[0] if isinstance(value, list) and value else value
+    if words := first.strip() if isinstance(first, str) else text_at(first, "message"):
+        # A detail, since controllers often leave the last error in place after they recover.
+        yield Evidence(Weight.DETAIL, Verdict(Status.DEGRADED, words, reason="Error"))
 
 
-def _replicas(resource: Resource, status: dict[str, Any]) -> Iterator[Evidence]:
-    wanted = int_at(resource, "spec", "replicas")
-    if wanted is None:
-        wanted = int_at(status, "replicas")
-    ready = int_at(status, "readyReplicas")
-    if ready is None:
-        ready = int_at(status, "availableReplicas")
-    # A count of zero is usually left out, so only its neighbours show that the kind has one.
-    if ready is None and ("updatedReplicas" in status or int_at(status, "unavailableReplicas")):
-        ready = 0
-    if wanted is None or ready is None:
-        return
-    updated, total = int_at(status, "updatedReplicas"), max(int_at(status, "replicas") or 0, wanted)
-    message = f"{ready} of {wanted} replicas ready"
-    if ready < wanted:
-        yield Evidence(Weight.SUMMARY, Verdict(Status.PROGRESSING, message, reason="PodsUnavailable"))
-    elif updated is not None and updated < total:
-        message = f"{updated} of {total} replicas updated"
-        yield Evidence(Weight.SUMMARY, Verdict(Status.PROGRESSING, message, reason="RollingOut"))
-    else:
-        yield Evidence(Weight.DETAIL, Verdict(Status.HEALTHY, message, reason="Available"))
+def _containers(subject: Subject, holder: dict[str, Any], depth: int = 2) -> Iterator[Evidence]:
+    """Finds copies of a pod's ContainerState, as in `containerState` or `containerStatuses[].state`."""
+    for field, value in holder.items():
+        if not isinstance(value, dict | list) or field == "conditions" or is_about_another_time(str(field)):
+            continue
+        for part in value if isinstance(value, list) else [value]:
+            if not isinstance(part, dict):
+                continue
+            if field == "state" or "container" in str(field).lower():
+                yield from _container(subject, part, text_at(holder, "name"))
+            if depth:
+                yield from _containers(subject, part, depth - 1)
+
+
+def _container(subject: Subject, state: dict[str, Any], name: str) -> Iterator[Evidence]:
+    who = f"container {name}" if name else "its container"
+    if isinstance(waiting := state.get("waiting"), dict):
+        reason = text_at(waiting, "reason")
+        status = Status.DEGRADED if tone_of(reason) is Tone.FAILED else Status.PROGRESSING
+        message = ": ".join(filter(None, (f"{who} is waiting", reason, text_at(waiting, "message").strip())))
+        yield Evidence(Weight.SUMMARY, Verdict(status, message, reason=as_reason(reason, "ContainerWaiting")))
+    elif code := int_at(state, "terminated", "exitCode"):
+        message = _explained(f"{who} exited with code {code}", state["terminated"])
+        yield Evidence(Weight.DETAIL, Verdict(Status.DEGRADED, message, reason="ContainerFailed"))
+    elif subject.one_off and isinstance(dig(state, "running"), dict):
+        yield Evidence(Weight.DETAIL, Verdict(Status.PROGRESSING, f"{who} is running", reason="Running"))
 
 
 def _explained(summary: str, holder: dict[str, Any]) -> str:

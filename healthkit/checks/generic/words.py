@@ -20,17 +20,17 @@ _VOCABULARY = {
     Tone.GOOD: """
         allowed applied asexpected attached available bound complete completed compliant configured connected
         current done enabled enforced established exists finished green healthy installed insync issued normal ok
-        online operational passed programmed provisioned published ready reconciled resolved satisfied serving
+        online operational passed processed programmed provisioned published ready reconciled resolved satisfied serving
         stable succeed succeeded success successful successfully synced synchronised synchronized up updated
         uptodate verified""",
     Tone.RUNNING: "accepted active admitted approved deployed running valid validated",
-    Tone.STEP: "created initialised initialized launched registered scheduled started submitted",
+    Tone.STEP: "created initialised initialized launched prepared registered scheduled started submitted",
     Tone.BUSY: """
         activating applying attaching awaiting binding bootstrapping building cloning configuring connecting creating
-        deleting deploying draining expanding finalizing importing init initialising initializing inprogress installing
-        issuing migrating modifying new pausing pending preparing processing progressing provisioning queued
-        reconciling recovering resizing restarting restoring resuming retrying rolling scaling starting stopping
-        syncing terminating uninstalling updating upgrading validating wait waiting""",
+        deleting deploying detaching draining expanding finalizing importing init initialising initializing
+        inprogress installing issuing migrating modifying new pausing pending preparing processing progressing
+        provisioning queued reconciling recovering resizing restarting restoring resuming retrying rolling scaling
+        starting stopping syncing terminating uninstalling updating upgrading validating wait waiting""",
     Tone.NOT_READY: """
         delete deleted deletion disconnected inactive incomplete mismatch offline outdated outofdate outofsync stale
         terminated unavailable unbound unready unresolved unschedulable unsynced yellow""",
@@ -50,10 +50,21 @@ _WAITS = frozenset({"awaiting", "pending", "wait", "waiting"})
 _FILLER = frozenset({"condition", "phase", "reason", "state", "status"})
 # "ScaledDown" is no outage, and "SettingUp" is not up.
 _PARTICLES = frozenset({"up", "down"})
-_ONE_OFF_KINDS = frozenset(
-    {"backup", "build", "execution", "experiment", "export", "import", "job", "migration", "restore", "run", "scan"}
-    | {"task", "test", "workflow"}
+_ANOTHER_TIME = frozenset(
+    {"desired", "history", "last", "latest", "next", "prev", "previous", "requested", "retries", "target"}
 )
+_READY_FLAGS = frozenset(
+    {"applied", "attached", "available", "complete", "completed", "healthy", "provisioned", "ready", "readytouse"}
+    | {"reconciled", "succeeded", "success", "synced", "valid"}
+)
+# In an enum, one of these is only a step if one of the ends is listed after it.
+_STEPS = frozenset(
+    {"accepted", "admitted", "applied", "approved", "configured", "deployed", "installed", "provisioned", "validated"}
+)
+_ENDS = frozenset({"active", "complete", "completed", "ready", "running", "succeeded"})
+
+# Condition types that describe the whole object. The others describe a part or a feature, which may be off by design.
+SUMMARY_TYPES = frozenset({"ready", "available", "healthy", "succeeded", "complete", "completed"})
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PHRASE = re.compile(
@@ -102,11 +113,55 @@ def tone_of_type(condition_type: str) -> Tone:
     return tone_of(" ".join(words))
 
 
+@lru_cache(maxsize=2048)
+def tone_among(value: str, values: tuple[str, ...]) -> Tone:
+    """The tone of a phase, given all the values that its CRD allows."""
+    if value not in values:
+        return tone_of(value)
+    word, tone = value.lower(), _tone_in_enum(value)
+    allowed = [each.lower() for each in values]
+    if word in _STEPS and not _ENDS.isdisjoint(allowed[values.index(value) :]):
+        return Tone.BUSY
+    # A pod's phases, with Unknown among them, are copied by servers too.
+    if word == "running" and {"ready", "available", "active", "unknown"}.isdisjoint(allowed):
+        return Tone.RUNNING if {"succeeded", "complete", "completed"}.isdisjoint(allowed) else Tone.BUSY
+    tones = {each: _tone_in_enum(each) for each in values if each.lower() not in ("", "unknown")}
+    if {Tone.GOOD, Tone.RUNNING}.isdisjoint(tones.values()):
+        # One value has to mean success.
+        left = [each for each in tones if tones[each] is Tone.UNRECOGNISED]
+        if [value] == (left or [each for each in tones if tones[each] is Tone.STEP][-1:]):
+            return Tone.GOOD
+    return tone
+
+
+def _tone_in_enum(value: str) -> Tone:
+    tone = tone_of(value)
+    return Tone.BUSY if tone is Tone.UNRECOGNISED and value.lower().endswith("ing") else tone
+
+
 @lru_cache(maxsize=512)
-def runs_to_completion(kind: str) -> bool:
-    """Whether a kind is named like a piece of work that ends, rather than a server or a schedule."""
-    words = words_of(kind)
-    return bool(words) and words[-1] in _ONE_OFF_KINDS and {"cron", "scheduled", "recurring"}.isdisjoint(words)
+def is_lifecycle(values: tuple[str, ...]) -> bool:
+    """Whether an enum has both a good value and one that is not good yet, or failed."""
+    tones = {_tone_in_enum(value) for value in values}
+    return not tones.isdisjoint((Tone.GOOD, Tone.RUNNING)) and not tones.isdisjoint((Tone.BUSY, Tone.FAILED))
+
+
+@lru_cache(maxsize=512)
+def only_informs(values: tuple[str, ...]) -> bool:
+    """Whether no value of an enum says anything about health, as with Primary and Replica."""
+    return bool(values) and "True" not in values and all(_tone_in_enum(each) is Tone.UNRECOGNISED for each in values)
+
+
+@lru_cache(maxsize=2048)
+def is_ready_flag(field: str) -> bool:
+    """Whether a boolean of this name is true once all is well. updateAvailable and upgradeReady are not."""
+    words = [word for word in words_of(field) if word != "is"]
+    return "".join(words) in _READY_FLAGS or (words[-1:] == ["ready"] and words[0] not in ("not", "upgrade", "update"))
+
+
+@lru_cache(maxsize=2048)
+def is_about_another_time(name: str) -> bool:
+    return not _ANOTHER_TIME.isdisjoint(words_of(name))
 
 
 def mentions_failure(message: str) -> bool:

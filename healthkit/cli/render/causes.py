@@ -6,7 +6,7 @@ from healthkit.cli.render.text import BOLD, CYAN, Style, cell_width, plain, plai
 from healthkit.model.cause import Cause
 from healthkit.model.identity import is_built_in
 from healthkit.model.results import ResourceReport
-from healthkit.model.verdict import NO_STATUS
+from healthkit.model.verdict import NO_STATUS, UNREAD_STATUS
 
 # What starts a cause, and what continues beneath it: while more follow, and for the last.
 _BRANCHES = {True: (("├─ ", "│  "), ("└─ ", "   ")), False: (("|- ", "|  "), ("`- ", "   "))}
@@ -26,7 +26,8 @@ def message_of(report: ResourceReport) -> str:
     message = report.verdict.message.strip()
     if not message and report.verdict.reason == NO_STATUS and not is_built_in(report.object.group):
         return "no status to go on (assumed)"
-    return f"{message} (assumed)".lstrip() if report.assumed else message
+    assumed = report.assumed or report.verdict.reason == UNREAD_STATUS
+    return f"{message} (assumed)".lstrip() if assumed else message
 
 
 def cause_lines(causes: Sequence[Cause], style: Style, indent: str = "", namespace: str = "") -> Iterator[str]:

@@ -136,12 +136,103 @@ def test_fields_are_weighed_with_conditions(status, expected):
     assert judge(status).status == expected
 
 
-@pytest.mark.parametrize(
-    "status", [None, {}, [], {"conditions": []}, {"url": "x"}, {"hard": {"pods": "1"}}, conditions("Failed=False")]
-)
+@pytest.mark.parametrize("status", [None, {}, [], {"conditions": []}, {"observedGeneration": 1, "url": ""}])
 def test_nothing_to_go_on_is_marked(status):
     verdict = judge(status)
     assert (verdict.status, verdict.reason) == (Status.HEALTHY, "NoStatus")
+
+
+@pytest.mark.parametrize(
+    "status",
+    [
+        {"url": "x", "hard": {"pods": "1"}},
+        {"availableIPs": 0, "totalIPs": 8},
+        {"available": 1, "total": 8},
+        {"updateAvailable": False, "upgradeReady": False},
+        {"matchedPods": 0},
+        {"lastContainerState": {"terminated": {"exitCode": 1}}},
+        conditions("Failed=False"),
+    ],
+)
+def test_a_status_that_only_informs_passes_and_its_fields_are_named(status):
+    verdict = judge(status)
+    assert (verdict.status, verdict.reason) == (Status.HEALTHY, "UnreadStatus")
+    assert verdict.message.endswith(": " + ", ".join(sorted(status)))
+
+
+@pytest.mark.parametrize(
+    ("status", "spec", "message"),
+    [
+        ({"readyPods": 0, "matchedPods": 3, "updatedPods": 3}, {}, "0 of 3 pods ready"),
+        ({"readyPods": 3, "matchedPods": 3, "updatedPods": 1}, {}, "1 of 3 pods updated"),
+        ({"readyInstances": 1, "instances": 1}, {"instances": 3}, "1 of 3 instances ready"),
+        ({"availableNodes": 1, "expectedNodes": 2}, {}, "1 of 2 nodes ready"),
+        ({"readyMembers": "1"}, {"size": 3}, "1 of 3 members ready"),
+        ({"numberReady": 1, "desiredNumberScheduled": 2}, {}, "1 of 2 ready"),
+        ({"ready": 1, "size": 3}, {}, "1 of 3 ready"),
+        ({"ready": "1/3"}, {}, "1 of 3 ready"),
+        ({"healthyTargetsCount": 1, "readyGateways": 1, "totalGateways": 2}, {}, "1 of 2 gateways ready"),
+        ({"readyWorkers": 1, "workers": 2, "readyReplicas": 1}, {"replicas": 1}, "1 of 2 workers ready"),
+        ({"proxy": {"ready": 0, "size": 2}}, {}, "0 of 2 ready"),
+        ({"readyReplicas": 0}, {}, "0 replicas ready"),
+    ],
+)
+def test_too_few_ready_is_progressing_under_any_name(status, spec, message):
+    verdict = judge(status, spec=spec)
+    assert (verdict.status, verdict.message) == (Status.PROGRESSING, message)
+
+
+@pytest.mark.parametrize(
+    ("status", "spec"),
+    [
+        ({"readyPods": 0, "matchedPods": 0}, {}),
+        ({"readyReplicas": 0}, {"replicas": 0}),
+        ({"readyNodes": 2, "maxNodes": 5}, {"maxNodes": 5}),
+        ({"readyReplicas": 1, "allocatedReplicas": 2}, {"replicas": 3}),
+        ({"ready": "3/3"}, {}),
+    ],
+)
+def test_enough_ready_is_healthy(status, spec):
+    assert judge(status, spec=spec).reason == "Available"
+
+
+@pytest.mark.parametrize(
+    ("state", "expected", "reason"),
+    [
+        ({"waiting": {"reason": "ImagePullBackOff"}}, "Degraded", "ImagePullBackOff"),
+        ({"waiting": {"reason": "ErrImagePull"}}, "Degraded", "ErrImagePull"),
+        ({"waiting": {"reason": "ContainerCreating"}}, "Progressing", "ContainerCreating"),
+        ({"terminated": {"exitCode": 137}}, "Degraded", "ContainerFailed"),
+        ({"running": {}}, "Healthy", "UnreadStatus"),
+    ],
+)
+def test_a_container_state_is_read_wherever_it_is_copied(state, expected, reason):
+    for status in ({"containerState": state}, {"pod": {"containerStatuses": [{"name": "a", "state": state}]}}):
+        assert (judge(status).status, judge(status).reason) == (expected, reason)
+
+
+def test_detached_is_at_rest_only_for_a_volume_that_is_not_faulted():
+    assert judge({"state": "detached", "robustness": "unknown"}, kind="Volume").status is Status.HEALTHY
+    assert judge({"state": "detached", "robustness": "faulted"}, kind="Volume").status is Status.DEGRADED
+    assert judge({"state": "detached"}, kind="Attachment").status is Status.PROGRESSING
+
+
+def test_work_with_no_status_is_unfinished_unless_it_may_be_a_schedule_or_a_template():
+    assert {judge(kind=kind).status for kind in ("RayJob", "TaskRun", "Backup")} == {Status.PROGRESSING}
+    assert {judge(kind=kind).reason for kind in ("Task", "ScrapeJob", "BackupPolicy", "ServiceExport")} == {"NoStatus"}
+    assert judge(kind="Backup", spec={"schedule": "@daily"}).reason == "NoStatus"
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"),
+    table(
+        Healthy=[{"completionTime": "x", "succeeded": 1, "failed": 2}, {"desired": 2, "succeeded": 2}],
+        Progressing=[{"active": 1, "failed": 1}, {"desired": 2, "succeeded": 1}, {"startedAt": "x"}],
+        Degraded=[{"endTime": "x", "failed": 1}, {"completionTime": "x", "desired": 2, "succeeded": 1, "failed": 1}],
+    ),
+)
+def test_work_is_read_by_its_counts(status, expected):
+    assert judge(status, kind="PullJob").status == expected
 
 
 @pytest.mark.parametrize("status", [{"phase": "Running"}, {"phase": "Accepted"}, conditions("Running=True")])
@@ -179,7 +270,9 @@ def test_the_verdict_carries_the_controllers_words():
     assert (verdict.reason, verdict.message) == ("ConfigError", "phase is config_error: no port")
 
 
-KEYS = st.sampled_from(["conditions", "parents", "type", "status", "reason", "phase", "ready", "error", "replicas", 1])
+KEYS = st.sampled_from(
+    ["conditions", "parents", "type", "status", "reason", "phase", "ready", "error", "replicas", "state", "waiting", 1]
+)
 SCALARS = st.sampled_from([None, True, 0, 1.5, "", "True", "False", "Ready", "Failed", "Stalled", "/", "é"])
 JUNK = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4))
 
