@@ -52,8 +52,15 @@ def why_unappliable(error: ApiError, *, strict: bool) -> str:
     return error.message.partition("): ")[2][: _LONGEST_MESSAGE // 2] if re.search(flaws, error.message) else ""
 
 
-def invalid_fields(error: ApiError) -> set[str]:
-    return {text_at(cause, "field") for cause in maps_at(error.details, "causes")} if error.status == 422 else set()
+def invalid_causes(error: ApiError) -> list[tuple[str, str]]:
+    """Each field that failed validation, and why."""
+    causes = maps_at(error.details, "causes") if error.status == 422 else []
+    return [(text_at(cause, "field"), text_at(cause, "message")) for cause in causes]
+
+
+def fails_at_other_version(error: ApiError) -> bool:
+    """An apply converts the object to each managedFields entry's API version, whose schema may lack a field."""
+    return _UNDECLARED in error.message and "typed patch object" not in error.message
 
 
 def is_unserved(error: Exception) -> bool:

@@ -13,8 +13,10 @@ from healthkit.sync.apply.normalising import normalised, without_nulls_at
 from healthkit.sync.apply.ownership import (
     as_merge_patch,
     as_replacement,
+    entries_patch,
     fields_lost,
     inherited_entries,
+    repaired_entries,
     takeover_patch,
 )
 from healthkit.sync.apply.refusals import RefusedError
@@ -142,7 +144,7 @@ class Writer:
     def _apply(
         self, cluster: Cluster, type: ResourceType, body: Resource, previous_managers: set[str], dry_run: bool
     ) -> Resource:
-        strict, conflicts = is_strict(body), None
+        strict, conflicts, repaired = is_strict(body), None, False
         while True:
             try:
                 # Unforced first, since only a conflict tells which fields a forced apply takes, and from whom.
@@ -157,13 +159,53 @@ class Writer:
                 if conflicts is None and (found := refusals.conflicts_in(error)):
                     conflicts = self._permitted(found, previous_managers)
                 # A create drops the nulls that a schema does not allow; an apply is refused for them.
-                elif (pruned := without_nulls_at(body, refusals.invalid_fields(error))) != body:
+                elif (pruned := without_nulls_at(body, dict(refusals.invalid_causes(error)))) != body:
                     body = pruned
-                else:
+                elif (
+                    repaired
+                    or (tried := self._repair_ownership(cluster, type, body, error, previous_managers, dry_run)) is None
+                ):
                     raise
+                elif dry_run:
+                    written = tried
+                    break
+                else:
+                    repaired = True
         if conflicts:
             self._tell(f"{ObjectRef.of(body)} takes {refusals.say_conflicts(conflicts)}", dry_run)
         return written
+
+    def _repair_ownership(
+        self,
+        cluster: Cluster,
+        type: ResourceType,
+        body: Resource,
+        error: ApiError,
+        previous_managers: set[str],
+        dry_run: bool,
+    ) -> Resource | None:
+        """Changes managedFields where they are why an apply was refused, and returns what the apply should store.
+
+        A dry run cannot change them, so a merge patch with the same effect is tried instead.
+        """
+        ref = ObjectRef.of(body)
+        may_help = refusals.fails_at_other_version(error) or (error.status == 422 and not refusals.is_immutable(error))
+        live = cluster.get(type, ref.namespace, ref.name) if may_help else None
+        if live is None or (entries := repaired_entries(body, live, error)) is None:
+            return None
+        repaired = {**live, "metadata": {**live["metadata"], "managedFields": entries}}
+        patch = as_merge_patch(body, repaired, type)
+        try:
+            tried = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=is_strict(body))
+        except ApiError as second:
+            if second.status == 422 and error.status == 422:
+                return None
+            raise
+        if taken := self._permitted(fields_lost(live, repaired), previous_managers):
+            self._tell(f"{ref} takes {refusals.say_conflicts(taken)}, to remove what no longer fits", dry_run)
+        if not dry_run:
+            cluster.patch(type, ref.namespace, ref.name, entries_patch(live, entries))
+        return tried
 
     def _merge(
         self, cluster: Cluster, type: ResourceType, body: Resource, previous_managers: set[str], dry_run: bool
