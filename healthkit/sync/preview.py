@@ -1,6 +1,7 @@
 """A dry run: what a sync would create, change and prune, found without storing anything."""
 
 import difflib
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,11 +9,11 @@ import yaml
 
 from healthkit.cluster import Cluster
 from healthkit.gate.decision import name_culprits
-from healthkit.live.redaction import is_secret
+from healthkit.live.redaction import MASK, is_secret, private_fields
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest
 from healthkit.model.identity import FIELD_MANAGER, ObjectRef
-from healthkit.model.resource import Resource, is_terminating, map_at
+from healthkit.model.resource import Resource, dig, is_terminating, map_at
 from healthkit.model.results import ApplyResult, Phase, Result
 from healthkit.model.verdict import Status
 from healthkit.sync import preparing
@@ -64,7 +65,7 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
         if trial.deferred:
             session.deferred[task.object] = None
         staying = None if trial.live and is_terminating(trial.live) else trial.live
-        text = "" if task.hook else redactor.text(_diff(staying, trial.result, task.manifest))
+        text = "" if task.hook else redactor.whole_values(_diff(staying, trial.result, task.manifest))
         expected, message = _expected_result(trial, text, writer.takes_over_from(trial.live) - {FIELD_MANAGER})
         state.reports.set(task, plain_report(task.object, Status.HEALTHY, expected, message, expected))
         if text:
@@ -147,7 +148,7 @@ def _diff(live: Resource | None, result: Resource | None, manifest: Resource) ->
     before = _shown(live) if live else {}
     after = _shown(result if live and result else manifest)
     if is_secret(manifest):
-        before, after = _masked(before, after)
+        before, after = _masked(before, before), _masked(after, before)
         for shown in (before, after):
             _mask_foreign_annotations(shown, manifest)
     if before == after:
@@ -169,22 +170,25 @@ def _shown(resource: Resource) -> Resource:
     return shown
 
 
-def _masked(before: Resource, after: Resource) -> tuple[Resource, Resource]:
-    masked_before, masked_after = dict(before), dict(after)
-    for field in ("data", "stringData"):
-        old, new = map_at(before, field), map_at(after, field)
-        if field in before:
-            masked_before[field] = dict.fromkeys(old, "***")
-        if field in after:
-            masked_after[field] = {key: "***" if old.get(key, new[key]) == new[key] else "*** (changed)" for key in new}
-    return masked_before, masked_after
+def _masked(secret: Resource, old: Resource) -> Resource:
+    masked = deepcopy(secret)
+    for path in private_fields(secret):
+        values, old_values = dig(secret, *path), map_at(old, *path)
+        holder = map_at(masked, *path[:-1])
+        holder[path[-1]] = MASK
+        if isinstance(values, dict):
+            holder[path[-1]] = {
+                key: MASK if old_values.get(key, value) == value else f"{MASK} (changed)"
+                for key, value in values.items()
+            }
+    return masked
 
 
 def _mask_foreign_annotations(shown: Resource, manifest: Resource) -> None:
     """Other tools keep their own copies of the manifest in annotations, under names that we cannot know."""
     annotations = map_at(shown, "metadata", "annotations")
     for key in annotations.keys() - map_at(manifest, "metadata", "annotations").keys():
-        annotations[key] = "***"
+        annotations[key] = MASK
 
 
 def _lines(resource: Resource) -> list[str]:

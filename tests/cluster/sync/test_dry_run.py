@@ -2,7 +2,7 @@ import base64
 import json
 
 from tests.cluster.sync.applying import results, run_tool
-from tests.manifests import config_map, deployment, job, secret
+from tests.manifests import config_map, deployment, job, manifest, secret
 
 
 def real_writes(control_plane, namespace):
@@ -47,6 +47,15 @@ def test_a_dry_run_creates_no_namespace_and_fails_on_what_the_sync_would_refuse(
 
     refused = app.sync([deployment("web", spec={"replicas": -1})], "--dry-run")
     assert (refused.code, results(refused)) == (1, {"web": "Rejected"})
+
+
+def test_a_secrets_misspelt_or_misplaced_values_are_masked_too(app):
+    slips = [{"stringdata": {"pin": "q7z"}}, {"Data": ["q7z"]}, {"spec": {"data": {"pin": "q7z"}}}, {"pin": "q7z"}, {}]
+    plan = [manifest("v1", "Secret", f"s{n}", options="Validate=false", **slip) for n, slip in enumerate(slips)]
+    plan[-1]["metadata"]["stringData"] = {"pin": "q7z"}
+    ending = app.sync(plan, "--dry-run").succeeded()
+    assert ["***" in each["diff"] for each in ending["diffs"]] == [True] * 5
+    assert "q7z" not in ending.stdout + ending.stderr
 
 
 def test_no_output_has_a_secrets_values_old_or_new(app, kube, healthkit, control_plane, tmp_path):
