@@ -11,6 +11,7 @@ import time
 # Held while a check is found, read or imported.
 loading = threading.RLock()
 lua = threading.RLock()
+cel = threading.RLock()
 # The threads that are inside one of our own Python checks, which may import a module. They join under `loading`, but
 # don't keep it: the generic check may be waiting for the cluster.
 in_python_check: set[int] = set()
@@ -21,12 +22,14 @@ _LONGEST_WAIT_SECONDS = 5.0
 def _before_fork() -> None:
     loading.acquire()
     lua.acquire()
+    cel.acquire()
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     while in_python_check - {threading.get_ident()} and time.monotonic() < deadline:
         time.sleep(0.001)
 
 
 def _after_fork() -> None:
+    cel.release()
     lua.release()
     loading.release()
 

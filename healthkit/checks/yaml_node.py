@@ -14,10 +14,13 @@ _IN_WORDS = {dict: "a map", list: "a list", str: "text", bool: "true or false"}
 
 @dataclass(frozen=True)
 class Node:
+    """`text` is the whole file, or None for a value that came from no file."""
+
     value: Any
-    text: str
+    text: str | None
     file: str
     steps: tuple[str | int, ...] = ()
+    document: int = 0
 
     @classmethod
     def parse(cls, text: str, file: str) -> "Node":
@@ -27,10 +30,10 @@ class Node:
         return cls(documents[0] if documents else {}, text, file)
 
     def line(self) -> int | None:
-        return line_of(self.text, self.steps)
+        return None if self.text is None else line_of(self.text, self.steps, self.document) or 1
 
     def error(self, cause: str) -> InputError:
-        return InputError(cause, self.file, self.line() or 1)
+        return InputError(cause, self.file, self.line())
 
     def expect(self, wanted: type[T]) -> T:
         if isinstance(self.value, wanted):
@@ -41,13 +44,13 @@ class Node:
         raise self.error(f"{each}{name} must be {_IN_WORDS[wanted]}{hint}")
 
     def items(self) -> list["Node"]:
-        return [self._child(index) for index in range(len(self.expect(list)))]
+        return [self.child(index) for index in range(len(self.expect(list)))]
 
     def fields(self, known: Collection[str]) -> dict[str, "Node"]:
         for key in self.expect(dict):
             if key not in known:
                 raise self._unknown(key, known)
-        return {key: self._child(key) for key in self.value}
+        return {key: self.child(key) for key in self.value}
 
     def loose_fields(self, known: Collection[str], warnings: list[str]) -> dict[str, "Node"]:
         """As Go reads a struct: keys match in any case, a null is no value, and a stray key is no error."""
@@ -57,14 +60,14 @@ class Node:
             if key.lower() not in spelling:
                 warnings.append(str(self._unknown(key, known)))
             elif value is not None:
-                fields[spelling[key.lower()]] = self._child(key)
+                fields[spelling[key.lower()]] = self.child(key)
         return fields
 
     def _unknown(self, key: str, known: Collection[str]) -> InputError:
-        return self._child(key).error(f"unknown key {key!r}; {suggest(key, known)}")
+        return self.child(key).error(f"unknown key {key!r}; {suggest(key, known)}")
 
-    def _child(self, step: str | int) -> "Node":
-        return Node(self.value[step], self.text, self.file, (*self.steps, step))
+    def child(self, step: str | int) -> "Node":
+        return Node(self.value[step], self.text, self.file, (*self.steps, step), self.document)
 
 
 def suggest(typed: str, known: Collection[str]) -> str:

@@ -36,7 +36,7 @@ def export(entries: list[Entry], wanted: Sequence[str] = ()) -> Export:
     """`entries` are in the order of precedence."""
     data: dict[str, str] = {}
     legacy: dict[str, dict[str, Any]] = {}
-    left_out: dict[str, list[str]] = {"rules": [], "python": []}
+    left_out: dict[str, list[str]] = {"rules": [], "cel": [], "python": []}
     deferring = []
     for kind in _kinds_to_export(entries, wanted):
         chain = _chain_for(kind, entries)
@@ -93,7 +93,7 @@ def _until_one_answers(scripts: list[LuaEntry], kind: str) -> list[LuaEntry]:
 def _notes(left_out: dict[str, list[str]], deferring: list[str]) -> list[str]:
     notes = [
         f"not exported, since Argo CD runs only Lua and their checks are {words}: {', '.join(left_out[form])}"
-        for form, words in (("rules", "rules"), ("python", "Python"))
+        for form, words in (("rules", "rules"), ("cel", "CEL"), ("python", "Python"))
         if left_out[form]
     ]
     if deferring:

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
-from healthkit.checks.entry import Context, Entry, Level, LuaEntry
+from healthkit.checks.cel import reading as cel
+from healthkit.checks.entry import Context, Entry, Level, LuaEntry, RulesFile
 from healthkit.checks.evaluator import ask
 from healthkit.checks.generic import being_deleted
 from healthkit.checks.lua import needs_open_libs
@@ -46,11 +48,13 @@ class CaseRunner:
         self.warnings: dict[str, None] = {}  # an ordered set
         self._registry = registry
         self._trees: dict[Path, CheckTree] = {}
+        self._cel: dict[Path, list[Entry]] = {}  # by test file
 
     def run(self, case: Case) -> CaseResult:
         try:
             resource = case.resource()
-            own = self._checks_around(case.file, group_kind(resource))
+            in_tree = self._checks_around(case.file, group_kind(resource))
+            own = in_precedence([*in_tree, *self._cel_beside(case, group_kind(resource))])
             for entry in own:
                 entry.validate()
         except InputError as error:
@@ -60,7 +64,22 @@ class CaseRunner:
         self.warnings.update(dict.fromkeys(_common_mistakes(chain, resource, verdict, context)))
         if beside := _check_that_was_not_asked(case.file, own):
             return CaseResult(case, verdict, error=f"{beside} is not in the folder for {group_kind(resource)}")
-        return CaseResult(case, verdict, _differences(case.expected, verdict))
+        expected = case.expected
+        # A CEL check has no message of its own, so its cases need not spell out ours.
+        if not expected["message"] and any(entry.form == "cel" and entry.source == verdict.source for entry in chain):
+            expected = {**expected, "message": verdict.message}
+        return CaseResult(case, verdict, _differences(expected, verdict))
+
+    def _cel_beside(self, case: Case, kind: str) -> list[Entry]:
+        """The CEL checks in the folder of a test file. A file that the cases name is their input, and no check."""
+        if case.file not in self._cel:
+            inputs = re.findall(r"(?i)inputPath\W+([^\s,'\"}]+)", case.node.text or "")
+            named = {case.file, *(case.file.parent / name for name in inputs)}
+            files = [path for path in sorted(case.file.parent.iterdir()) if path not in named and cel.holds_cel(path)]
+            warnings: list[str] = []
+            self._cel[case.file] = cel.read_files(files, warnings)
+            self.warnings.update(dict.fromkeys(warnings))
+        return [entry for entry in self._cel[case.file] if matches(entry.kind, kind)]
 
     def _chain(self, own: list[Entry], resource: Resource) -> list[Entry]:
         installed = self._registry.chain(group_kind(resource))
@@ -80,7 +99,8 @@ class CaseRunner:
             if root not in self._trees:
                 label = os.path.normpath(test_file.parent.joinpath(*[".."] * steps_up))
                 self._trees[root] = CheckTree(root, self._level_of(root), label)
-            return in_precedence(self._trees[root].entries_for(kind))
+            entries = self._trees[root].entries_for(kind)
+            return [entry for entry in entries if not (isinstance(entry, RulesFile) and cel.holds_cel(entry.path))]
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", str(error.filename)) from error
 

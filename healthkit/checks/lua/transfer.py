@@ -82,13 +82,13 @@ def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, dep
         elif value is None:
             room -= 1
         else:
-            room = _add_all(items, [(key, _as_json(value))], room, depth, True)
+            room = _add_all(items, [(key, as_json(value))], room, depth, True)
         if room < 0:
             raise UnfitError(f"it would take more than {LARGEST_BYTES >> 20} MiB")
     return room
 
 
-def _as_json(value: object) -> object:
+def as_json(value: object) -> object:
     """What the value would be after a trip through the API server."""
     if isinstance(value, str):
         return str.__str__(value)
@@ -112,7 +112,7 @@ def _as_json(value: object) -> object:
 def _key_text(key: object) -> str:
     if key is None or isinstance(key, bool):
         return {None: "null", True: "true", False: "false"}[key]
-    text = str(key) if type(key) in (int, float) else _as_json(key)
+    text = str(key) if type(key) in (int, float) else as_json(key)
     if not isinstance(text, str):
         raise UnfitError(f"it has a {type(key).__name__} as a key")
     return text

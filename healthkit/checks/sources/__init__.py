@@ -5,42 +5,51 @@ from pathlib import Path
 
 from healthkit.checks.entry import Entry, Level, file_entry
 from healthkit.checks.sources.tree import CHECK_FILES, find_checks
+from healthkit.manifests.text import read_text
 from healthkit.model.client_models import as_resource
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource
 
-Customization = str | PathLike[str] | Resource
+Customization = str | PathLike[str] | Resource | list[Resource]
 
 
 def read_customization(customization: Customization, warnings: list[str]) -> list[Entry]:
-    if not isinstance(customization, str | PathLike):
-        from healthkit.checks.sources.argocd_cm import read_resource
+    # Imported late: these load PyYAML, which would add a sixth to `check -f` on one object in JSON.
+    from healthkit.checks.cel import reading as cel
+    from healthkit.checks.sources import argocd_cm
 
-        entries = read_resource(as_resource(customization), warnings)
+    if isinstance(customization, list):
+        if entries := cel.read_value(customization, warnings):
+            return entries
+        raise InputError(f"expected a list of {cel.KEY}, each with an apiVersion and `current`")
+    if not isinstance(customization, str | PathLike):
+        resource = as_resource(customization)
+        entries = cel.read_value(resource, warnings) or argocd_cm.read_resource(resource, warnings)
         warnings += map(_only_its_kind, _broken(entries))
         return entries
     if customization == "":
         raise InputError("the path of a customization is empty")
     path = Path(customization).expanduser()
-    if _is_argocd_cm(path):
-        return _read_argocd_cm(path, warnings)
-    entries = [file_entry(kind, Level.OPERATOR, file) for kind, file in find_checks(path, warnings)]
+    if path.is_dir() and any(path.glob("resource.customizations*")):
+        return _unless_all_broken(argocd_cm.read_mounted(path, warnings), warnings)
+    if path.exists() and not path.is_dir() and (not _is_named_as_a_check(path) or cel.holds_cel(path)):
+        text = read_text(path)  # once, since it may be a pipe
+        entries = cel.read_texts({str(path): text}, warnings)
+        scripts = argocd_cm.read_file(text, str(path), warnings, required=not entries)
+        return entries + _unless_all_broken(scripts, warnings)
+    cel_files = cel.files_under(path) if path.is_dir() else []
+    entries = [file_entry(kind, Level.OPERATOR, file) for kind, file in find_checks(path, warnings, cel_files)]
     for entry in entries:
         entry.validate()
-    return entries
+    return entries + cel.read_files(cel_files, warnings)
 
 
-def _is_argocd_cm(path: Path) -> bool:
-    if path.is_dir():
-        return any(path.glob("resource.customizations*"))
-    return path.exists() and path.name not in (*CHECK_FILES, "health.yml") and path.suffix != ".lua"
+def _is_named_as_a_check(path: Path) -> bool:
+    return path.name in (*CHECK_FILES, "health.yml") or path.suffix == ".lua"
 
 
-def _read_argocd_cm(path: Path, warnings: list[str]) -> list[Entry]:
-    """Many teams share one argocd-cm, so, as in Argo CD, a broken script there costs only its own kind."""
-    from healthkit.checks.sources.argocd_cm import read_file, read_mounted
-
-    entries = (read_mounted if path.is_dir() else read_file)(path, warnings)
+def _unless_all_broken(entries: list[Entry], warnings: list[str]) -> list[Entry]:
+    """Many teams share one argocd-cm. So, as in Argo CD, a broken script there affects only its own kind."""
     broken = _broken(entries)
     if broken and len(broken) == len(entries):
         raise min((error for _, error in broken), key=lambda error: error.line or 0)

@@ -32,17 +32,18 @@ class _Place:
     line: int = 1
 
 
-def read_file(path: Path, warnings: list[str]) -> list[Entry]:
+def read_file(text: str, file: str, warnings: list[str], *, required: bool) -> list[Entry]:
     """The argocd-cm may stand alone, among other documents, or in a List."""
-    text, file = read_text(path), str(path)
     found = [
         _read_data(map_at(resource, "data"), file, _places_in(text, file, index, (*steps, "data")), warnings)
         for index, document in enumerate(load_documents(text, file))
         for steps, resource in _objects_in(document)
         if _is_argocd_cm(resource)
     ]
-    if not found:
-        raise InputError(f"holds no ConfigMap that is named argocd-cm or has {LEGACY_KEY} keys", file)
+    if required and not found:
+        raise InputError(
+            f"holds no ConfigMap that is named argocd-cm or has {LEGACY_KEY} keys, and no healthCheckExprs", file
+        )
     # As when they are applied, a later document wins.
     return [entry for entries in reversed(found) for entry in entries]
 
@@ -50,7 +51,9 @@ def read_file(path: Path, warnings: list[str]) -> list[Entry]:
 def read_resource(resource: Resource, warnings: list[str]) -> list[Entry]:
     name = "/".join(filter(None, (text_at(resource, "metadata", field) for field in ("namespace", "name"))))
     if text_at(resource, "kind") not in ("", "ConfigMap"):
-        raise InputError(f"expected an argocd-cm ConfigMap, not a {resource['kind']}", name)
+        raise InputError(
+            f"expected an argocd-cm ConfigMap or healthCheckExprs, but this {resource['kind']} is neither", name
+        )
     name = name or "argocd-cm"
     return _read_data(map_at(resource, "data"), name, lambda key: _Place(f"{name}[{key}]"), warnings)
 

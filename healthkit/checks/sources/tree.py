@@ -16,26 +16,34 @@ CHECK_FILES = ("health.lua", "health.yaml")
 LAYOUT = "<group>/<Kind>/health.lua or health.yaml (<Kind>/health.lua for the core group)"
 
 # Argo CD keeps fixtures and the scripts of resource actions beside a check.
-_NO_CHECKS_INSIDE = ("testdata", "actions", "__pycache__")
+NO_CHECKS_INSIDE = ("testdata", "actions", "__pycache__")
 _LOWER_CASE_KINDS = ("postgresql",)  # of Zalando's operator
 _DOMAIN = r"([a-z0-9_][a-z0-9_-]*\.)+[a-z_][a-z0-9_-]+"
 _KIND = r"[A-Za-z_][A-Za-z0-9_-]*"
 _LOOKS_LIKE_A_CHECK = r"(?i).*\.lua(\.txt)?|health(\.ya?ml(\.txt)?)?"
 
 
-def find_checks(path: Path, warnings: list[str]) -> list[tuple[str, Path]]:
-    """Each check's kind and file. `path` is a tree, a group's or kind's folder, or one check."""
+def find_checks(path: Path, warnings: list[str], cel_files: Collection[Path] = ()) -> list[tuple[str, Path]]:
+    """Each check's kind and file. `path` is a tree, a group's or kind's folder, or one check.
+
+    `cel_files` are the checks that were found there already.
+    """
     if not path.exists():
         raise InputError("no such file or folder", str(path))
     if path.is_file():
         if path.name not in CHECK_FILES:
             raise InputError(f"its place must say which kind it judges: save it as {LAYOUT}", str(path))
         return [(_kind_of(path, 0, False, warnings), path)]
-    files = [file for folder, names in walk(path, _NO_CHECKS_INSIDE) for file in _check_in(folder, names, warnings)]
-    if not files:
-        raise InputError(f"no checks here: expected {LAYOUT}, or the path of an argocd-cm file", str(path))
+    files = [
+        file
+        for folder, names in walk(path, NO_CHECKS_INSIDE)
+        for file in _check_in(folder, [name for name in names if folder / name not in cel_files], warnings)
+    ]
+    if not files and not cel_files:
+        expected = f"{LAYOUT}, Flux's healthCheckExprs, or the path of an argocd-cm file"
+        raise InputError(f"no checks here: expected {expected}", str(path))
     depths = [len(file.relative_to(path).parts) - 1 for file in files]
-    whole_tree = max(depths) > 1
+    whole_tree = max(depths, default=0) > 1
     return [(_kind_of(file, depth, whole_tree, warnings), file) for file, depth in zip(files, depths, strict=True)]
 
 

@@ -22,7 +22,8 @@ def hold_up_imports(event, args):
         time.sleep(0.3)
 
 sys.addaudithook(hold_up_imports)
-other = threading.Thread(target=evaluator.evaluate, args=[{**obj, "slow": True}], name="other")
+slow = {**obj, "slow": True, "metadata": {"slow": True}}
+other = threading.Thread(target=evaluator.evaluate, args=[slow], name="other")
 other.start()
 busy.wait(0.2)
 if (child := os.fork()) == 0:
@@ -41,6 +42,11 @@ def judge(resource, context):
 @hookimpl
 def healthkit_checks(): return [Check("acme.example.com/Gadget", judge)]
 """
+CEL = """
+- apiVersion: acme.example.com/v1
+  kind: Cel
+  current: "!has(metadata.slow) || text%s.matches('(a|b)*a(a|b){200}c')"
+""" % (".replace('a', 'aaaaaaaaaa')" * 7)
 READY = {"conditions": [{"type": "Ready", "status": "True"}]}
 
 
@@ -49,15 +55,18 @@ READY = {"conditions": [{"type": "Ready", "status": "True"}]}
     [
         resource(WIDGET),
         resource("acme.example.com/Gadget"),
+        resource("acme.example.com/Cel", text="a"),
         resource("acme.example.com/Other", status=READY),
         resource("Namespace", status={"phase": "Active"}),
         resource("batch/Job", status={"conditions": [{"type": "Complete", "status": "True"}]}),
     ],
-    ids=["lua", "plugin", "generic", "built-in", "bundled"],
+    ids=["lua", "plugin", "cel", "generic", "built-in", "bundled"],
 )
 def test_the_child_and_the_parent_both_get_a_verdict(tmp_path, monkeypatch, obj):
     plugin = install_plugin(monkeypatch, tmp_path, "acme", PLUGIN)
     tree = write(tmp_path / "c", {f"{WIDGET}/health.lua": 'while obj.slow do end return {status = "Healthy"}'})
+    if obj["kind"] == "Cel":
+        write(tree, {"flux.yaml": CEL})
     paths = [plugin.parent] if obj["kind"] == "Gadget" else []
     done = subprocess.run([sys.executable, "-c", FORK, tree, json.dumps(obj), *paths], capture_output=True, text=True)
     assert done.stdout.split() == ["Healthy", "Healthy"], done.stderr

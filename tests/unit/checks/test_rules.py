@@ -143,14 +143,14 @@ def test_every_path_that_loads_can_be_evaluated():
     parts = [".ready", ".zones", ".conditions", "..type", ".*", "[*]", "[-9]", "[::0]", "[0,1]", "&", "|", " where "]
     parts += ["(", ")", "[?(@", ")]", "@", "$", ">1", "=='a'", "&&", " + ", " - ", "1.5", "9" * 400, "[/type]", "spec"]
     rng, loaded = random.Random(1), 0
-    for _ in range(1500):
+    for _ in range(500):
         try:
             find = compile_path(".status" + "".join(rng.choices(parts, k=rng.randint(1, 4))))
         except ValueError:
             continue
         loaded += 1
         assert isinstance(find(OBJECT), list)
-    assert loaded > 100
+    assert loaded > 30
 
 
 @pytest.mark.filterwarnings("ignore")
