@@ -55,7 +55,7 @@ def test_the_json_example_has_the_keys_that_are_pinned():
 
 
 def test_the_guides_script_and_rules_do_what_they_say(tmp_path):
-    rules, _ = blocks(WRITING_CHECKS, "yaml")
+    rules, _, _ = blocks(WRITING_CHECKS, "yaml")
     for kind, file, text in (
         ("Database", "health.lua", *blocks(WRITING_CHECKS, "lua")),
         ("Backup", "health.yaml", rules),
@@ -73,9 +73,20 @@ def test_the_guides_script_and_rules_do_what_they_say(tmp_path):
     assert judge("Backup").message == "waiting for 2 copies"
 
 
+def test_the_guides_cel_does_what_it_says(tmp_path):
+    _, flux, _ = blocks(WRITING_CHECKS, "yaml")
+    (tmp_path / "apps.yaml").write_text(flux)
+    evaluator = Evaluator([tmp_path / "apps.yaml"])
+    ready = {"phase": "Online", "conditions": [{"type": "Ready", "status": "True"}]}
+    statuses = (ready, {**ready, "upgrading": True}, {"phase": "Failed"})
+    database = {"apiVersion": "acme.example.com/v1", "kind": "Database"}
+    verdicts = [evaluator.evaluate({**database, "status": status}) for status in statuses]
+    assert [verdict.reason for verdict in verdicts] == ["Current", "InProgress", "Failed"]
+
+
 def test_the_guides_cases_pass_on_the_example_script(tmp_path):
     database = ROOT / "examples" / "customizations" / "acme.example.com" / "Database"
     (tmp_path / "testdata").symlink_to(database / "testdata")
-    (tmp_path / "health_test.yaml").write_text(blocks(WRITING_CHECKS, "yaml")[1])
+    (tmp_path / "health_test.yaml").write_text(blocks(WRITING_CHECKS, "yaml")[2])
     evaluator = Evaluator([database])
     assert [assert_case(case, evaluator).status for case in load_cases(tmp_path)] == ["Healthy", "Degraded"]
