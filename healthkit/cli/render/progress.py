@@ -2,6 +2,7 @@
 
 import heapq
 import os
+import re
 import sys
 import threading
 import time
@@ -22,9 +23,10 @@ from healthkit.model.verdict import Status
 HEARTBEAT_SECONDS = 30.0
 _MOST_NAMED, _MOST_AT_ONCE = 30, 12
 _COUNTING_SECONDS = 5.0
-_MOST_AWAITED_NAMED = 3
+_MOST_AWAITED_NAMED = _MOST_PODS_NAMED = 3
 # The first verdict follows these at once.
 _JUST_WRITTEN = ("Applied", "Created")
+_GENERATED_SUFFIX = re.compile(r"[a-z0-9]{5}$")
 
 
 @contextmanager
@@ -58,8 +60,9 @@ class ChangeLog:
         self._lock = threading.Lock()
         self._started = self._last_spoke = self._last_counted = clock()
         self._board = Board("", self._started)
-        self._told: dict[ObjectRef, tuple[str, str]] = {}
+        self._told: dict[ObjectRef, tuple[str, set[str]]] = {}
         self._causes_told: dict[ObjectRef, set[tuple[ObjectRef, str]]] = defaultdict(set)
+        self._pods_named: dict[tuple[str, ...], set[ObjectRef]] = defaultdict(set)
         self._counted: Counter[tuple[str, str]] = Counter()
 
     def show(self, progress: Progress) -> None:
@@ -69,6 +72,7 @@ class ChangeLog:
                 self._board = Board(progress.step, now)
                 self._told.clear()
                 self._causes_told.clear()
+                self._pods_named.clear()
                 lines = [*self._counts(), plain(progress.step)]
             changed = [row.report for row in self._board.update(progress, now)]
             self._say([*lines, *self._news(list(filter(self._is_news, changed)))])
@@ -98,22 +102,26 @@ class ChangeLog:
     def _is_news(self, report: ResourceReport) -> bool:
         if report.verdict.reason in _JUST_WRITTEN and report.verdict.status is Status.PROGRESSING:
             return False
-        state = (state_of(report), without_ages(report.verdict.message))
-        is_new = self._told.get(report.object) != state
-        self._told[report.object] = state
+        # A message is told once for as long as the state lasts, even if it comes and goes.
+        state, messages = self._told.get(report.object, ("", set()))
+        if state != state_of(report):
+            state, messages = self._told[report.object] = (state_of(report), set())
+        message = without_ages(report.verdict.message)
+        is_new = message not in messages
+        messages.add(message)
         return is_new or bool(self._untold_causes(report))
 
     def _untold_causes(self, report: ResourceReport) -> set[tuple[ObjectRef, str]]:
-        causes = {(cause.object, cause.reason) for cause in walk_causes(report.causes)}
+        causes = {(_any_pod(cause.object), cause.reason) for cause in walk_causes(report.causes)}
         return causes and causes - self._causes_told[report.object]
 
     def _news(self, reports: list[ResourceReport]) -> Iterator[str]:
-        """In a large step, what goes to plan is only counted."""
-        named = reports
+        """Only counts what goes to plan in a large step, and further pods with a fault that has been shown."""
+        named = [report for report in reports if not self._repeats_other_pods(report)]
         if len(self._board.rows) > _MOST_NAMED:
-            named = heapq.nsmallest(_MOST_AT_ONCE, filter(_is_notable, reports), key=urgency)
-            shown = {report.object for report in named}
-            self._counted.update((each.object.kind, state_of(each)) for each in reports if each.object not in shown)
+            named = heapq.nsmallest(_MOST_AT_ONCE, filter(_is_notable, named), key=urgency)
+        shown = {report.object for report in named}
+        self._counted.update((each.object.kind, state_of(each)) for each in reports if each.object not in shown)
         for report in named:
             message = "" if is_removed(report) else first_line(message_of(report))
             yield f"  {plain(str(report.object))}  {state_of(report)}  {message}".rstrip()
@@ -122,6 +130,16 @@ class ChangeLog:
         for report in reports:
             if untold := self._untold_causes(report):
                 self._causes_told[report.object] |= untold
+
+    def _repeats_other_pods(self, report: ResourceReport) -> bool:
+        ref, verdict = report.object, report.verdict
+        if ref.kind != "Pod" or verdict.status is Status.HEALTHY:
+            return False
+        reasons = (verdict.reason, *(cause.reason for cause in report.causes))
+        named = self._pods_named[ref.namespace, _any_pod(ref).name, state_of(report), *reasons]
+        if len(named) < _MOST_PODS_NAMED:
+            named.add(ref)
+        return ref not in named
 
     def _counts(self) -> list[str]:
         lines = [f"  {plain(kind)} ({count:,})  {state}" for (kind, state), count in self._counted.items()]
@@ -134,6 +152,11 @@ class ChangeLog:
             self._last_spoke = self._clock()
             stamp = f"[{format_duration(self._last_spoke - self._started):>6}] "
             streams.print_progress(stamp + line for line in lines)
+
+
+def _any_pod(ref: ObjectRef) -> ObjectRef:
+    """The same for all pods of one controller, which may replace a failing pod several times a second."""
+    return ObjectRef("v1", "Pod", ref.namespace, _GENERATED_SUFFIX.sub("", ref.name)) if ref.kind == "Pod" else ref
 
 
 def _is_notable(report: ResourceReport) -> bool:

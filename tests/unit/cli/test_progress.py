@@ -53,6 +53,32 @@ def test_a_cause_is_told_once_even_if_it_flickers(log):
     assert log(1, web("starting")) == log(2, web("starting", CRASH)) == []
 
 
+def refused_pod(number):
+    return Cause(ObjectRef("v1", "Pod", "shop", f"web-5c57f79b4c-{number:05}"), "OutOfcpu", "was rejected")
+
+
+def test_a_fault_is_told_once_however_many_pods_it_passes_through(log):
+    messages = ["0 of 1 available", "0 of 1 updated"]
+    assert [line for n in range(300) for line in log(n / 15, web(messages[n % 2], refused_pod(n)))] == [
+        "Deployment/web  Progressing  0 of 1 available",
+        "└─ Pod/web-5c57f79b4c-00000  was rejected",
+        "Deployment/web  Progressing  0 of 1 updated",
+    ]
+    assert "exited with code 1" in log(21, web(messages[0], CRASH))[1]
+
+
+def test_awaited_pods_with_one_fault_are_counted_after_the_first_few(log):
+    pods = [report(refused_pod(n).object.name, Status.DEGRADED, "was rejected", kind="Pod") for n in range(300)]
+    assert len([line for pod in pods for line in log(1, pod)]) == 3
+    assert log(5) == ["Pod (297)  Degraded"]
+
+
+def test_a_message_is_told_again_after_another_state(log):
+    log(0, web())
+    log(1, report("web", kind="Deployment"))
+    assert log(2, web()) == ["Deployment/web  Progressing  0 of 1 ready"]
+
+
 def test_a_thousand_healthy_objects_take_one_line(log):
     lines = log(0, *(report(f"c{number}") for number in range(1000)), web())
     assert lines == ["Deployment/web  Progressing  0 of 1 ready"]
