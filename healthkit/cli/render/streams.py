@@ -1,27 +1,105 @@
 """Results go to stdout and the rest to stderr, whatever their encoding, and even when nobody reads them."""
 
+import atexit
 import io
 import os
+import select
+import stat
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO, cast
 
 from healthkit.cli.render.text import RED, YELLOW, Style, plain_lines
 from healthkit.model.errors import HealthkitError
 
 _LINES_PER_WRITE = 500
+_BYTES_PER_WRITE = 4096
+_MOST_UNREAD_BYTES = 2**22
+# A reader that takes nothing for this long has stopped reading.
+_STALL_SECONDS = 1.0
 _reserved: list[TextIO] = []
+_deadline: float | None = None
+
+
+class _BackgroundWriter(io.RawIOBase):
+    """Writes from a thread of its own, so that a full pipe blocks nobody else. It drops what piles up unread."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.error: OSError | None = None
+        self._descriptor = descriptor
+        self._unwritten = bytearray()
+        self._changed = threading.Condition()
+        self._last_progress = 0.0
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def isatty(self) -> bool:
+        return os.isatty(self._descriptor)
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        with self._changed:
+            was_idle = not self._unwritten
+            if not self.error and len(self._unwritten) < _MOST_UNREAD_BYTES:
+                self._unwritten += data
+            if was_idle and self._unwritten:
+                self._last_progress = time.monotonic()
+                threading.Thread(target=self._run, name="healthkit-output", daemon=True).start()
+        return len(data)
+
+    def drain(self, at_least_until: Callable[[], float] = lambda: 0.0) -> bool:
+        """Waits until all is written, and is false if the reader has stopped reading."""
+        with self._changed:
+            while self._unwritten:
+                if time.monotonic() > max(self._last_progress + _STALL_SECONDS, at_least_until()):
+                    return False
+                self._changed.wait(_STALL_SECONDS / 10)
+        return True
+
+    def _run(self) -> None:
+        while True:
+            try:
+                written = os.write(self._descriptor, self._unwritten[:_BYTES_PER_WRITE])
+            except BlockingIOError:
+                select.select([], [self._descriptor], [])
+                continue
+            except OSError as error:
+                self.error, written = error, sys.maxsize
+            with self._changed:
+                del self._unwritten[:written]
+                self._last_progress = time.monotonic()
+                if not self._unwritten:
+                    self._changed.notify_all()
+                    return
 
 
 def prepare() -> None:
+    global _deadline
+    _deadline = None
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if _may_block(sys.stderr):
+        # In place of sys.stderr itself, since the live table, logs, warnings and plugins all write there.
+        writer = _BackgroundWriter(sys.stderr.fileno())
+        sys.stderr = io.TextIOWrapper(cast(Any, writer), sys.stderr.encoding, "backslashreplace", write_through=True)
+        atexit.register(writer.drain)
+
+
+def end_within(seconds: float) -> None:
+    """After this long, a result that nobody reads is given up. Until this is called, a pager may take any time."""
+    global _deadline
+    _deadline = time.monotonic() + seconds
 
 
 @contextmanager
@@ -41,10 +119,13 @@ def result_style() -> Style:
 
 def print_lines(lines: Iterable[str]) -> None:
     """Prints rendered lines on stdout. A reader that leaves early, as `head` does, changes no exit code."""
+    # Keeps the order where both streams go to one place.
+    if isinstance(errors := getattr(sys.stderr, "buffer", None), _BackgroundWriter):
+        errors.drain()
     remaining = iter(lines)
     try:
         while batch := list(islice(remaining, _LINES_PER_WRITE)):
-            _results().write("\n".join(batch) + "\n")
+            _write_result("\n".join(batch) + "\n")
         _results().flush()
     except OSError as failure:
         _discard(_results())
@@ -85,6 +166,27 @@ def discard_output() -> None:
 
 def _results() -> TextIO:
     return _reserved[0] if _reserved else sys.stdout
+
+
+def _write_result(text: str) -> None:
+    stream = _results()
+    if _deadline is None or not _may_block(stream):
+        stream.write(text)
+        return
+    writer = _BackgroundWriter(stream.fileno())
+    writer.write(text.encode(stream.encoding, "backslashreplace"))
+    if not writer.drain(lambda: _deadline or 0.0):
+        warn("nobody reads the result on stdout, so the rest of it is left out")
+        raise BrokenPipeError
+    if writer.error:
+        raise writer.error
+
+
+def _may_block(stream: TextIO) -> bool:
+    try:
+        return not stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except OSError:
+        return False
 
 
 def _say(label: str, text: str) -> None:
