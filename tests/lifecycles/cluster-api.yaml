@@ -89,7 +89,7 @@ a v1beta1 MachineDeployment gets its machines:
   - after: a v1beta1 MachineDeployment waits for the control plane
   - at: 10m
     status: {replicas: 2, updatedReplicas: 2}
-    unstamped: {MachineSetReady: False/Warning NodeConditionsFailed}
+    unstamped: {MachineSetReady: False/Info Cloning 1 of 2 completed}
     expect: Progressing wait
   - {at: 15m, status: {phase: Running, readyReplicas: 2}, unstamped: {Ready: "True", MachineSetReady: "True"}, expect: Healthy pass}
 
