@@ -1,11 +1,13 @@
 """Why a pod is not running or not ready. Pods with the same symptoms are diagnosed once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from healthkit.diagnosis.containers import container_causes
+from healthkit.diagnosis.events import latest_warning
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import created, name_of, newest, node_of
 from healthkit.diagnosis.pod_setup import is_overdue, scheduling_causes, setup_causes
@@ -28,6 +30,9 @@ from healthkit.model.verdict import Status, Verdict
 
 _MOST_FAULTS = 5
 _FAULTY = (State.CANNOT_PULL, State.CANNOT_CREATE, State.CRASHING)
+# The reasons that a kubelet gives when it evicts a pod or refuses to admit one.
+_STOP_EVENT = re.compile(r"Evicted|OutOf.+|PodOS.+|.+(Forbidden|NotSupported|AdmissionError)|Node(Affinity|Ports)")
+_STOP_EVENT_SECONDS = 60
 _STOP_HINTS = (
     (("sysctl",), "Remove the sysctl, or allow it on the node with the kubelet's --allowed-unsafe-sysctls."),
     (
@@ -44,7 +49,7 @@ _STOP_HINTS = (
 def explain_pod(pod: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
     if phase_of(pod) == "Succeeded":
         return
-    if was_stopped(pod):
+    if _was_stopped(pod):
         yield _stopped(pod)
         # The kubelet killed the containers. Only after a deadline does their log help, by showing how far they got.
         if text_at(pod, "status", "reason") != "DeadlineExceeded":
@@ -67,14 +72,14 @@ def explain_pod(pod: Resource, verdict: Verdict, investigation: Investigation) -
         yield from _unready_as_a_whole(pod)
 
 
-def was_stopped(pod: Resource) -> bool:
+def _was_stopped(pod: Resource) -> bool:
     """Evicted or refused by its node, as opposed to ended by its own containers."""
     return phase_of(pod) == "Failed" and bool(text_at(pod, "status", "reason"))
 
 
 def stopped_lately(pods: list[Resource], now: datetime) -> list[Cause]:
     """One cause for the pods of one template that were stopped young, until a replacement has outlasted the last."""
-    stopped = list(filter(was_stopped, pods))
+    stopped = list(filter(_was_stopped, pods))
     if not (last := newest(stopped)):
         return []
     replacement = newest(pod for pod in pods if is_active(pod) and created(pod) >= created(last))
@@ -85,6 +90,16 @@ def stopped_lately(pods: list[Resource], now: datetime) -> list[Cause]:
     # No count: a node can refuse several pods a second, and each new message would be printed.
     cause = _stopped(last)
     return [replace(cause, message=f"{cause.message}; so were pods before it") if len(stopped) > 1 else cause]
+
+
+def stopped_and_deleted(ref: ObjectRef, investigation: Investigation) -> list[Cause]:
+    """StatefulSets and DaemonSets delete a stopped pod at once, so only the Events under its name tell of it."""
+    named = {"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": ref.namespace, "name": ref.name}}
+    events = [event for event in investigation.events(named, quiet=True) if _STOP_EVENT.fullmatch(event.reason)]
+    stop = latest_warning(events)
+    if not stop or (investigation.now - stop.last).total_seconds() > _STOP_EVENT_SECONDS:
+        return []
+    return [_stop_cause(ref, stop.reason, stop.message, "Look at the node that it was on.")]
 
 
 def is_crashing(pod: Resource, now: datetime) -> bool:
@@ -132,9 +147,13 @@ def _symptoms(pod: Resource, now: datetime) -> Hashable:
 
 def _stopped(pod: Resource) -> Cause:
     reason, words = text_at(pod, "status", "reason"), text_at(pod, "status", "message")
+    return _stop_cause(ObjectRef.of(pod), reason, words, look_at(node_of(pod)))
+
+
+def _stop_cause(ref: ObjectRef, reason: str, words: str, any_hint: str) -> Cause:
     clues = f"{reason} {words}".lower()
-    hint = next((hint for signs, hint in _STOP_HINTS if any(sign in clues for sign in signs)), look_at(node_of(pod)))
-    return Cause(ObjectRef.of(pod), POD_STOPPED, with_words(f"was stopped ({reason})", words.strip(". ")), hint=hint)
+    hint = next((hint for signs, hint in _STOP_HINTS if any(sign in clues for sign in signs)), any_hint)
+    return Cause(ref, POD_STOPPED, with_words(f"was stopped ({reason})", words.strip(". ")), hint=hint)
 
 
 def _node_not_ready(pod: Resource, investigation: Investigation) -> Cause | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from healthkit.diagnosis.events import latest, tally
 from healthkit.diagnosis.investigation import Investigation, as_guesses, not_terminal
 from healthkit.diagnosis.ownership import beside, created, label, name_of, namespace_of, newest, owned_by
-from healthkit.diagnosis.pods import causes_among, is_crashing, pod_causes, stopped_lately
+from healthkit.diagnosis.pods import causes_among, is_crashing, pod_causes, stopped_and_deleted, stopped_lately
 from healthkit.diagnosis.wording import does_not_exist, kubectl, some_of, with_words
 from healthkit.diagnosis.workload_pods import (
     current_pods,
@@ -66,7 +66,8 @@ def explain_daemon_set(daemon_set: Resource, verdict: Verdict, investigation: In
         return
     pods = owned_by(daemon_set, selected_pods(daemon_set, investigation))
     updated = updated_daemon_pods(daemon_set, pods, investigation)
-    causes = [*stopped_lately(updated, investigation.now), *causes_among(filter(is_active, updated), investigation)]
+    causes = stopped_lately(updated, investigation.now) or _failed_daemon_pod(daemon_set, investigation)
+    causes += causes_among(filter(is_active, updated), investigation)
     wanted = int_at(daemon_set, "status", "desiredNumberScheduled") or 0
     if (int_at(daemon_set, "status", "updatedNumberScheduled") or 0) < wanted and not causes:
         causes += creation_causes(daemon_set, pods, investigation)
@@ -92,6 +93,12 @@ def replica_causes(owner: Resource, investigation: Investigation) -> Iterator[Ca
         # It is being replaced, and its successor may fare better.
         causes += as_guesses(pod_causes(last, investigation))
     yield from causes
+
+
+def _failed_daemon_pod(daemon_set: Resource, investigation: Investigation) -> list[Cause]:
+    event = latest(investigation.events(daemon_set, quiet=True), "FailedDaemonPod")
+    named = event and re.search(r"failed daemon pod \S+/(\S+) on node", event.message)
+    return stopped_and_deleted(beside(daemon_set, "Pod", named[1]), investigation) if named else []
 
 
 def _leaving(pods: list[Resource], investigation: Investigation) -> Iterator[Cause]:
@@ -122,6 +129,8 @@ def explain_stateful_set(owner: Resource, verdict: Verdict, investigation: Inves
     old = [pod for pod in active if not has_update_revision(owner, pod)]
 
     stopped = stopped_lately([pod for pod in pods if has_update_revision(owner, pod)], investigation.now)
+    if not stopped and (starting := newest(pod for pod in current if not is_ready(pod))):
+        stopped = stopped_and_deleted(ObjectRef.of(starting), investigation)
     causes = [*stopped, *causes_among(current, investigation)]
     leaving = list(filter(is_terminating, pods))
     rolling = bool(leaving) or not all(map(is_ready, current))

@@ -33,9 +33,9 @@ class _Stops:
     """Pods that were evicted or refused. Each is replaced at once, so they are timed together."""
 
     pod: ObjectRef
+    lost: int
     since: float
     last: float
-    shown: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Faults:
         current = [timed(cause, since[key], now) for key, cause in lasting.items()]
         current += [timed(fault.cause, fault.since, fault.last) for fault in crashes]
         stop = next((cause for cause in causes if cause.reason == POD_STOPPED), None)
-        stops = _next_stops(None if advanced else self.stops, stop, seen, now)
+        stops = _next_stops(None if advanced else self.stops, stop, runs.lost, now)
         if stop and stops:
             current.append(Fault(stop, stops.since, stops.last))
         # One with a cause says more than the bare verdict.
@@ -123,11 +123,11 @@ def _crashes(runs: Runs, causes: list[Cause], now: float) -> list[Fault]:
     return faults
 
 
-def _next_stops(before: _Stops | None, cause: Cause | None, seen: Observation, now: float) -> _Stops | None:
-    if before is None:
-        return _Stops(cause.object, now, now) if cause else None
+def _next_stops(before: _Stops | None, cause: Cause | None, lost: int, now: float) -> _Stops | None:
     if cause is None:
-        return _Stops(before.pod, before.since, before.last, shown=False)
-    # A StatefulSet gives the replacement the same name.
-    is_new = cause.object != before.pod or (not before.shown and seen.resource.get("kind") == "StatefulSet")
-    return _Stops(cause.object, before.since, now if is_new else before.last)
+        return before
+    if before is None:
+        return _Stops(cause.object, lost, now, now)
+    # A StatefulSet gives the replacement the same name, so only the count of lost pods shows a new stop.
+    is_new = cause.object != before.pod or lost != before.lost
+    return _Stops(cause.object, lost, before.since, now if is_new else before.last)

@@ -83,9 +83,13 @@ class _PodRuns:
 
 @dataclass(frozen=True, slots=True)
 class Runs:
-    """What the gate remembers of one workload's pods. `lost_run` is how long the last pod to go had been running."""
+    """What the gate remembers of one workload's pods.
+
+    `lost` counts the pods that have gone since the first look, and `lost_run` is how long the last had been running.
+    """
 
     looked: bool = False
+    lost: int = 0
     lost_run: float | None = None
     _pods: Mapping[tuple[str, str], _PodRuns] = field(default_factory=dict)
 
@@ -112,9 +116,9 @@ class Runs:
                 run = _next_run(each, before.runs.get(each.name) if before else None, now)
                 runs[each.name] = _timed(run, now, time_of_day, saw_it_begin=saw_it_begin, is_news=self.looked)
             pods[key] = _PodRuns(version, is_ready(pod), runs)
-        gone = [run.since for key, pod in self._pods.items() if key not in pods for run in pod.runs.values()]
-        lost_run = max((now - since for since in gone if since is not None), default=self.lost_run)
-        return Runs(True, lost_run, pods)
+        gone = [pod for key, pod in self._pods.items() if key not in pods]
+        lengths = [now - run.since for pod in gone for run in pod.runs.values() if run.since is not None]
+        return Runs(True, self.lost + len(gone), max(lengths, default=self.lost_run), pods)
 
     def hold(self, seen: Observation, now: float, stable: float, *, pods_were_stopped: bool) -> Hold | None:
         """Of all that holds a Healthy workload, what ends last."""

@@ -157,3 +157,32 @@ def test_a_closed_readiness_gate_is_named():
     held = pod(running(60), ready=True, spec={"readinessGates": [{"conditionType": "example.com/registered"}]})
     held["status"]["conditions"][0]["status"] = "False"
     assert 'readiness gate "example.com/registered"' in causes(held)[0].message
+
+
+@pytest.mark.parametrize(
+    ("said", "reason"), [("FailedMapVolume", "MountFailed"), ("FailedPrepareDynamicResources", "DeviceNotPrepared")]
+)
+def test_a_block_volume_or_a_device_that_is_not_ready_is_named(said, reason):
+    starting = pod(waiting("ContainerCreating"))
+    assert found(starting, event(starting, said, "no driver")) == [f"Pod/web-0 {reason}"]
+
+
+@pytest.mark.parametrize(
+    "error", ['failed to try resolving symlinks in path "/var/log/pods/x"', "unable to retrieve container logs for x"]
+)
+def test_the_kubelets_own_error_is_not_shown_as_the_log(error):
+    assert "log:" not in causes(crashing(), view=CountingView([], log=error))[0].message
+
+
+def test_an_old_kill_by_a_probe_is_not_blamed_for_a_later_crash():
+    victim = crashing()
+    kill = event(victim, "Killing", "Container app failed liveness probe, will be restarted", type="Normal", age=5000)
+    assert causes(victim, kill)[0].message.startswith('container "app" exited with code 1')
+
+
+@pytest.mark.parametrize(("last", "reason"), [("Pulling", "PullingImage"), ("BackOff", "ImagePullFailed")])
+def test_the_newest_event_tells_whether_a_failed_pull_is_being_tried_again(last, reason):
+    stuck = pod(waiting("ImagePullBackOff"))
+    said = {"Failed": "Failed to pull", "Pulling": "Pulling", "BackOff": "Back-off pulling"}
+    events = [event(stuck, each, f'{said[each]} image "{IMAGE}"', age=1 if each == last else 9) for each in said]
+    assert found(stuck, *events) == [f"Pod/web-0 {reason}"]

@@ -1,5 +1,6 @@
 import pytest
 
+from healthkit.diagnosis import SnapshotView, current_pods
 from tests.unit.diagnosis.scenes import (
     CountingView,
     ago,
@@ -133,3 +134,49 @@ def test_a_healthy_resource_costs_no_reads():
     assert causes(pod(running(60), ready=True), view=view) == ()
     assert [cause.reason for cause in causes(thing("example.com/v1", "Widget", "one"), view=view)] == ["NoController"]
     assert view.reads == []
+
+
+@pytest.mark.parametrize(("since", "expected"), [(3, ["Pod/web-0 CrashLoop"]), (60, [])])
+def test_a_healthy_workload_has_a_cause_while_a_pod_is_between_two_crashes(since, expected):
+    owner = workload("ReplicaSet", availableReplicas=1)
+    assert found(owner, pod(running(since), owner=owner, ready=True, restartCount=3, lastState=exited())) == expected
+
+
+def test_a_healthy_workload_whose_pods_cannot_be_read_has_no_cause():
+    assert causes(workload("Deployment", updatedReplicas=1, availableReplicas=1)) == ()
+
+
+def test_current_pods_are_those_of_the_present_template_and_none_when_it_cannot_tell():
+    deployment = workload("Deployment", image="example.com/shop/web:2")
+    old = workload("ReplicaSet", "web-1", owner=deployment)
+    new = workload("ReplicaSet", "web-2", owner=deployment, image="example.com/shop/web:2")
+    ours, ended = pod(running(1), "ours", owner=new), pod(exited(), "ended", owner=new, phase="Failed")
+    assert current_pods(deployment, SnapshotView([old, new, ours, ended, crashing(owner=old)])) == [ours]
+    assert current_pods(deployment, SnapshotView([old, new])) is None
+    assert current_pods(deployment, SnapshotView([ours])) is None
+    assert current_pods(workload("Job"), SnapshotView([ours])) is None
+
+
+def test_an_eviction_of_long_ago_is_not_blamed():
+    owner = workload("ReplicaSet")
+    evicted = pod(exited(137), "evicted", owner=owner, phase="Failed")
+    evicted["status"]["reason"] = "Evicted"
+    evicted["metadata"]["creationTimestamp"] = ago(30)
+    assert found(owner, evicted, pod(running(1), owner=owner)) == ["Pod/evicted PodStopped"]
+    evicted["metadata"]["creationTimestamp"] = ago(86400)
+    assert found(owner, evicted, pod(running(1), owner=owner)) == []
+
+
+@pytest.mark.parametrize(("age", "expected"), [(5, ["Pod/agent-x PodStopped"]), (600, [])])
+def test_a_daemon_sets_deleted_pod_is_found_through_events(age, expected):
+    owner, gone = workload("DaemonSet", desiredNumberScheduled=1), pod(running(1), "agent-x")
+    failed = event(owner, "FailedDaemonPod", "Found failed daemon pod shop/agent-x on node one, will try to kill it")
+    refusal = event(gone, "SysctlForbidden", "forbidden sysctl", age=age)
+    assert found(owner, pod(running(1), owner=owner), failed, refusal) == expected
+
+
+@pytest.mark.parametrize(("policy", "reason"), [("OnFailure", "AttemptFailed"), ("Never", "CrashLoop")])
+def test_a_jobs_restarts_are_left_to_its_backoff_limit_only_where_that_counts_them(policy, reason):
+    job = workload("Job", active=1)
+    job["spec"]["template"]["spec"]["restartPolicy"] = policy
+    assert found(job, crashing(owner=job)) == [f"Pod/web-0 {reason}"]
