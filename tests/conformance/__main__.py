@@ -6,10 +6,12 @@ import click
 
 from healthkit import InputError
 from tests.conformance.corpus import kinds_healthy_on_purpose, read_samples
-from tests.conformance.measure import Result, bundled_only, generic_only, judge_samples, run_probes
+from tests.conformance.definitions import measure_definitions
+from tests.conformance.measure import Result, bundled_only, gate_samples, generic_only, judge_samples, run_probes
 
 _DIFFERENCES = Path(__file__).parents[2] / "docs" / "differences.md"
 _ARGO_CD_GOAL = 95
+_DEFINITIONS_GOAL = 95
 
 
 @click.command()
@@ -18,27 +20,32 @@ _ARGO_CD_GOAL = 95
 @click.option("-m", "--mismatches", is_flag=True, help="List each mismatch, with its label, verdict and source.")
 @click.option("--generic-mismatches", is_flag=True, help="List the mismatches of the generic check alone.")
 @click.option("--differences", type=Path, default=_DIFFERENCES, help="The table of intended differences.")
+@click.option("--crds", is_flag=True, help="CORPUS is a folder of CRDs: measure the generic check on their kinds.")
 def conformance(
-    corpus: Path, prefixes: tuple[str, ...], mismatches: bool, generic_mismatches: bool, differences: Path
+    corpus: Path, prefixes: tuple[str, ...], mismatches: bool, generic_mismatches: bool, differences: Path, crds: bool
 ) -> None:
-    """Measures the bundled checks against CORPUS, which holds argo-cd/, field-reports/ and lua/.
+    """Measures the bundled checks against CORPUS, which holds argo-cd/, field-reports/, controller-states/ and lua/.
 
     Exits 1 when a goal is missed, and 2 when the corpus cannot be read.
     """
+    if crds:
+        raise SystemExit(0 if _definitions(corpus, mismatches) else 1)
     try:
         reports = read_samples(corpus / "field-reports", prefixes)
         fixtures = read_samples(corpus / "argo-cd", prefixes)
+        states = read_samples(corpus / "controller-states", prefixes)
         probes = [] if prefixes else run_probes(corpus / "lua")
         excused = kinds_healthy_on_purpose(differences)
     except InputError as error:
         raise click.UsageError(str(error)) from None
-    if not reports and not fixtures:
+    if not reports and not fixtures and not states:
         raise click.UsageError(f"no path or kind starts with {' or '.join(prefixes)}")
 
     evaluator = bundled_only()
     bundled = judge_samples(fixtures, evaluator.evaluate)
     goals_met = [
         _score("field-reports", judge_samples(reports, evaluator.evaluate), 100, mismatches),
+        _score("controller-states, status and gate", gate_samples(states, evaluator.evaluate), 100, mismatches),
         _score("argo-cd", bundled, _ARGO_CD_GOAL, mismatches),
         _false_healthy(bundled, excused),
         _score("Lua probes", probes, 100, mismatches),
@@ -47,6 +54,18 @@ def conformance(
     _score("argo-cd, generic check alone", generic, 0, generic_mismatches)
     click.echo(f"false Healthy, generic check alone: {sum(result.falsely_healthy for result in generic)}")
     raise SystemExit(0 if all(goals_met) else 1)
+
+
+def _definitions(folder: Path, list_mismatches: bool) -> bool:
+    try:
+        new, ready = measure_definitions(folder)
+    except InputError as error:
+        raise click.UsageError(str(error)) from None
+    goals_met = [
+        _score("a new object is right with no guess", new, _DEFINITIONS_GOAL, list_mismatches),
+        _score("a ready object is Healthy with no guess", ready, _DEFINITIONS_GOAL, list_mismatches),
+    ]
+    return all(goals_met)
 
 
 def _score(title: str, results: list[Result], goal: int, list_mismatches: bool) -> bool:

@@ -17,6 +17,7 @@ class Sample:
     name: str
     resource: Resource
     labels: tuple[Status, ...]  # any of them is right
+    outcome: str = ""  # what the gate does at first sight, if the corpus says
 
     @property
     def kind(self) -> str:
@@ -33,7 +34,7 @@ def read_samples(folder: Path, prefixes: tuple[str, ...] = ()) -> list[Sample]:
             name, labels = row["file"], tuple(map(Status, row["status"].split("|")))
         except (KeyError, ValueError):
             raise InputError("expected a file and a status", str(index), rows.line_num) from None
-        sample = Sample(name, first_object(folder / name), labels)
+        sample = Sample(name, first_object(folder / name), labels, row.get("gate", ""))
         if not prefixes or name.startswith(prefixes) or sample.kind.startswith(prefixes):
             samples.append(sample)
     if not samples and not prefixes:

@@ -14,6 +14,7 @@ from healthkit.checks.plugins.loading import installed
 from healthkit.manifests.text import read_text
 from healthkit.model.identity import group_kind
 from healthkit.model.resource import Resource, dig
+from healthkit.sync import Observation, gate
 from tests.conformance.corpus import Sample, first_object
 
 # The field reports' labels depend on the date: one certificate has expired and another has not.
@@ -55,6 +56,18 @@ def judge_samples(samples: Iterable[Sample], judge: Judge) -> list[Result]:
         unwell = Status.DEGRADED in sample.labels or Status.PROGRESSING in sample.labels
         falsely_healthy = verdict.status is Status.HEALTHY and unwell and not agrees
         results.append(Result(sample.name, sample.kind, "|".join(sample.labels), verdict, agrees, falsely_healthy))
+    return results
+
+
+def gate_samples(samples: Iterable[Sample], judge: Judge) -> list[Result]:
+    """A sample agrees if both its status and the gate's first outcome do."""
+    results = []
+    for sample in samples:
+        verdict = judge(sample.resource)
+        (ruling,) = gate([Observation(sample.resource, verdict)], now=CLOCK).rulings
+        agrees = verdict.status in sample.labels and ruling.outcome.value.lower() == sample.outcome
+        expected = f"{'|'.join(sample.labels)} and {sample.outcome} (the gate says {ruling.outcome.value})"
+        results.append(Result(sample.name, sample.kind, expected, verdict, agrees))
     return results
 
 

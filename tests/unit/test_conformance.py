@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.conformance.__main__ import conformance
+from tests.unit.checks.support import definition
 
 READY = {"apiVersion": "example.com/v1", "kind": "Widget", "status": {"ready": True}}
 UNBOUND = {"apiVersion": "v1", "kind": "PersistentVolumeClaim"}
@@ -17,13 +18,15 @@ def run(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
 
-    def run(*options, fixtures=(), reports=(), probe="a", differences=""):
+    def run(*options, fixtures=(), reports=(), probe="a", differences="", outcome="pass"):
         for folder, samples in (("argo-cd", fixtures), ("field-reports", reports)):
             rows = ["file\tstatus"]
             for number, (resource, label) in enumerate([*samples, *[(READY, "Healthy")] * 20]):
                 write(f"{folder}/{number}.yaml", json.dumps(resource))
                 rows.append(f"{number}.yaml\t{label}")
             write(f"{folder}/expected.tsv", "\n".join(rows))
+        write("controller-states/0.yaml", json.dumps(READY))
+        write("controller-states/expected.tsv", f"file\tstatus\tgate\n0.yaml\tHealthy\t{outcome}")
         write("lua/obj.yaml", "kind: a")
         write("lua/probe.lua", 'return {status = "Healthy", message = obj.kind}')
         write("lua/expected.json", json.dumps({"probe.lua": {"status": "Healthy", "message": probe}}))
@@ -44,6 +47,22 @@ def test_one_mismatch_in_twenty_one_meets_the_goal_and_two_miss_it(run):
 def test_every_field_report_must_match_one_of_its_labels(run):
     assert run(reports=[(UNBOUND, "Degraded|Progressing")]).exit_code == 0
     assert run(reports=[(UNBOUND, "Degraded")]).exit_code == 1
+
+
+def test_a_controller_state_must_also_get_its_outcome_at_the_gate(run):
+    assert "controller-states, status and gate: 1 of 1" in run().output
+    assert run(outcome="wait").exit_code == 1
+
+
+@pytest.mark.parametrize(("path", "right"), [(".status.phase", 2), (".status.message", 1)])
+def test_a_folder_of_crds_is_measured_with_new_and_ready_objects(tmp_path, path, right):
+    status = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    crds = [definition(status, {"Status": path}, kind="cert-manager.io/Issuer"), definition()]
+    (tmp_path / "crds.json").write_text(json.dumps(crds))
+    result = CliRunner().invoke(conformance, ["--crds", str(tmp_path)])
+    assert f"a new object is right with no guess: {right} of 2" in result.output
+    assert f"a ready object is Healthy with no guess: {right - 1} of 1" in result.output
+    assert result.exit_code == 2 - right
 
 
 def test_a_probe_must_give_its_message(run):
