@@ -14,7 +14,7 @@ from healthkit.checks.generic import being_deleted
 from healthkit.checks.registry import Registry
 from healthkit.checks.sources import Customization
 from healthkit.model.client_models import as_resource
-from healthkit.model.freshness import staleness, suspended_in_spec
+from healthkit.model.freshness import OTHER_GENERATION_FIELDS, staleness, suspended_in_spec
 from healthkit.model.identity import group_kind
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import utc_now
@@ -108,9 +108,7 @@ def with_definitions(evaluator: Evaluator, lookup: Lookup) -> Evaluator:
     """
     informed = copy.copy(evaluator)
     informed._chains = {}
-    informed._registry = copy.copy(evaluator._registry)
-    given, *earlier = evaluator._registry.definitions.lookups
-    informed._registry.definitions = Definitions(given, lookup, *earlier)
+    informed._registry = evaluator._registry.with_lookup(lookup)
     return informed
 
 
@@ -144,7 +142,7 @@ def _plainly_fresh(resource: Resource) -> bool:
     for condition in conditions:
         if type(condition) is not dict or condition.get("observedGeneration", generation) != generation:
             return False
-    return True
+    return OTHER_GENERATION_FIELDS.isdisjoint(status)
 
 
 def _outdated(verdict: Verdict, resource: Resource, lag: str) -> Verdict:

@@ -1,5 +1,6 @@
 """Every check that an evaluator knows, and the order in which they are asked."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, partial
@@ -9,7 +10,7 @@ from traceback import walk_tb
 from typing import TYPE_CHECKING
 
 from healthkit.checks import locks
-from healthkit.checks.definitions import Definitions
+from healthkit.checks.definitions import Definitions, Lookup, lookup_among
 from healthkit.checks.entry import Entry, Level
 from healthkit.checks.generic import generic
 from healthkit.checks.patterns import is_wildcard, matches, specificity
@@ -28,7 +29,7 @@ class Registry:
     def __init__(self, customizations: Iterable[Customization] = (), disable_plugins: Iterable[str] = ()) -> None:
         self.warnings: list[str] = []
         self.broken_plugins: dict[str, str] = {}
-        self.definitions = Definitions()
+        self.definitions = Definitions(lookup_among(()))
         self._disabled = frozenset(disable_plugins)
         with locks.loading:
             by_path = [read_customization(customization, self.warnings) for customization in customizations]
@@ -54,6 +55,13 @@ class Registry:
 
     def plugin_folders(self) -> list[Path]:
         return [folder for plugin in self._plugins for folder in plugin.folders]
+
+    def with_lookup(self, lookup: Lookup) -> "Registry":
+        """A copy whose generic check asks `lookup` for the CRDs that the user did not give."""
+        informed = copy.copy(self)
+        given, *earlier = self.definitions.lookups
+        informed.definitions = Definitions(given, lookup, *earlier)
+        return informed
 
     def has_check(self, group_kind: str) -> bool:
         return len(self.chain(group_kind)) > 1

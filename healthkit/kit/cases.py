@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from healthkit.checks.definitions import CRD_KIND, defined_kind, is_definition
 from healthkit.checks.rules import read_status
 from healthkit.checks.sources.tree import CHECK_FILES, walk
 from healthkit.checks.yaml_node import Node
@@ -11,6 +14,7 @@ from healthkit.manifests.text import read_text
 from healthkit.manifests.yaml import yaml_documents
 from healthkit.manifests.yaml_builder import as_key
 from healthkit.model.errors import InputError
+from healthkit.model.identity import group_kind
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import parse_time
 
@@ -30,14 +34,25 @@ class Case:
     node: Node
 
     def resource(self) -> Resource:
-        if isinstance(self.input, Path):
-            first = next(yaml_documents(read_text(self.input), str(self.input)), None)
-            resource = first.value if first else None
-        else:
-            resource = self.input
+        """The first object of the input. If that is a CRD, the first of the kind that it defines, if there is one."""
+        resource, *others = self._documents() or [None]
+        if isinstance(resource, dict) and is_definition(resource) and self.file.parent.name != CRD_KIND:
+            defined = {"/".join(defined_kind(crd)) for crd in self.definitions()}
+            resource = next((each for each in others if group_kind(each) in defined), resource)
         if not isinstance(resource, dict) or not text_at(resource, "kind"):
             raise self.node.error(f"{self.name} is not a Kubernetes object: it has no kind")
         return resource
+
+    def definitions(self) -> list[Resource]:
+        return [each for each in self._documents() if isinstance(each, dict) and is_definition(each)]
+
+    def _documents(self) -> list[Any]:
+        if not isinstance(self.input, Path):
+            return [self.input]
+        text = read_text(self.input)
+        # Argo CD reads only the first document, so the others need to be valid only where a CRD is among them.
+        documents = islice(yaml_documents(text, str(self.input)), None if CRD_KIND in text else 1)
+        return [document.value for document in documents]
 
     def __str__(self) -> str:
         return f"{self.file}:{self.node.line()} {self.name}"

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from healthkit.checks.cel import reading as cel
+from healthkit.checks.definitions import lookup_among
 from healthkit.checks.entry import Context, Entry, Level, LuaEntry, RulesFile
 from healthkit.checks.evaluator import ask
 from healthkit.checks.generic import being_deleted
@@ -59,7 +60,7 @@ class CaseRunner:
                 entry.validate()
         except InputError as error:
             return CaseResult(case, error=str(error))
-        chain, context = self._chain(own, resource), Context(case.now or utc_now())
+        chain, context = self._chain(own, resource, case.definitions()), Context(case.now or utc_now())
         verdict = ask(chain, resource, context)
         self.warnings.update(dict.fromkeys(_common_mistakes(chain, resource, verdict, context)))
         if beside := _check_that_was_not_asked(case.file, own):
@@ -81,8 +82,8 @@ class CaseRunner:
             self.warnings.update(dict.fromkeys(warnings))
         return [entry for entry in self._cel[case.file] if matches(entry.kind, kind)]
 
-    def _chain(self, own: list[Entry], resource: Resource) -> list[Entry]:
-        installed = self._registry.chain(group_kind(resource))
+    def _chain(self, own: list[Entry], resource: Resource, definitions: list[Resource]) -> list[Entry]:
+        installed = self._registry.with_lookup(lookup_among(definitions)).chain(group_kind(resource))
         if not is_terminating(resource):
             return own + installed
         # Argo CD's tests call the script directly, so its cases expect the script's own answer.

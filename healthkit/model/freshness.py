@@ -1,10 +1,21 @@
 """Whether a status describes the current spec, and whether the spec asks for a pause."""
 
+from collections.abc import Iterable
+
 from healthkit.model.conditions import conditions_of
 from healthkit.model.identity import FIELD_MANAGER, group_of, is_built_in
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at, uid_of
 
 _SUMMARY_CONDITIONS = ("Ready", "Succeeded", "Available", "Healthy", "Programmed")
+# What some controllers call observedGeneration. Other names, such as keyGeneration, count something else.
+OTHER_GENERATION_FIELDS = frozenset(
+    {"lastGeneration", "lastObservedGeneration"}
+    | {
+        name
+        for verb in ("applied", "handled", "processed", "reconciled", "seen", "synced")
+        for name in (f"{verb}Generation", f"last{verb.title()}Generation")
+    }
+)
 _SUSPENDING_FIELDS = ("suspend", "suspended", "paused", "pause")
 _KEDA_SWITCHES = ("paused", "paused-scale-in", "paused-scale-out")
 # KEDA pauses on any value that Go's ParseBool does not read as false.
@@ -25,7 +36,17 @@ def observed_generation(resource: Resource) -> int | None:
         if generations := [generation for kind, generation in stamped if kind == summary]:
             return max(generations)
     # Without a summary the newest speaks: older ones are leftovers that the controller no longer writes.
-    return max((generation for _, generation in stamped), default=None)
+    if stamped:
+        return max(generation for _, generation in stamped)
+    status = map_at(resource, "status")
+    others = (int_at(status, field) for field in OTHER_GENERATION_FIELDS.intersection(status))
+    return max((generation for generation in others if generation is not None), default=None)
+
+
+def generation_field(fields: Iterable[str]) -> str | None:
+    """Of these fields of a status, the one that holds the generation that it describes."""
+    names = set(fields)
+    return "observedGeneration" if "observedGeneration" in names else min(names & OTHER_GENERATION_FIELDS, default=None)
 
 
 def staleness(resource: Resource) -> str:

@@ -12,7 +12,7 @@ from healthkit.checks.generic.evidence import Evidence, Subject, Weight, weigh
 from healthkit.checks.generic.fields import field_evidence, nested_trouble, read_field
 from healthkit.checks.generic.schema import NO_SCHEMA, StatusSchema
 from healthkit.model.conditions import conditions_of, is_true
-from healthkit.model.freshness import suspended_in_spec
+from healthkit.model.freshness import generation_field, suspended_in_spec
 from healthkit.model.identity import group_of, is_built_in
 from healthkit.model.resource import Resource, int_at, map_at, text_at, texts_at
 from healthkit.model.verdict import NO_STATUS, PASSIVE, UNREAD_STATUS, Status, Verdict
@@ -117,7 +117,7 @@ def _written_fields(subject: Subject, schema: StatusSchema) -> list[str]:
     return [
         str(field)
         for field, value in subject.status.items()
-        if value not in (None, "", [], {}) and field != "observedGeneration" and not schema.is_default(field, value)
+        if value not in (None, "", [], {}) and not generation_field([field]) and not schema.is_default(field, value)
     ]
 
 

@@ -72,6 +72,18 @@ def test_offline_commands_read_definitions_in_their_input(tmp_path, capsys, comm
     assert json.loads(capsys.readouterr().out)["resources"][0]["reason"] == "Passive"
 
 
+@pytest.mark.parametrize("documents", [[resource(), definition()], [definition(), resource()]])
+def test_a_test_case_reads_the_definition_in_its_input_file(tmp_path, capsys, documents):
+    expected = {"status": "Healthy", "reason": "Passive", "message": "its CRD allows no status"}
+    (tmp_path / "in.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
+    (tmp_path / "health_test.yaml").write_text(
+        json.dumps({"tests": [{"inputPath": "in.yaml", "healthStatus": expected}]})
+    )
+    with pytest.raises(SystemExit):
+        main(["test", str(tmp_path)])
+    assert capsys.readouterr().out == "1 passed, 0 failed\n"
+
+
 def test_a_plan_warns_only_of_a_kind_that_it_would_guess_at():
     assert plan([resource(), definition()]).warnings == ()
     assert plan([resource()], evaluator=Evaluator(definitions=[definition()])).warnings == ()

@@ -190,6 +190,17 @@ def test_a_completion_time_in_the_schema_marks_work_that_ends():
     assert [judge(crd, status).status for status in statuses] == ["Progressing"] * 3 + ["Healthy"] * 2
 
 
+@pytest.mark.parametrize("field", ["lastGeneration", "reconciledGeneration", "lastSyncedGeneration"])
+@pytest.mark.parametrize("more", [{}, {"conditions": [{"type": "Ready", "status": "True"}]}])
+def test_a_generation_under_another_name_makes_a_status_stale(field, more):
+    def reason(status):
+        return Evaluator().evaluate(resource(metadata={"generation": 3}, status=status)).reason
+
+    assert reason({field: 2, **more}) == "StaleStatus"
+    assert reason({field: 3, "keyGeneration": 1}) == "UnreadStatus"
+    assert reason({field: 2, "observedGeneration": 3}) == "NoStatus"
+
+
 PATHS = st.sampled_from([READY, ".status.phase", ".status.conditions[-1:].type", ".status", ".status.ready", "", "["])
 
 
