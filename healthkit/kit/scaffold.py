@@ -1,92 +1,53 @@
-"""Writes a first check for a real object, with that object as its first case."""
+"""Writes a first check for a kind, and its first cases, from a real object, from its CRD, or from both."""
 
 import re
 from pathlib import Path
+from typing import Any
 
+from healthkit.checks.definitions import Definitions, defined_kind, lookup_among
 from healthkit.checks.entry import Context
 from healthkit.checks.lua import LuaScript
+from healthkit.checks.rules import read_rules
 from healthkit.checks.sources.tree import CHECK_FILES, is_group
 from healthkit.kit.cases import TEST_FILE
-from healthkit.kit.export import lua_string
+from healthkit.kit.draft import PLAIN_WORDS, Draft, as_lua, as_rules, draft_for, nested
 from healthkit.kit.yaml_out import to_yaml
-from healthkit.model.conditions import conditions_of
 from healthkit.model.errors import HealthkitError, InputError
-from healthkit.model.identity import CORE_KINDS, ObjectRef, group_kind
-from healthkit.model.resource import Resource, map_at, text_at
+from healthkit.model.identity import CORE_KINDS, ObjectRef
+from healthkit.model.resource import Resource, dig, int_at, maps_at, text_at
 from healthkit.model.times import utc_now
+from healthkit.model.verdict import Status
 
-_SUMMARY_CONDITIONS = ("Ready", "Available", "Succeeded", "Complete", "Healthy")
-_STATE_FIELDS = ("phase", "state", "status")
-_GOOD_STATES = ("Ready", "Running", "Active", "Available", "Bound", "Succeeded", "Completed", "Healthy")
-_NOISE = ("managedFields", "resourceVersion", "selfLink", "uid")
-# Each holds a copy of the whole manifest.
-_MANIFEST_COPIES = ("kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original")
-
-_OPENING = """\
--- Health of {kind}. A first draft: compare it with the status that its controller documents.
-local status = obj.status
-if status == nil then
-  return {{ status = "Progressing", reason = "NoStatus", message = "waiting for its controller" }}
-end
-
-local generation = obj.metadata and obj.metadata.generation
-local function is_stale(part)
-  local observed = part.observedGeneration and tonumber(part.observedGeneration)
-  return generation and observed and observed < generation
-end
-local stale = {{ status = "Progressing", reason = "StaleStatus", message = "waiting for its controller to catch up" }}
-if is_stale(status) then
-  return stale
-end
-
-"""
-_BY_CONDITION = """\
-local wanted = {name}
-for _, condition in ipairs(status.conditions or {{}}) do
-  if condition.type == wanted then
-    if is_stale(condition) then
-      return stale
-    end
-    if condition.status == "True" then
-      return {{ status = "Healthy", message = condition.message }}
-    end
-    -- Return Degraded for the reasons that mean failure, with `terminal = true` if only a change can mend it.
-    return {{ status = "Progressing", reason = condition.reason, message = condition.message or "not " .. wanted }}
-  end
-end
-return {{ status = "Progressing", reason = "NoCondition", message = "waiting for the condition " .. wanted }}
-"""
-_BY_STATE = """\
--- List the states that the controller documents; any other is Progressing.
-local statuses = {{
-  [{good}] = "Healthy",
-  ["Failed"] = "Degraded",
-}}
-local state = status.{field} or "not reported"
-return {{ status = statuses[state] or "Progressing", message = "its {field} is " .. state }}
-"""
+_LEFT_OUT = "(left out)"
 
 
-def scaffold(resource: Resource, root: Path) -> list[Path]:
+def scaffold(resource: Resource | None, crd: Resource | None, root: Path, *, rules: bool = False) -> list[Path]:
     """Returns the files that it wrote. It writes none if any is there already."""
-    folder = _folder_for(resource, root)
-    example, code = _trimmed(resource), _script_for(resource)
-    newborn = {"apiVersion": example["apiVersion"], "kind": example["kind"], "metadata": {"name": "new"}}
-    cases = [
-        {"inputPath": "testdata/example.yaml", "healthStatus": _answer(code, example)},
-        {"name": "it has no status yet", "input": newborn, "healthStatus": _answer(code, newborn)},
-    ]
-    files = {
-        folder / "health.lua": code,
-        folder / TEST_FILE: to_yaml({"tests": cases}),
-        folder / "testdata" / "example.yaml": to_yaml(example),
-    }
+    subject = resource or _object_of(crd or {})
+    folder = _folder_for(subject, root)
+    draft = draft_for(subject, Definitions(lookup_among([crd] if crd else [])))
+    name, code = ("health.yaml", as_rules(draft)) if rules else ("health.lua", as_lua(draft))
+    bare = {"apiVersion": subject["apiVersion"], "kind": subject["kind"], "metadata": {"name": "new"}}
+    cases: list[dict[str, Any]] = [{"name": "it has no status yet", "input": bare}]
+    if crd and draft.path:
+        cases.append({"name": "it is ready", "input": {**bare, **nested(draft.path, _good_value(draft))}})
+    for case in cases:
+        case["healthStatus"] = _answer(name, code, case["input"])
+    data = {}
+    if resource:
+        example = _what_is_read(resource, draft)
+        cases.insert(0, {"inputPath": "testdata/example.yaml", "healthStatus": _answer(name, code, example)})
+        data[folder / "testdata" / "example.yaml"] = to_yaml(example)
+    return _write(folder, {folder / name: code, folder / TEST_FILE: to_yaml({"tests": cases}), **data})
+
+
+def _write(folder: Path, files: dict[Path, str]) -> list[Path]:
     for path in (*(folder / name for name in CHECK_FILES), *files):
         if path.exists() or path.is_symlink():
             raise InputError("exists already, so nothing was written", str(path))
     try:
-        (folder / "testdata").mkdir(parents=True, exist_ok=True)
         for path, text in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("x", encoding="utf-8", newline="\n") as file:
                 file.write(text)
     except OSError as error:
@@ -103,32 +64,68 @@ def _folder_for(resource: Resource, root: Path) -> Path:
     return root / ref.group / ref.kind
 
 
-def _trimmed(resource: Resource) -> Resource:
-    """A case is committed, so it must hold nothing secret."""
-    is_secret = group_kind(resource) == "Secret"
-    metadata = {key: value for key, value in map_at(resource, "metadata").items() if key not in _NOISE}
-    annotations = {key: value for key, value in map_at(metadata, "annotations").items() if key not in _MANIFEST_COPIES}
-    metadata.pop("annotations", None)
-    if annotations and not is_secret:
-        metadata["annotations"] = annotations
-    kept = {key: value for key, value in resource.items() if not (is_secret and key in ("data", "stringData"))}
-    return {**kept, "metadata": metadata}
+def _object_of(crd: Resource) -> Resource:
+    versions = [each for each in maps_at(crd, "spec", "versions") if each.get("served", True)]
+    version = next((each for each in versions if each.get("storage")), versions[-1] if versions else None)
+    group, kind = defined_kind(crd)
+    if not (group and kind and text_at(version, "name")):
+        raise HealthkitError(f"{ObjectRef.of(crd)} needs spec.group, spec.names.kind and a version that is served")
+    return {"apiVersion": f"{group}/{text_at(version, 'name')}", "kind": kind}
 
 
-def _script_for(resource: Resource) -> str:
-    types = [name for condition in conditions_of(resource) if (name := text_at(condition, "type"))]
-    summary = next((name for name in _SUMMARY_CONDITIONS if name in types), None)
-    field = next((name for name in _STATE_FIELDS if text_at(resource, "status", name)), None)
-    if field and not summary:
-        state = text_at(resource, "status", field)
-        body = _BY_STATE.format(field=field, good=lua_string(state if state.title() in _GOOD_STATES else "Ready"))
+def _good_value(draft: Draft) -> object:
+    if draft.conditions:
+        return [{"type": name, "status": "True"} for name in draft.conditions]
+    return next((value for value, status in draft.states.items() if status is Status.HEALTHY), 1)
+
+
+def _what_is_read(resource: Resource, draft: Draft) -> Resource:
+    """A case is committed, and any field may hold a secret. So it gets only what the check reads, and no free text."""
+    example: Resource = {"apiVersion": resource["apiVersion"], "kind": resource["kind"]}
+    example["metadata"] = {"name": text_at(resource, "metadata", "name") or "example"}
+    if isinstance(resource.get("status"), dict) and draft.path:
+        example["status"] = {}
+    for path in filter(None, [("metadata", "generation"), ("status", draft.generation), draft.wanted]):
+        _put(example, path, int_at(resource, *path))
+    if draft.conditions:
+        read = [each for each in maps_at(resource, *draft.path) if each.get("type") in draft.conditions]
+        _put(example, draft.path, list(map(_condition_without_text, read)) or None)
+    elif draft.wanted:
+        _put(example, draft.path, int_at(resource, *draft.path))
+    elif draft.path:
+        value = dig(resource, *draft.path)
+        _put(example, draft.path, value if isinstance(value, str) and value in draft.states else _without_text(value))
+    return example
+
+
+def _condition_without_text(condition: dict[str, Any]) -> dict[str, Any]:
+    kept = {
+        "type": condition["type"],
+        "status": _without_text(condition.get("status")),
+        "reason": _without_text(text_at(condition, "reason") or None),
+        "message": _LEFT_OUT if condition.get("message") else None,
+        "observedGeneration": int_at(condition, "observedGeneration"),
+    }
+    return {name: value for name, value in kept.items() if value is not None}
+
+
+def _without_text(value: object) -> object:
+    is_plain = value is None or isinstance(value, bool) or (isinstance(value, str) and PLAIN_WORDS.fullmatch(value))
+    return value if is_plain or value == "" else _LEFT_OUT
+
+
+def _put(holder: dict[str, Any], path: tuple[str, ...], value: object) -> None:
+    if value is not None:
+        for name in path[:-1]:
+            holder = holder.setdefault(name, {})
+        holder[path[-1]] = value
+
+
+def _answer(name: str, code: str, resource: Resource) -> dict[str, str]:
+    if name.endswith(".lua"):
+        verdict = LuaScript(code, name).run(resource, Context(utc_now()))[0]
     else:
-        body = _BY_CONDITION.format(name=lua_string(summary or next(iter(types), "Ready")))
-    return _OPENING.format(kind=group_kind(resource)) + body
-
-
-def _answer(code: str, resource: Resource) -> dict[str, str]:
-    verdict = LuaScript(code, "health.lua")(resource, Context(utc_now()))
-    if verdict.reason == "CheckFailed":
+        verdict = read_rules(code, name).judge(resource)
+    if verdict is None or verdict.reason in ("CheckFailed", "InvalidVerdict"):
         raise HealthkitError(f"the status of {ObjectRef.of(resource)} has a shape that no first draft fits")
     return {"status": str(verdict.status), "message": verdict.message}

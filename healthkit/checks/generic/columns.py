@@ -60,10 +60,11 @@ class Rank(IntEnum):
 
 @dataclass(frozen=True)
 class Column:
-    """`path` leaves out subscripts. For conditions, it and `find` lead to the list."""
+    """`text` is the JSONPath; `path` has no subscripts. For conditions, `path` and `find` lead to the list."""
 
     rank: Rank
     form: Form
+    text: str
     path: tuple[str, ...]
     find: Callable[[Resource], list[Any]]
     condition: str = ""
@@ -81,7 +82,7 @@ def readiness_columns(columns: Iterable[dict[str, Any]], kind: str, schema_at: S
 def _column(written: dict[str, Any], kind: str, schema_at: SchemaAt) -> Column | None:
     name = words_of(text_at(written, "name"))
     text = text_at(written, "jsonPath") or text_at(written, "JSONPath")
-    text = _QUOTED_FIELD.sub(r".\1", text.strip("{}$ "))
+    text = whole = _QUOTED_FIELD.sub(r".\1", text.strip("{}$ "))
     form, condition, shown = Form.FIELD, "", ""
     if (match := _BY_TYPE.fullmatch(text)) and match[1].lower().endswith("conditions"):
         form, text, condition, shown = Form.CONDITION, match[1], match[3], match[4]
@@ -108,7 +109,7 @@ def _column(written: dict[str, Any], kind: str, schema_at: SchemaAt) -> Column |
     from healthkit.checks.rules.jsonpath import compile_path
 
     try:
-        return Column(rank, form, path, compile_path(text), condition)
+        return Column(rank, form, whole, path, compile_path(text), condition)
     except ValueError:
         return None  # kubectl may show it, but we cannot read it
 

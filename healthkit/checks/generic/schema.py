@@ -36,6 +36,9 @@ class StatusSchema:
         """The enum of the field at a path inside the status."""
         return tuple(texts_at(_schema_at(self.root, ("status", *path)), "enum")) if self.root else ()
 
+    def type_of(self, *path: str) -> str:
+        return text_at(_schema_at(self.root, ("status", *path)), "type")
+
     def default(self) -> dict[str, Any]:
         """The status that the API server gives to a new object."""
         return map_at(self.root, "properties", "status", "default")

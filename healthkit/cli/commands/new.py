@@ -1,17 +1,18 @@
 """`healthkit new`."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
+from healthkit.checks.definitions import CRD_KIND, defined_kind, is_definition, lookup_among
 from healthkit.cli import exit_codes, live, options, selection
 from healthkit.cli.render import streams
 from healthkit.cli.render.text import plain
 from healthkit.kit.scaffold import scaffold
 from healthkit.model.errors import HealthkitError
-from healthkit.model.identity import ObjectRef, group_kind
+from healthkit.model.identity import ObjectRef, group_kind, is_built_in
 from healthkit.model.resource import Resource
 
 
@@ -26,16 +27,18 @@ from healthkit.model.resource import Resource
     type=click.Path(file_okay=False, path_type=Path),
     help="The tree of checks to write into.",
 )
+@click.option("--rules", is_flag=True, help="Write health.yaml instead of health.lua.")
 @live.cluster_access
-def command(selected: selection.Selection, files: tuple[str, ...], root: Path, access: live.Access) -> int:
-    """Scaffold a check and its first case from a real object.
+def command(selected: selection.Selection, files: tuple[str, ...], root: Path, rules: bool, access: live.Access) -> int:
+    """Scaffold a check and its first cases from a real object, its CRD, or both.
 
-    It never overwrites a file, and leaves a Secret's data out of the case.
+    It never overwrites a file. A case gets only the fields that the check reads, so that no secret is committed.
 
     \b
     Examples:
       healthkit new database/orders -n shop
       healthkit new -f database.yaml --dir checks/
+      healthkit new crd/databases.acme.example.com --rules
     """
     if files:
         selected.refuse_beside_files()
@@ -44,14 +47,16 @@ def command(selected: selection.Selection, files: tuple[str, ...], root: Path, a
     else:
         selected.require_names("healthkit new database/orders")
         resources = _live(access, selected)
-    written = scaffold(_example_among(resources), root)
+    written = scaffold(*_example_and_definition(resources), root, rules=rules)
     streams.print_lines(plain(str(path)) for path in written)
-    streams.note(f"edit health.lua and its cases, then run: healthkit test {shlex.quote(str(written[0].parent))}")
+    folder = shlex.quote(str(written[0].parent))
+    streams.note(f"edit {written[0].name} and its cases, then run: healthkit test {folder}")
     return exit_codes.OK
 
 
 def _live(access: live.Access, selected: selection.Selection) -> list[Resource]:
     from healthkit.cli.lookup import scopes_of
+    from healthkit.cluster import ClusterError
 
     resources = []
     with access.connect() as cluster:
@@ -60,12 +65,31 @@ def _live(access: live.Access, selected: selection.Selection) -> list[Resource]:
                 place = f' in the namespace "{scope.namespace}"' if scope.namespace else ""
                 raise HealthkitError(f"there is no {scope.ref}{place}")
             resources.append(resource)
+            if not is_built_in(scope.type.group):
+                try:
+                    crds = cluster.type_of("apiextensions.k8s.io/v1", CRD_KIND)
+                    resources += filter(None, [cluster.get(crds, "", f"{scope.type.plural}.{scope.type.group}")])
+                except ClusterError as error:
+                    streams.note(f"going by the object alone, since its CRD cannot be read: {error}")
     return resources
 
 
-def _example_among(resources: Sequence[Resource]) -> Resource:
-    if len(kinds := dict.fromkeys(map(group_kind, resources))) > 1:
+def _example_and_definition(resources: Sequence[Resource]) -> tuple[Resource | None, Resource | None]:
+    """CRDs alone ask for a check for the kind that they define."""
+    if objects := [resource for resource in resources if not is_definition(resource)]:
+        example = _example_among(objects)
+        return example, lookup_among(resources)(ObjectRef.of(example).group, example["kind"])
+    _require_one_kind("/".join(defined_kind(crd)) for crd in resources)
+    return None, resources[-1]
+
+
+def _require_one_kind(names: Iterable[str]) -> None:
+    if len(kinds := dict.fromkeys(names)) > 1:
         raise HealthkitError(f"a check is for one kind, and the input has {len(kinds)}: {', '.join(kinds)}")
+
+
+def _example_among(resources: Sequence[Resource]) -> Resource:
+    _require_one_kind(map(group_kind, resources))
     example = next((resource for resource in resources if resource.get("status")), resources[0])
     if len(resources) > 1:
         streams.note(f"of {len(resources)} objects, {ObjectRef.of(example)} becomes the first case")
