@@ -9,11 +9,13 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from healthkit.cluster.discovery import Discovery, ResourceType
-from healthkit.cluster.errors import ApiError, ClusterError
+from healthkit.cluster.errors import ApiError, ClusterError, NotSentError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import (
     JSON,
@@ -25,12 +27,18 @@ from healthkit.cluster.messages import (
     status_error,
     without_secret_values,
 )
+from healthkit.cluster.retries import RetryRule, during_outage, is_outage, retry
 from healthkit.model.identity import FIELD_MANAGER
 from healthkit.model.resource import Resource, map_at, maps_at, text_at
 
 if TYPE_CHECKING:
     from healthkit.cluster.transport import Transport
 
+T = TypeVar("T")
+
+# When connecting: the time without a deadline, how long to retry a server that is down, and how many Retry-Afters
+# to wait out (client-go's number).
+_CHECK_SECONDS, _DOWN_SECONDS, _BUSY_ANSWERS = 60.0, 1.0, 10
 PAGE_SIZE = 500
 _LIST_RESTARTS = 3
 _METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
@@ -90,11 +98,27 @@ class Cluster:
         other.limit = limit
         return other
 
+    def retry(
+        self,
+        operation: Callable[[Cluster], T],
+        rule: RetryRule = during_outage,
+        note: Callable[[str], None] | None = None,
+    ) -> T:
+        """Repeats a whole operation while `rule` allows. The cluster that it is given sends each request only once."""
+        limit = self.limit.for_call()
+        return retry(partial(operation, self.limited(limit.narrowed(attempts=1))), limit, rule, note)
+
+    @property
+    def latency(self) -> float:
+        """The seconds that the slowest recent answer took. A short time allowance should grow by it."""
+        return self._transport.latency
+
     def warnings(self) -> builtins.list[str]:
+        """The server's warnings since the last call of this."""
         return self._transport.drain_warnings()
 
     def resolve(self, name: str) -> builtins.list[ResourceType]:
-        return self._discovery.catalog(self.limit).resolve(name)
+        return self._discovery.search(lambda catalog: catalog.resolve(name), self.limit)
 
     def types(self) -> builtins.list[ResourceType]:
         """Every type that is served, once for each of its versions."""
@@ -104,7 +128,7 @@ class Cluster:
         return self._discovery.type_of(api_version, kind, self.limit, refresh=refresh)
 
     def preferred_type(self, group: str, kind: str) -> ResourceType:
-        return self._discovery.catalog(self.limit).preferred(group, kind)
+        return self._discovery.search(lambda catalog: catalog.preferred(group, kind), self.limit)
 
     def get(self, type: ResourceType, namespace: str, name: str, *, metadata_only: bool = False) -> Resource | None:
         request = Request("GET", type.object_path(namespace, name), accept=_METADATA if metadata_only else JSON)
@@ -255,7 +279,7 @@ class Cluster:
         query = {"container": container, "previous": "true" if previous else "", "tailLines": str(lines)}
         path = f"{_PODS.object_path(namespace, pod)}/log"
         # The server relays this to the node, which may be down for good.
-        request = Request("GET", path, query | {"limitBytes": str(2**20)}, accept="*/*", refusals=1)
+        request = Request("GET", path, query | {"limitBytes": str(2**20)}, accept="*/*", max_5xx_seconds=0)
         return self._transport.send(request, self.limit.narrowed(attempts=2)).decode(errors="replace")
 
     def _call(self, request: Request) -> dict[str, Any]:
@@ -290,10 +314,6 @@ def _typed(resource: Resource, type: ResourceType) -> Resource:
     return resource
 
 
-GREETING_SECONDS = 6.0
-_GREETING_ATTEMPTS = 5
-
-
 def connect(
     *,
     kubeconfig: str | os.PathLike[str] | None = None,
@@ -306,26 +326,37 @@ def connect(
     from healthkit.cluster.transport import Transport
 
     access = find_access(os.fspath(kubeconfig) if kubeconfig else None, context, api_client)
-    try:
-        transport = Transport(access)
-        _greet(transport, limit or Limit())
-    except ClusterError as error:
-        cause = str(error) if access.origin in str(error) else f"{error} ({access.origin})"
-        raise ClusterError(cause, transient=error.transient) from None
+    with ExitStack() as on_failure:
+        try:
+            transport = Transport(access)
+            on_failure.callback(transport.close)
+            _check_server(transport, limit or Limit())
+        except ClusterError as error:
+            cause = str(error) if access.origin in str(error) else f"{error} ({access.origin})"
+            raise ClusterError(cause, transient=error.transient) from None
+        on_failure.pop_all()
     return Cluster(transport, access.namespace, namespace_is_from_pod=access.namespace_is_from_pod)
 
 
-def _greet(transport: Transport, limit: Limit) -> None:
+def _check_server(transport: Transport, limit: Limit) -> None:
+    """Waits for a server that is slow or busy, but not for one that is down: the address may simply be wrong."""
     transport.authenticate(limit)
-    limit = limit.narrowed(time.monotonic() + GREETING_SECONDS, attempts=_GREETING_ATTEMPTS)
+    began = time.monotonic()
+    limit = limit.narrowed(began + _CHECK_SECONDS if limit.deadline is None else None)
+
+    def rule(error: ClusterError, failing_for: float) -> bool:
+        if error.retry_after:
+            return failing_for < _BUSY_ANSWERS * error.retry_after
+        # A connection that timed out is not tried again.
+        waited = time.monotonic() - began if isinstance(error, NotSentError) else failing_for
+        return is_outage(error) and waited < _DOWN_SECONDS
+
     try:
         # Unlike /version, this is closed to anonymous users, so it tests the credentials too.
-        greeting = decode(transport.send(Request("GET", "/api"), limit), transport.server)
-        if "versions" not in greeting:
-            raise ClusterError(f"{transport.server} is no Kubernetes API server")
-    except ClusterError as error:
-        transport.close()
-        if not isinstance(error, ApiError):
-            raise
-        verb = "rejected the credentials" if error.status in (401, 403) else "is not serving the Kubernetes API"
-        raise ClusterError(f"{transport.server} {verb}: {error}", transient=error.transient) from None
+        body = retry(partial(transport.send, Request("GET", "/api"), limit.narrowed(attempts=1)), limit, rule)
+    except ApiError as error:
+        verb = {401: "rejected the credentials", 403: "rejected the credentials", 429: "is overloaded"}
+        message = f"{transport.server} {verb.get(error.status, 'is not serving the Kubernetes API')}: {error}"
+        raise ClusterError(message, transient=error.transient) from None
+    if "versions" not in decode(body, transport.server):
+        raise ClusterError(f"{transport.server} is no Kubernetes API server")

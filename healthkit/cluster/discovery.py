@@ -3,15 +3,17 @@
 import difflib
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from healthkit.cluster.errors import ApiError, ClusterError, UnknownTypeError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import JSON, Request, decode
+from healthkit.cluster.retries import retry
 from healthkit.model.resource import maps_at, text_at, texts_at
 
 
@@ -185,93 +187,98 @@ def _suggestion(name: str, types: list[ResourceType]) -> str:
 if TYPE_CHECKING:
     from healthkit.cluster.transport import Transport
 
+T = TypeVar("T")
+
 _AGGREGATED = f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,{JSON}"
-# A group that fails is not asked about again for each of its objects.
-_FAILURE_SECONDS = 2.0
+# How old the cache may be. A client may live for days while CRDs come and go, so a miss is soon checked again.
+_HIT_SECONDS, _LISTING_SECONDS, _MISS_SECONDS = 600.0, 30.0, 2.0
+_DISAGREEMENT_SECONDS = 0.6
 
 
 class Discovery:
+    """Asks the server as late and as little as possible, and once for all threads."""
+
     def __init__(self, transport: "Transport") -> None:
         self._transport = transport
-        self._catalog: Catalog | None = None
-        self._versions: dict[str, list[ResourceType]] = {}
-        self._failures: dict[str, tuple[float, str]] = {}
+        self._catalog, self._catalog_read_at = Catalog({}), float("-inf")
+        # By group version: when it was read, and its types or the reason why it failed.
+        self._versions: dict[str, tuple[float, list[ResourceType] | str]] = {}
         self._locks: dict[str | None, threading.Lock] = {}
 
-    def catalog(self, limit: Limit) -> Catalog:
-        lock = self._acquire(None, limit)
-        try:
-            if self._catalog is None:
-                self._catalog = self._read_catalog(limit)
-        finally:
-            lock.release()
+    def catalog(self, limit: Limit, max_age: float = _LISTING_SECONDS) -> Catalog:
+        with self._reading(None, limit):
+            if (began := time.monotonic()) - self._catalog_read_at > max_age:
+                self._catalog, self._catalog_read_at = self._read_catalog(limit), time.monotonic()
+                known = {name: (began, types) for name, types in self._catalog.versions.items() if types}
+                self._versions = {**known, **{name: it for name, it in self._versions.copy().items() if it[0] > began}}
         # What was read since, one group version at a time, is newer.
-        newer = self._versions.copy()
+        newer = {name: types for name, (_, types) in self._versions.copy().items() if not isinstance(types, str)}
         failing = {name: cause for name, cause in self._catalog.failing.items() if name not in newer}
         return Catalog(self._catalog.versions | newer, failing)
 
+    def search(self, find: Callable[[Catalog], T], limit: Limit) -> T:
+        catalog = self.catalog(limit)
+        with suppress(ClusterError):
+            return find(catalog)
+        return find(self.catalog(limit, _MISS_SECONDS))
+
     def type_of(self, api_version: str, kind: str, limit: Limit, *, refresh: bool) -> ResourceType:
-        types = None if refresh else self._known(api_version)
-        if types is None:
-            types = self._load(api_version, limit, refresh)
-        for each in types:
-            if each.kind == kind:
-                return each
+        for max_age in (0.0,) if refresh else (_HIT_SECONDS, _MISS_SECONDS):
+            types = self._types_in(api_version, limit, max_age)
+            if found := next((each for each in types if each.kind == kind), None):
+                return found
         near = [each.kind for each in types if kind.lower() in (each.kind.lower(), each.plural)]
         hint = f"; did you mean {near[0]}?" if near else ""
         raise UnknownTypeError(f"the cluster has no kind {kind} in {api_version}{hint}")
 
-    def _known(self, api_version: str) -> list[ResourceType] | None:
-        if api_version in self._versions:
-            return self._versions[api_version]
-        return (self._catalog.versions.get(api_version) or None) if self._catalog else None
-
-    def _load(self, api_version: str, limit: Limit, refresh: bool) -> list[ResourceType]:
-        lock = self._acquire(api_version, limit)
-        try:
-            if not refresh:
-                if api_version in self._versions:
-                    return self._versions[api_version]
-                until, cause = self._failures.get(api_version, (float("-inf"), ""))
-                if time.monotonic() < until:
-                    raise ClusterError(cause, transient=True)
+    def _types_in(self, api_version: str, limit: Limit, max_age: float) -> list[ResourceType]:
+        oldest = time.monotonic() - max_age
+        read_at, types = self._versions.get(api_version, (float("-inf"), ""))
+        if read_at > oldest and not isinstance(types, str):
+            return types
+        with self._reading(api_version, limit):
+            read_at, types = self._versions.get(api_version, (float("-inf"), ""))
+            if read_at > oldest and not isinstance(types, str):
+                return types
+            # A group that fails is not asked about again for each of its objects.
+            if read_at > max(oldest, time.monotonic() - _MISS_SECONDS):
+                raise ClusterError(str(types), transient=True)
             try:
-                types = self._versions[api_version] = self._read_version(api_version, limit)
+                types = self._read_version(api_version, limit)
             except ApiError as error:
                 cause = f"cannot discover the kinds of {api_version}: {error}"
-                transient = error.status not in (401, 403)
-                if transient:
-                    self._failures[api_version] = (time.monotonic() + _FAILURE_SECONDS, cause)
-                raise ClusterError(cause, transient=transient) from None
+                if error.status >= 500:
+                    self._versions[api_version] = (time.monotonic(), cause)
+                failure = ClusterError(cause, transient=error.status not in (401, 403))
+                failure.retry_after = error.retry_after
+                raise failure from None
+            self._versions[api_version] = (time.monotonic(), types)
             return types
-        finally:
-            lock.release()
 
-    def _acquire(self, subject: str | None, limit: Limit) -> threading.Lock:
-        lock = self._locks.setdefault(subject, threading.Lock())
-        if not lock.acquire(blocking=False):
-            limit.for_call().acquire(lock, "discovery")
-        return lock
+    def _reading(self, subject: str | None, limit: Limit) -> AbstractContextManager[None]:
+        return limit.for_call().holding(self._locks.setdefault(subject, threading.Lock()), "discovery")
 
     def _read_version(self, api_version: str, limit: Limit) -> list[ResourceType]:
         if not all(map(is_path_segment, api_version.split("/", 1))):
             return []
-        # The index and a group's own page disagree for a moment when a CRD comes or goes.
-        pauses = [0.4, 0.2, 0.05]
-        while True:
+
+        def read() -> list[ResourceType]:
             try:
-                document = self._get(Request("GET", version_path(api_version), refusals=3), limit)
+                request = Request("GET", version_path(api_version), max_5xx_seconds=0.15)
+                return listed_types(api_version, self._get(request, limit))
             except ApiError as error:
                 if error.status != 404:
                     raise
-                # Anything on the way can answer 404, so only the server's index proves absence.
+                # A proxy can answer 404 too, so only the server's index proves absence.
                 index = self._get(Request("GET", "/apis" if "/" in api_version else "/api"), limit)
-                if api_version not in listed_versions(index):
-                    return []
-                if not pauses or not limit.sleep(pauses.pop()):
+                if api_version in listed_versions(index):
                     raise
-            else:
-                return listed_types(api_version, document)
+                return []
+
+        # The index and a group's own page disagree for a moment when a CRD comes or goes.
+        return retry(
+            read, limit, lambda error, failing_for: error.status == 404 and failing_for < _DISAGREEMENT_SECONDS
+        )
 
     def _read_catalog(self, limit: Limit) -> Catalog:
         catalog = Catalog({})

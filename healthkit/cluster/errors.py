@@ -13,9 +13,13 @@ class ClusterError(HealthkitError):
     `transient` says that the same call may well work later.
     """
 
+    status = 0  # of the HTTP answer, if there was one
+
     def __init__(self, message: str, *, transient: bool = False) -> None:
         super().__init__(message)
         self.transient = transient
+        self.retry_after = 0.0  # the seconds that the server asked us to wait
+        self.out_of_time = False  # it would have been retried, but the limit ran out
 
 
 class ApiError(ClusterError):
@@ -37,6 +41,10 @@ class ApiError(ClusterError):
 
 class UnknownTypeError(ClusterError):
     """Discovery is sure that the cluster has no such type."""
+
+
+class NoAnswerError(ClusterError):
+    """The request was sent, and the server stayed silent."""
 
 
 class NotSentError(ClusterError):

@@ -11,15 +11,18 @@ from healthkit.cluster.client import Cluster
 from healthkit.cluster.discovery import ResourceType
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.cluster.limit import Limit
+from healthkit.cluster.retries import is_outage
 from healthkit.model.resource import Resource, int_at, map_at, text_at, uid_of
 
 LEASES = ResourceType("coordination.k8s.io/v1", "Lease", "leases", namespaced=True)
 _RELEASE_SECONDS = 3.0
-_RACES = 5
+# A renewal is sent before the last has run out, so a Lease must last for several of the slowest writes.
+_WRITES_PER_LEASE = 6
+_LONGEST_RENEWAL_SECONDS = 36.0
 
 
 def current_holder(cluster: Cluster, namespace: str, name: str) -> str | None:
-    """Whom the record names. One read cannot tell whether they are still alive."""
+    """Who holds the Lease. One read cannot tell whether they are still alive."""
     return _holder_of(cluster.get(LEASES, namespace, name)) or None
 
 
@@ -30,11 +33,13 @@ class Lease:
         self._name = name
         self._holder = holder
         self._duration = duration
-        # Tells our record from that of another run with the same holder name.
+        self._interval = duration * 2 / 15
+        # Another run may have the same holder name, but not the same acquireTime.
         self._acquire_time = ""
         self._held_until = float("-inf")
         self._held_until_by_wall = float("-inf")
         self._stopped = threading.Event()
+        self._stopped.set()
         self._observed: tuple[object, float] = (None, 0.0)
 
     @property
@@ -43,8 +48,13 @@ class Lease:
         in_time = time.monotonic() < self._held_until and time.time() < self._held_until_by_wall
         return in_time and not self._stopped.is_set()
 
+    @property
+    def renewing(self) -> bool:
+        """False once the Lease is released, deleted or taken. Until then a lapse ends with the next renewal."""
+        return not self._stopped.is_set()
+
     def try_acquire(self, cluster: Cluster | None = None) -> str | None:
-        """None when we hold it, or else who does. Call it repeatedly: a record expires by staying unchanged.
+        """None when we hold it, or else who does. Call it repeatedly: a Lease expires by staying unchanged.
 
         `cluster` puts its own limit on this call.
         """
@@ -52,104 +62,109 @@ class Lease:
             return None
         cluster = cluster or self._cluster
         self._stopped.set()
-        for _ in range(_RACES):
+        record = cluster.get(LEASES, self._namespace, self._name)
+        if record and _holder_of(record) and not self._is_ours(record) and not self._has_expired(record):
+            return _holder_of(record)
+        try:
+            self._take(cluster, record)
+        except ApiError as error:
+            if not self._lost_a_race(error):
+                raise
             record = cluster.get(LEASES, self._namespace, self._name)
-            if record and _holder_of(record) and not self._is_ours(record) and not self._has_expired(record):
+            if record and _holder_of(record) and not self._is_ours(record):
                 return _holder_of(record)
-            try:
-                self._take(cluster, record)
-            except ApiError as error:
-                if error.status != 409 and not error.says_absent(self._name):
-                    raise
-            else:
-                if self.held:
-                    return None
+        if self.held:
+            return None
         raise ClusterError(f"cannot take Lease/{self._name}: it keeps changing, or writes are slow", transient=True)
 
     def release(self) -> None:
         self._stopped.set()
         if not self._acquire_time:
             return
-        # Release follows a deadline or an interrupt, so it has time of its own.
-        cluster = self._cluster.limited(Limit(time.monotonic() + _RELEASE_SECONDS))
+        # Release may follow a deadline or an interrupt, so it has time of its own.
+        limit = Limit(time.monotonic() + _RELEASE_SECONDS + 2 * self._cluster.latency)
         with suppress(ClusterError):
-            for _ in range(_RACES):
-                record = cluster.get(LEASES, self._namespace, self._name)
-                if not record or not self._is_ours(record) or self._give_up(cluster, record):
-                    self._acquire_time = ""
-                    return
+            # A conflict is with our own last renewal, which was still on its way.
+            self._cluster.limited(limit).retry(self._give_up, lambda error, _: is_outage(error) or error.status == 409)
+            self._acquire_time = ""
 
-    def _give_up(self, cluster: Cluster, record: Resource) -> bool:
-        version = text_at(record, "metadata", "resourceVersion")
+    def _give_up(self, cluster: Cluster) -> None:
+        record = cluster.get(LEASES, self._namespace, self._name)
+        if not record or not self._is_ours(record):
+            return
+        uid, version = uid_of(record), text_at(record, "metadata", "resourceVersion")
         try:
             cluster.delete(
-                LEASES,
-                self._namespace,
-                self._name,
-                uid=uid_of(record),
-                propagation="Background",
-                resource_version=version,
+                LEASES, self._namespace, self._name, uid=uid, propagation="Background", resource_version=version
             )
         except ApiError as error:
-            if error.status == 403:
-                cluster.replace(LEASES, record | {"spec": {}})
-            # A conflict is our own last renewal, which was still on its way.
-            return error.status != 409
-        return True
+            if error.status != 403:
+                raise
+            cluster.replace(LEASES, record | {"spec": {}})
 
     def _take(self, cluster: Cluster, record: Resource | None) -> None:
-        began = time.monotonic()
         if not (record and self._is_ours(record)):
             self._acquire_time = _now()
-        spec = {
-            "holderIdentity": self._holder,
-            "leaseDurationSeconds": math.ceil(self._duration),
-            "acquireTime": self._acquire_time,
-            "renewTime": _now(),
-        }
-        if record:
-            record = cluster.replace(LEASES, record | {"spec": spec})
-        else:
-            metadata = {"name": self._name, "namespace": self._namespace}
-            body = {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": metadata, "spec": spec}
-            record = cluster.create(LEASES, body)
-        self._extend(began)
+        record, held_until = self._write(cluster, record)
+        self._hold_until(held_until)
         self._stopped = threading.Event()
         cluster.in_background("lease", partial(self._keep, record, self._stopped))
 
     def _keep(self, record: Resource | None, stopped: threading.Event) -> None:
-        interval = self._duration * 2 / 15
-        while record and not stopped.wait(interval) and self.held:
-            began = time.monotonic()
-            # One silent connection must not use up all the time that is left.
-            limit = Limit(min(self._held_until, began + 2 * interval), (stopped,))
-            with suppress(ClusterError):
-                record = self._renew(self._cluster.limited(limit), record)
-                if record and self.held:
-                    self._extend(began)
+        """Goes on after a lapse: a Lease that still names us has had no other holder meanwhile."""
+        timeout = 2 * self._interval
+        while not stopped.wait(self._interval):
+            # Short at first, so that one silent connection does not use up all the time that is left.
+            limit = Limit(time.monotonic() + max(timeout, 3 * self._cluster.latency), (stopped,))
+            cluster = self._cluster.limited(limit)
+            try:
+                if record is None or not self.held:
+                    record = cluster.get(LEASES, self._namespace, self._name)
+                if record is None or not self._is_ours(record):
+                    break
+                record, held_until = self._write(cluster, record)
+            except ClusterError as error:
+                # After a conflict we may have lost it, so nothing is written until it has been read again.
+                if self._lost_a_race(error) and not stopped.is_set():
+                    self._hold_until(float("-inf"))
+                record = None
+                timeout = timeout if limit.remaining else min(3 * timeout, _LONGEST_RENEWAL_SECONDS)
+            else:
+                timeout = 2 * self._interval
+                if not stopped.is_set():
+                    self._hold_until(held_until)
         stopped.set()
 
-    def _renew(self, cluster: Cluster, record: Resource) -> Resource | None:
-        """None if it is no longer ours."""
-        try:
-            return cluster.replace(LEASES, _renewed(record))
-        except ApiError as error:
-            if error.status != 409 and not error.says_absent(self._name):
-                raise
-        live = cluster.get(LEASES, self._namespace, self._name)
-        return cluster.replace(LEASES, _renewed(live)) if live and self._is_ours(live) else None
-
-    def _extend(self, began: float) -> None:
+    def _write(self, cluster: Cluster, record: Resource | None) -> tuple[Resource, float]:
+        """The written Lease, and until when it lets us write."""
+        # It never shrinks: after a write with no answer, we would count on more time than others give us.
+        duration = self._duration = max(self._duration, _WRITES_PER_LEASE * cluster.latency)
         # Counted from before the write, and short of the duration, so we stop before anyone else may start.
-        self._held_until = began + self._duration * 2 / 3
-        self._held_until_by_wall = time.time() + self._held_until - time.monotonic()
+        held_until = time.monotonic() + duration * 2 / 3
+        spec = {
+            "holderIdentity": self._holder,
+            "leaseDurationSeconds": math.ceil(duration),
+            "acquireTime": self._acquire_time,
+            "renewTime": _now(),
+        }
+        if record:
+            return cluster.replace(LEASES, record | {"spec": spec}), held_until
+        metadata = {"name": self._name, "namespace": self._namespace}
+        body = {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": metadata, "spec": spec}
+        return cluster.create(LEASES, body), held_until
+
+    def _hold_until(self, moment: float) -> None:
+        self._held_until, self._held_until_by_wall = moment, time.time() + moment - time.monotonic()
+
+    def _lost_a_race(self, error: ClusterError) -> bool:
+        return error.status == 409 or (isinstance(error, ApiError) and error.says_absent(self._name))
 
     def _is_ours(self, record: Resource) -> bool:
         acquired = text_at(record, "spec", "acquireTime")
         return bool(acquired) and acquired == self._acquire_time and _holder_of(record) == self._holder
 
     def _has_expired(self, record: Resource) -> bool:
-        # The holder's clock may be wrong, so its timestamps count only as signs of life.
+        # The holder's clock may be wrong, so we only look at whether its timestamps change.
         state, now = (uid_of(record), map_at(record, "spec")), time.monotonic()
         if state != self._observed[0]:
             self._observed = (state, now)
@@ -158,10 +173,6 @@ class Lease:
 
 def _holder_of(record: Resource | None) -> str:
     return text_at(record, "spec", "holderIdentity")
-
-
-def _renewed(record: Resource) -> Resource:
-    return record | {"spec": map_at(record, "spec") | {"renewTime": _now()}}
 
 
 def _now() -> str:

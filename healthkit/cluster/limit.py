@@ -2,10 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from healthkit.cluster.errors import ClusterError
+
+T = TypeVar("T")
 
 DEFAULT_SECONDS = 30.0
 # Blocking calls wake this often to see whether they were cancelled.
@@ -17,8 +21,8 @@ class Limit:
     deadline: float | None = None
     cancellations: tuple[threading.Event, ...] = ()
     attempts: int | None = None
-    # Told why a request is about to be sent again. It may raise, and then the request is not.
-    before_retry: Callable[[ClusterError], None] | None = None
+    # Called just before each write is sent. If it raises, the write is not sent.
+    before_write: Callable[[], None] | None = None
 
     def narrowed(
         self, deadline: float | None = None, cancelled: threading.Event | None = None, attempts: int | None = None
@@ -27,7 +31,7 @@ class Limit:
             min((each for each in (self.deadline, deadline) if each is not None), default=None),
             self.cancellations if cancelled is None else (*self.cancellations, cancelled),
             min((each for each in (self.attempts, attempts) if each is not None), default=None),
-            self.before_retry,
+            self.before_write,
         )
 
     def for_call(self) -> "Limit":
@@ -56,6 +60,34 @@ class Limit:
             time.sleep(min(left, remaining, POLL_SECONDS))
         return False
 
-    def acquire(self, lock: threading.Lock, what: str) -> None:
-        while not lock.acquire(timeout=self.next_wait(what)):
-            pass
+    @contextmanager
+    def holding(self, lock: threading.Lock, what: str) -> Iterator[None]:
+        acquired = lock.acquire(blocking=False)
+        while not acquired:
+            acquired = lock.acquire(timeout=self.next_wait(what))
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+class Background(Generic[T]):
+    """Runs a call that may block for ever in its own thread, so that waiting for it can end with a limit."""
+
+    def __init__(self, name: str, call: Callable[[], T]) -> None:
+        self._error: Exception | None = None
+        self.thread = threading.Thread(target=self._run, args=(call,), name=f"healthkit-{name}", daemon=True)
+        self.thread.start()
+
+    def result(self, limit: Limit, what: str) -> T:
+        while self.thread.is_alive():
+            self.thread.join(limit.next_wait(what))
+        if self._error:
+            raise self._error
+        return self._value
+
+    def _run(self, call: Callable[[], T]) -> None:
+        try:
+            self._value = call()
+        except Exception as error:
+            self._error = error

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -28,29 +27,27 @@ class Request:
     accept: str = JSON
     repeatable: bool = True  # doing it twice does no more than doing it once
     large: bool = False  # the answer may be slow to start, and worth compressing
-    refusals: int | None = None  # how often to take a 5xx before giving up, where it may well be lasting
-
-    @property
-    def target(self) -> str:
-        query = _query_string(tuple(self.query.items()))
-        return f"{self.path}?{query}" if query else self.path
+    max_5xx_seconds: float = float("inf")  # how long to retry a 5xx, where it may well be lasting
 
 
-@dataclass(slots=True, repr=False)
-class Answer:
-    status: int
-    body: bytes
-    retry_after: float | None = None
+def query_string(query: dict[str, str]) -> str:
+    return urlencode([(key, value) for key, value in query.items() if value], errors="replace")
 
-    def error(self) -> ApiError:
-        try:
-            document = json.loads(self.body)
-        except ValueError:
-            document = None
-        if text_at(document, "kind") == "Status":
-            return status_error(document, self.status)
-        text = " ".join(re.sub(r"<[^>]*>", " ", self.body[:2000].decode(errors="replace")).split())[:200]
-        return ApiError(self.status, "", f"the server answered HTTP {self.status}: {text}".removesuffix(": "))
+
+def answer_error(code: int, body: bytes, retry_after: str) -> ApiError:
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        document = None
+    if text_at(document, "kind") == "Status":
+        error = status_error(document, code)
+    else:
+        text = " ".join(re.sub(r"<[^>]*>", " ", body[:2000].decode(errors="replace")).split())[:200]
+        error = ApiError(code, "", f"the server answered HTTP {code}: {text}".removesuffix(": "))
+    if retry_after.strip().isdecimal():
+        error.retry_after = float(retry_after)
+        error.details.setdefault("retryAfterSeconds", error.retry_after)
+    return error
 
 
 def status_error(status: dict[str, Any], code: int = 0) -> ApiError:
@@ -75,11 +72,6 @@ def decode(body: bytes, server: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise ClusterError(f"{server} did not answer with a JSON object: is it a Kubernetes API server?")
     return document
-
-
-@lru_cache(maxsize=64)
-def _query_string(parameters: tuple[tuple[str, str], ...]) -> str:
-    return urlencode([(key, value) for key, value in parameters if value], errors="replace")
 
 
 _SERVER_OWNED = frozenset({"managedFields", "uid", "resourceVersion", "creationTimestamp", "generation", "selfLink"})
@@ -115,7 +107,7 @@ def without_secret_values(error: ApiError, secret: Any) -> ApiError:
         return pattern.sub("***", value) if isinstance(value, str) else value
 
     masked = ApiError(error.status, error.reason, mask(error.message), mask(error.details))
-    masked.repeated = error.repeated
+    masked.repeated, masked.retry_after, masked.out_of_time = error.repeated, error.retry_after, error.out_of_time
     return masked
 
 

@@ -1,187 +1,194 @@
-"""Sends requests over a pool of connections, with our own retries and nobody else's."""
+"""Sends a request: adds credentials, follows redirects, and decides how long to wait for the answer."""
 
 import re
-import ssl
 import threading
 import time
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from importlib import metadata
-from itertools import count
+from urllib.parse import parse_qsl, urljoin
+
+from urllib3 import BaseHTTPResponse, HTTPHeaderDict
+from urllib3.exceptions import ProtocolError
+from urllib3.util import Url
 
 from healthkit.cluster.auth.access import Access
 from healthkit.cluster.auth.credentials import Credential
-from healthkit.cluster.dialing import Dialer, describe
-from healthkit.cluster.errors import ApiError, ClusterError
+from healthkit.cluster.connections import Connections, Exchange, is_loopback, parse_address
+from healthkit.cluster.errors import ApiError, ClusterError, NoAnswerError
 from healthkit.cluster.limit import Limit
-from healthkit.cluster.messages import Answer, Request
-from healthkit.cluster.response import ProtocolError, Response
-from healthkit.cluster.retries import delay_before_retry, patience, was_not_processed
-from healthkit.cluster.wire import Wire
+from healthkit.cluster.messages import Request, answer_error, query_string
+from healthkit.cluster.retries import may_resend, retry, was_not_processed
 
-_IDLE_CONNECTIONS = 32
-# Load balancers forget idle connections without a word.
-_IDLE_SECONDS = 45.0
+# How long a first attempt waits for an answer. A write may wait for a webhook, which gets 10 s by default.
+READ_SECONDS, WRITE_SECONDS = 5.0, 15.0
+# The server itself gives up on a write after 34 s, and on a list after 60 s.
+_LONGEST_SECONDS, _LONGEST_LIST_SECONDS = 35.0, 65.0
+_LATENCY_MEMORY_SECONDS = 120.0
+_LARGE_BODY_BYTES = 64 * 2**10
+SLOWEST_BYTES_A_SECOND = 8 * 2**10
+_MAX_REDIRECTS = 10
+_MAX_REMEMBERED = 1000
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
 class Transport:
     def __init__(self, access: Access) -> None:
-        self._dialer = Dialer(access.endpoint)
+        self._connections = Connections(access.endpoint)
         self._credentials = access.credentials
-        self.server = self._dialer.server
-        self._prefix = (self._dialer.url.path or "").rstrip("/")
-        headers = (("Host", self._dialer.url.netloc), ("User-Agent", f"healthkit/{_version()}"), *access.headers)
-        self._headers = "".join(f"{name}: {value}\r\n" for name, value in headers)
+        self._identity_headers = [(name, value.encode().decode("latin-1")) for name, value in access.headers]
+        self._url = self._connections.url
+        self.server = self._url.url
+        self._user_agent = f"healthkit/{_version()}"
+        self._is_local = is_loopback(self._url)
         # On loopback, compressing costs more than it saves.
-        self._compress = access.endpoint.compress and not self._dialer.is_local
+        self._compress = access.endpoint.compress and not self._is_local
         self._lock = threading.Lock()
-        self._idle: list[Wire] = []
-        self._closed = False
-        self._warnings: dict[str, bool] = {}
+        self._upload_lock = threading.Lock()
+        self._slowest = (0.0, 0.0)  # an answer's seconds, and when it came
+        self._timed_out_after: dict[tuple[str, str], float] = {}
+        self._warnings: dict[str, None] = {}
+
+    @property
+    def latency(self) -> float:
+        seconds, seen_at = self._slowest
+        return seconds if time.monotonic() - seen_at < _LATENCY_MEMORY_SECONDS else 0.0
 
     def send(self, request: Request, limit: Limit) -> bytes:
         """The body of a successful answer."""
+        # A login may take longer than a call without a deadline is given.
+        self.authenticate(limit)
         limit = limit.for_call()
-        credential = self._credentials.current(limit)
-        reauthenticated = may_have_landed = False
-        previous: ClusterError | None = None
-        for attempt in count(1):
-            retry_after = None
+        may_have_landed = False
+
+        def attempt() -> bytes:
+            nonlocal may_have_landed
             try:
-                answer = self._attempt(request, credential, limit, attempt)
-            except ClusterError as failure:
-                # A retry that the deadline cut short says less than the failure that called for it.
-                error = previous if previous and request.repeatable and not limit.remaining else failure
-            else:
-                if answer.status < 300:
-                    return answer.body
-                error, retry_after = answer.error(), answer.retry_after
-            if isinstance(error, ApiError):
-                error.repeated = may_have_landed
-                if error.status == 401 and not reauthenticated:
-                    credential, reauthenticated = self._credentials.replace(credential, limit), True
-                    continue
-            delay = delay_before_retry(request, error, retry_after, attempt)
-            out_of_attempts = limit.attempts is not None and attempt >= limit.attempts
-            if delay is None or out_of_attempts or delay >= limit.remaining or not limit.sleep(delay):
-                break
-            if limit.before_retry:
-                limit.before_retry(error)
-            previous, may_have_landed = error, may_have_landed or not was_not_processed(error)
-            credential = self._credentials.current(limit)
-        raise error
+                with self._upload_turn(request, limit), self._open(request, limit) as (response, _):
+                    return _read(response)
+            except ClusterError as error:
+                if isinstance(error, ApiError):
+                    error.repeated = may_have_landed
+                may_have_landed = may_have_landed or not was_not_processed(error)
+                raise
+
+        return retry(attempt, limit, partial(may_resend, request))
 
     def stream(self, request: Request, limit: Limit, silence: float) -> Iterator[bytes]:
         """Each line of the answer as soon as it is whole. One attempt: resuming is up to the caller."""
-        credential = self._credentials.current(limit)
-        wire = self._take(credential, limit)
-        with self._guarding(wire):
-            response = wire.exchange(self._serialize(request, credential), limit, patience(request, 1))
-            if response.status >= 300:
-                answer = self._read(response)
-                error = answer.error()
-                if answer.retry_after:
-                    error.details.setdefault("retryAfterSeconds", answer.retry_after)
-                raise error
-            wire.silence = silence
+        with self._open(request, limit) as (response, exchange):
+            exchange.sock.settimeout(silence)
             pending = b""
-            for chunk in response.pieces():
+            while not exchange.aborted and (chunk := response.read1(2**16)):
                 *lines, pending = (pending + chunk).split(b"\n")
                 yield from filter(None, lines)
-        self._give_back(wire, response)
 
     def authenticate(self, limit: Limit) -> None:
         self._credentials.current(limit)
 
     def drain_warnings(self) -> list[str]:
         with self._lock:
-            fresh = [text for text, reported in self._warnings.items() if not reported]
-            self._warnings.update(dict.fromkeys(fresh, True))
-        return fresh
+            warnings, self._warnings = self._warnings, {}
+        return list(warnings)
 
     def close(self) -> None:
-        self._closed = True
-        self._drop_idle()
+        self._credentials.close()
+        self._connections.close()
 
-    def _attempt(self, request: Request, credential: Credential, limit: Limit, attempt: int) -> Answer:
-        wire = self._take(credential, limit)
-        with self._guarding(wire):
-            response = wire.exchange(self._serialize(request, credential), limit, patience(request, attempt))
-            answer = self._read(response)
-        self._give_back(wire, response)
-        return answer
-
-    def _serialize(self, request: Request, credential: Credential) -> bytes:
-        head = f"{request.method} {self._prefix}{request.target} HTTP/1.1\r\n{self._headers}"
-        head += f"Accept: {request.accept}\r\n"
-        # Credentials never leave this machine without TLS.
-        if credential.authorization and (self._dialer.url.scheme == "https" or self._dialer.is_local):
-            head += f"Authorization: {credential.authorization}\r\n"
-        if request.large and self._compress:
-            head += "Accept-Encoding: gzip\r\n"
-        if request.body:
-            head += f"Content-Type: {request.content_type}\r\nContent-Length: {len(request.body)}\r\n"
-        return f"{head}\r\n".encode() + request.body
-
-    def _read(self, response: Response) -> Answer:
-        answer = Answer(response.status, response.read())
-        headers = response.headers
-        if headers.get("content-encoding") == "gzip":
-            answer.body = zlib.decompress(answer.body, wbits=31)
-        if headers.get("retry-after", "").isdecimal():
-            answer.retry_after = float(headers["retry-after"])
-        if "warning" in headers:
-            with self._lock:
-                for text in _WARNING.findall(headers["warning"]):
-                    self._warnings.setdefault(re.sub(r"\\(.)", r"\1", text), False)
-        return answer
+    def _upload_turn(self, request: Request, limit: Limit) -> AbstractContextManager[None]:
+        """Large bodies go one at a time. Sharing a slow link, they would all miss the server's own deadline."""
+        is_large = len(request.body) > _LARGE_BODY_BYTES
+        return limit.holding(self._upload_lock, "earlier uploads") if is_large else nullcontext()
 
     @contextmanager
-    def _guarding(self, wire: Wire) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ProtocolError, zlib.error) as error:
-            wire.close()
-            # Whatever broke this connection has probably broken the idle ones too.
-            self._drop_idle()
-            if isinstance(error, TimeoutError):
-                raise ClusterError(f"timed out waiting for an answer from {self.server}", transient=True) from None
-            # In TLS 1.3 a refused client certificate shows only at the first read.
-            if isinstance(error, ssl.SSLError) and "alert" in describe(error):
-                raise ClusterError(f"TLS with {self.server} failed: {describe(error)}") from None
-            raise ClusterError(f"lost the connection to {self.server}: {describe(error)}", transient=True) from None
-        except BaseException:
-            wire.close()
-            raise
+    def _open(self, request: Request, limit: Limit) -> Iterator[tuple[BaseHTTPResponse, Exchange]]:
+        """A successful answer, after redirects and at most one change of credentials."""
+        path = (self._url.path or "").rstrip("/") + request.path
+        url = self._url._replace(path=path, query=query_string(request.query) or None)
+        credential, renewed = self._credentials.current(limit), False
+        for _ in range(_MAX_REDIRECTS + 1):
+            if limit.before_write and request.method != "GET":
+                limit.before_write()
+            is_ours = url.host == self._url.host
+            headers = self._headers(request, url, credential if is_ours else None)
+            certificate = credential.certificate if is_ours else ""
+            timeout = self._timeout(request)
+            exchange = Exchange(request.method, url, headers, request.body, certificate, limit, timeout)
+            began = time.monotonic()
+            try:
+                with self._connections.open(exchange) as response:
+                    self._note_answer(request, response, time.monotonic() - began)
+                    if response.status < 300:
+                        yield response, exchange
+                        return
+                    error = answer_error(response.status, response.read(), response.headers.get("Retry-After", ""))
+            except NoAnswerError:
+                with self._lock:
+                    if len(self._timed_out_after) > _MAX_REMEMBERED:
+                        self._timed_out_after.clear()
+                    self._timed_out_after[request.method, request.path] = timeout
+                raise
+            if location := response.get_redirect_location():
+                url = _redirected(request, url, location, response.status)
+            elif not is_ours and error.status in (401, 403):
+                raise ClusterError(f"{self.server} redirects to {url.netloc}; credentials are not sent to another host")
+            elif error.status == 401 and not renewed:
+                credential, renewed = self._credentials.replace(credential, limit), True
+            else:
+                raise error
+        raise ClusterError(f"{self.server} redirects more than {_MAX_REDIRECTS} times")
 
-    def _take(self, credential: Credential, limit: Limit) -> Wire:
-        limit.next_wait(self.server)
-        while True:
-            with self._lock:
-                if not self._idle:
-                    break
-                wire = self._idle.pop()
-            recent = time.monotonic() - wire.idle_since < _IDLE_SECONDS
-            if recent and wire.certificate == credential.certificate and not wire.was_dropped():
-                return wire
-            wire.close()
-        return Wire(self._dialer.dial(credential.certificate, limit), credential.certificate, self.server)
+    def _headers(self, request: Request, url: Url, credential: Credential | None) -> HTTPHeaderDict:
+        headers = HTTPHeaderDict(self._identity_headers if credential else None)
+        headers["User-Agent"], headers["Accept"] = self._user_agent, request.accept
+        # Credentials never leave this machine without TLS.
+        if credential and credential.authorization and (url.scheme == "https" or self._is_local):
+            headers["Authorization"] = credential.authorization
+        if request.large and self._compress:
+            headers["Accept-Encoding"] = "gzip"
+        if request.body:
+            headers["Content-Type"] = request.content_type
+        return headers
 
-    def _give_back(self, wire: Wire, response: Response) -> None:
-        wire.idle_since = time.monotonic()
+    def _timeout(self, request: Request) -> float:
+        """Short at first, so that a dead connection is noticed soon, and longer once the server proves slow."""
+        shortest = READ_SECONDS if request.method == "GET" and not request.large else WRITE_SECONDS
+        longest = _LONGEST_LIST_SECONDS if request.large else _LONGEST_SECONDS
+        waited = max(self.latency, self._timed_out_after.get((request.method, request.path), 0.0))
+        # Buffers take an upload at once, so the wait for the answer includes the time on the link.
+        return min(max(shortest, 3 * waited), longest) + len(request.body) / SLOWEST_BYTES_A_SECOND
+
+    def _note_answer(self, request: Request, response: BaseHTTPResponse, seconds: float) -> None:
         with self._lock:
-            if response.keeps_alive and not self._closed and len(self._idle) < _IDLE_CONNECTIONS:
-                self._idle.append(wire)
-                return
-        wire.close()
+            self._timed_out_after.pop((request.method, request.path), None)
+            if seconds > self.latency:
+                self._slowest = (min(seconds, _LONGEST_SECONDS), time.monotonic())
+            for text in _WARNING.findall(response.headers.get("Warning", "")):
+                if len(self._warnings) < _MAX_REMEMBERED:
+                    self._warnings[re.sub(r"\\(.)", r"\1", text).encode("latin-1").decode(errors="replace")] = None
 
-    def _drop_idle(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for wire in idle:
-            wire.close()
+
+def _read(response: BaseHTTPResponse) -> bytes:
+    body = response.read()
+    # http.client takes headers that were cut off for a whole answer without a body.
+    if not body and "Content-Length" not in response.headers and "Transfer-Encoding" not in response.headers:
+        raise ProtocolError("closed before the answer was complete")
+    return body
+
+
+def _redirected(request: Request, old: Url, location: str, status: int) -> Url:
+    try:
+        url = parse_address(urljoin(old.url, location), "redirect")._replace(auth=None, fragment=None)
+    except ValueError:
+        raise ClusterError(f"{old.netloc} redirects to an address that is no URL") from None
+    where = f"{old.netloc} redirects to {url._replace(query=None).url}"
+    if old.scheme == "https" != url.scheme:
+        raise ClusterError(f"{where}, which has no TLS")
+    if request.method != "GET" and (status == 303 or not (url.path or "").endswith(request.path)):
+        raise ClusterError(f"{where}, which is not the object that was to be written")
+    # A redirect that drops the query must not turn a dry run into a write, or widen a list.
+    return url._replace(query=query_string(dict(parse_qsl(url.query or "")) | request.query) or None)
 
 
 def _version() -> str:

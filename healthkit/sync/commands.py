@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from healthkit.cluster import ApiError, Cluster, ClusterError
 from healthkit.cluster.lease import current_holder
+from healthkit.cluster.retries import is_outage
 from healthkit.gate.decision import DEADLINE_EXCEEDED
 from healthkit.live.session import Session, refuse_broken_plugins
 from healthkit.manifests import Manifest
@@ -20,7 +21,6 @@ from healthkit.sync.engine.record import Record
 from healthkit.sync.engine.state import Settings, State
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import Plan
-from healthkit.sync.runner.outages import is_outage, sitting_out
 from healthkit.sync.runner.runner import Runner
 from healthkit.sync.store.lock import AppLock
 from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace, refuse_oversized
@@ -83,16 +83,16 @@ def sync(session: Session, request: Request, manifests: list[Manifest]) -> Resul
         return None
 
     def work() -> Result:
-        if rejected := _patiently(session, ensure_namespace):
+        if rejected := _retrying(session, ensure_namespace):
             return rejected
         with _app_lock(session, request) as lock:
             if busy := _acquire(session, request, lock):
                 return busy
-            record = _patiently(session, lock.store.load) or Record()
+            record = _retrying(session, lock.store.load) or Record()
             refuse_oversized(record, plan)
             return _operate(session, request, lock, plan, record, "sync")
 
-    return _unless_cut_short(session, work)
+    return _catching_outages(session, work)
 
 
 def sync_plan(session: Session, request: Request, manifests: list[Manifest]) -> Plan:
@@ -111,7 +111,7 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
         plan = replace(whole, waves=(), on_failure=())
 
     def loaded(store: Store) -> Record:
-        record = _patiently(session, store.load_existing)
+        record = _retrying(session, store.load_existing)
         given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
         if not no_hooks and record.delete_hooks and not given:
             hooks = ", ".join(record.delete_hooks)
@@ -131,7 +131,7 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
                 session, request, lock, plan, loaded(lock.store), "delete"
             )
 
-    return _unless_cut_short(session, work)
+    return _catching_outages(session, work)
 
 
 def terminate(session: Session, request: Request) -> Result:
@@ -148,11 +148,11 @@ def terminate(session: Session, request: Request) -> Result:
     def work() -> Result:
         _check_namespace(session, request)
         if not _is_leased(session, request):
-            _patiently(session, store.load_existing)
+            _retrying(session, store.load_existing)
         with _app_lock(session, request) as lock:
-            if busy := _acquire(session, request, lock, lambda: _patiently(session, ask_holder)):
+            if busy := _acquire(session, request, lock, lambda: _retrying(session, ask_holder)):
                 return busy
-            record = _patiently(session, lock.store.load) or Record()
+            record = _retrying(session, lock.store.load) or Record()
             operation = record.operation
             if operation and (operation.phase is Phase.RUNNING or _has_unfinished_hooks(record)):
                 state = State(_NO_PLAN, record, operation, request.settings(session))
@@ -162,23 +162,22 @@ def terminate(session: Session, request: Request) -> Result:
             return session.finish(Result(phase=Phase.TERMINATED, reason="Terminated", message="its runner has stopped"))
         return session.finish(Result(phase=Phase.SUCCEEDED, reason="NotRunning", message="nothing is running"))
 
-    return _unless_cut_short(session, work)
+    return _catching_outages(session, work)
 
 
 def _check_namespace(session: Session, request: Request) -> None:
     if not request.namespace_given:
-        _patiently(session, lambda cluster: refuse_ambiguous_namespace(cluster, request.app, request.namespace))
+        _retrying(session, lambda cluster: refuse_ambiguous_namespace(cluster, request.app, request.namespace))
 
 
 def _is_leased(session: Session, request: Request) -> bool:
     """An app can have a lease and no record: its first sync has just begun, or its delete was killed at the end."""
     name = record_name(request.app)
-    return bool(_patiently(session, lambda cluster: current_holder(cluster, request.namespace, name)))
+    return bool(_retrying(session, lambda cluster: current_holder(cluster, request.namespace, name)))
 
 
-def _patiently(session: Session, call: Callable[[Cluster], T]) -> T:
-    cluster = session.until_deadline(_FIRST_CALLS_SECONDS)
-    return sitting_out(cluster, lambda: call(cluster), session.reporter.note)
+def _retrying(session: Session, call: Callable[[Cluster], T]) -> T:
+    return session.until_deadline(_FIRST_CALLS_SECONDS).retry(call, note=session.reporter.note)
 
 
 def _has_unfinished_hooks(record: Record) -> bool:
@@ -220,7 +219,7 @@ def _acquire(
     return _out_of_time(session, message, "Lease")
 
 
-def _unless_cut_short(session: Session, work: Callable[[], Result]) -> Result:
+def _catching_outages(session: Session, work: Callable[[], Result]) -> Result:
     try:
         return work()
     except ClusterError as error:

@@ -31,11 +31,11 @@ _STRETCH_ROUNDS = 50_000
 
 def plan_for(session: Session, app: str, manifests: list[Manifest], namespace: str, *, warn: bool = True) -> Plan:
     cluster = session.until_deadline(at_least=5.0)
-    hasty = cluster.limited(cluster.limit.narrowed(attempts=3))
+    few_attempts = cluster.limited(cluster.limit.narrowed(attempts=3))
 
     def scope(api_version: str, kind: str) -> bool | None:
         try:
-            return hasty.type_of(api_version, kind).namespaced
+            return few_attempts.type_of(api_version, kind).namespaced
         except ClusterError:
             return None
 

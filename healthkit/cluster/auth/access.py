@@ -1,12 +1,11 @@
 """Turns a kubeconfig context, or the pod's service account, into an address and credentials."""
 
 import base64
-import json
 import os
+import ssl
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,13 +13,16 @@ from typing import Any
 from urllib.parse import quote
 
 from kubernetes.client import ApiClient
+from kubernetes.client.rest import should_bypass_proxies
 from kubernetes.config import ConfigException
 from kubernetes.config.incluster_config import InClusterConfigLoader
 from kubernetes.config.kube_config import KubeConfigLoader
+from urllib3 import HTTPHeaderDict
 
 from healthkit.cluster.auth.credentials import Credential, Credentials, ExecPlugin
 from healthkit.cluster.auth.kubeconfig import KubeContext, candidate_files, load_context
-from healthkit.cluster.dialing import Endpoint
+from healthkit.cluster.auth.oidc import oidc_credential
+from healthkit.cluster.connections import Endpoint
 from healthkit.cluster.errors import ClusterError
 from healthkit.cluster.limit import Limit
 from healthkit.manifests.text import read_text
@@ -30,6 +32,8 @@ from healthkit.model.resource import map_at, maps_at, text_at, texts_at
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 # Token files and certificates are rotated on disk.
 _REREAD_SECONDS = 60.0
+# The package asks its refresh hook before every request.
+_API_CLIENT_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -59,19 +63,40 @@ def find_access(kubeconfig: str | None, context: str | None, api_client: Any) ->
 
 
 def from_api_client(client: Any) -> Access:
+    """Reads the client's settings. Its own connections are left alone."""
     if not isinstance(client, ApiClient):
         raise ClusterError(f"api_client must be a kubernetes.client.ApiClient, not a {type(client).__name__}")
     config = client.configuration
+    try:
+        authority = read_text(config.ssl_ca_cert) if config.ssl_ca_cert else ""
+    except InputError as error:
+        raise ClusterError(f"api_client: ssl_ca_cert {error}") from None
+    data = config.ca_cert_data or ""
+    endpoint = Endpoint(
+        config.host,
+        authority=f"{authority}\n{ssl.DER_cert_to_PEM_cert(data) if isinstance(data, bytes) else data}".strip(),
+        verify=bool(config.verify_ssl),
+        verify_name=config.assert_hostname is not False,
+        server_name=config.tls_server_name or "",
+        proxy="" if should_bypass_proxies(config.host, config.no_proxy or "") else config.proxy or "",
+        proxy_headers=config.proxy_headers or {},
+        proxy_tls=config.proxy_ssl_context,
+    )
 
     def fetch(limit: Limit) -> Credential:
-        token = config.get_api_key_with_prefix("BearerToken", alias="authorization") or ""
-        certificate = "\n".join(read_text(file) for file in (config.cert_file, config.key_file) if file)
-        return Credential(token.strip(), certificate, time.time() + 1)
+        try:
+            # This calls the refresh hook, which may also replace the certificate.
+            token = config.get_api_key_with_prefix("BearerToken", alias="authorization")
+            token = token or HTTPHeaderDict(client.default_headers).get("Authorization", "")
+            certificate = "\n".join(read_text(file) for file in (config.cert_file, config.key_file) if file)
+        except Exception as error:
+            raise ClusterError(f"api_client gives no credentials: {error}") from error
+        return Credential(token.strip(), certificate, time.time() + _API_CLIENT_SECONDS)
 
-    authority = read_text(config.ssl_ca_cert) if config.ssl_ca_cert else ""
-    endpoint = Endpoint(config.host, authority, config.verify_ssl, config.tls_server_name or "", config.proxy or "")
+    headers = {**client.default_headers, "Cookie": client.cookie}
+    shared = tuple((name, str(value)) for name, value in headers.items() if value and name.lower() != "authorization")
     pod = _pod_namespace()
-    return Access("api_client", pod or "default", endpoint, Credentials(fetch), (), bool(pod))
+    return Access("api_client", pod or "default", endpoint, Credentials(fetch), shared, bool(pod))
 
 
 def _pod_namespace() -> str:
@@ -90,24 +115,26 @@ def from_kubeconfig(chosen: KubeContext) -> Access:
     server = text_at(cluster, "server")
     if not server:
         raise ClusterError(f"{chosen.origin}: its cluster has no server")
-    if "://" not in server:
-        server = f"https://{server}"
-    loaded = _load(chosen.origin, {**cluster, "server": server}, {})
+    # The package reads the authority only for an https server, but an http one may redirect to https.
+    loaded = _load(chosen.origin, {**cluster, "server": "https://"}, {})
     endpoint = Endpoint(
-        loaded.host,
+        (server if "://" in server else f"https://{server}").rstrip("/"),
         authority=loaded.authority,
         verify=cluster.get("insecure-skip-tls-verify") is not True,
         server_name=str(loaded.tls_server_name),
-        proxy=str(loaded.proxy),
+        proxy=str(loaded.proxy) or None,
         compress=not cluster.get("disable-compression"),
     )
-    fetch: Callable[[Limit], Credential] = partial(_stored_credential, chosen.origin, user)
+    credentials = Credentials(partial(_stored_credential, chosen.origin, user))
+    if "auth-provider" in user:
+        credentials = Credentials(partial(_provider_credential, chosen), "the oidc issuer")
     # As in kubectl, a token or certificate in the file outranks a plugin.
     if "exec" in user and not user.keys() & {"token", "tokenFile", "client-key", "client-key-data"}:
-        fetch = ExecPlugin(map_at(user, "exec"), _cluster_info(cluster, endpoint))
+        plugin = ExecPlugin(map_at(user, "exec"), _cluster_info(cluster, endpoint))
+        credentials = Credentials(plugin, plugin.label)
     pod = "" if chosen.namespace else _pod_namespace()
     namespace = chosen.namespace or pod or "default"
-    return Access(chosen.origin, namespace, endpoint, Credentials(fetch), _impersonation(user), bool(pod))
+    return Access(chosen.origin, namespace, endpoint, credentials, _impersonation(user), bool(pod))
 
 
 def in_cluster() -> Access:
@@ -124,9 +151,7 @@ def in_cluster() -> Access:
 
 
 def _stored_credential(origin: str, user: dict[str, Any], limit: Limit) -> Credential:
-    user = {key: value for key, value in user.items() if key != "exec"}
-    if "auth-provider" in user:
-        user["token"] = _provider_token(origin, user.pop("auth-provider"))
+    user = {key: value for key, value in user.items() if key not in ("exec", "auth-provider")}
     if "tokenFile" in user:
         # The package would keep the file's final line break, and prefer a stale `token` to the file.
         try:
@@ -139,18 +164,12 @@ def _stored_credential(origin: str, user: dict[str, Any], limit: Limit) -> Crede
     return Credential(loaded.api_key.get("BearerToken", ""), loaded.certificate, time.time() + _REREAD_SECONDS)
 
 
-def _provider_token(origin: str, provider: object) -> str:
-    # The package would refresh it with no time limit, and spend a refresh token that kubectl still needs.
-    name, token = text_at(provider, "name"), text_at(provider, "config", "id-token")
-    if name != "oidc":
-        raise ClusterError(f'{origin}: the auth-provider "{name}" is retired; use its exec plugin instead')
-    try:
-        expired = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"] <= time.time()
-    except (ValueError, LookupError, TypeError):
-        expired = not token
-    if expired:
-        raise ClusterError(f"{origin}: the oidc id-token has expired; any kubectl command renews it")
-    return token
+def _provider_credential(chosen: KubeContext, limit: Limit) -> Credential:
+    if (name := text_at(chosen.user, "auth-provider", "name")) != "oidc":
+        raise ClusterError(f'{chosen.origin}: the auth-provider "{name}" is retired; use its exec plugin instead')
+    return replace(
+        oidc_credential(chosen), certificate=_stored_credential(chosen.origin, chosen.user, limit).certificate
+    )
 
 
 def _load(origin: str, cluster: dict[str, Any], user: dict[str, Any]) -> SimpleNamespace:

@@ -4,17 +4,22 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import IO, Any
 
-from healthkit.cluster.errors import ClusterError
-from healthkit.cluster.limit import Limit
+from healthkit.cluster.errors import ClusterError, NotSentError
+from healthkit.cluster.limit import POLL_SECONDS, Background, Limit
 from healthkit.model.resource import maps_at, text_at
+
+# The least time that a plugin gets: someone may have to log in.
+LOGIN_SECONDS = 180.0
+EARLY_RENEWAL_SECONDS = 10.0
 
 
 @dataclass(frozen=True, slots=True, repr=False, eq=False)
@@ -25,13 +30,18 @@ class Credential:
 
 
 class Credentials:
-    """Fetches a credential when there is none or it is due, once for all the threads that need it."""
+    """Fetches a credential when there is none or it is due, once for all the threads that need it.
 
-    def __init__(self, fetch: Callable[[Limit], Credential]) -> None:
+    The fetch runs in the background, so that a caller with a short deadline cannot cut off a login.
+    """
+
+    def __init__(self, fetch: Callable[[Limit], Credential], source: str = "credentials") -> None:
         self._fetch = fetch
+        self._source = source
         self._lock = threading.Lock()
+        self._closed = threading.Event()
         self._current: Credential | None = None
-        self._failure: tuple[float, str] = (float("-inf"), "")
+        self._fetching: tuple[Background[Credential], Limit] | None = None
 
     def current(self, limit: Limit) -> Credential:
         credential = self._current
@@ -40,40 +50,41 @@ class Credentials:
         return self.replace(credential, limit)
 
     def replace(self, old: Credential | None, limit: Limit) -> Credential:
-        asked_at = time.monotonic()
-        limit.acquire(self._lock, "credentials")
-        try:
+        with self._lock:
             if self._current is not None and self._current is not old:
                 return self._current
-            failed_at, cause = self._failure
-            if failed_at > asked_at:
-                raise ClusterError(cause)
-            try:
-                fresh = self._fetch(limit)
-                if not (fresh.authorization.isascii() and fresh.authorization.isprintable()):
-                    raise ClusterError("the token holds a line break or another character that no token may hold")
-            except ClusterError as error:
-                if not error.transient:
-                    self._failure = (time.monotonic(), str(error))
-                raise
-            self._current = fresh
-            return fresh
-        finally:
-            self._lock.release()
+            if not (self._fetching and self._fetching[0].thread.is_alive() and self._fetching[1].remaining):
+                allowed = Limit(max(limit.deadline or 0.0, time.monotonic() + LOGIN_SECONDS), (self._closed,))
+                self._fetching = (Background("credentials", partial(self._renew, allowed)), allowed)
+            fetching, allowed = self._fetching
+        try:
+            return fetching.result(limit.narrowed(allowed.deadline), self._source)
+        except ClusterError as error:
+            # Each thread gets an error of its own to annotate.
+            raise NotSentError(str(error), transient=error.transient) from None
 
+    def close(self) -> None:
+        """Ends a plugin that is still running."""
+        self._closed.set()
+        if self._fetching:
+            self._fetching[0].thread.join(2 * POLL_SECONDS)
 
-UNATTENDED_SECONDS = 20.0
-# At a terminal the plugin may be waiting for someone to log in.
-INTERACTIVE_SECONDS = 180.0
-_EARLY_RENEWAL_SECONDS = 10.0
+    def _renew(self, limit: Limit) -> Credential:
+        fresh = self._fetch(limit)
+        if not (fresh.authorization.isascii() and fresh.authorization.isprintable()):
+            raise ClusterError("the token holds a line break or another character that no token may hold")
+        self._current = fresh
+        return fresh
 
 
 class ExecPlugin:
+    """The kubernetes package would wait for a plugin for ever, and hide its failure."""
+
     def __init__(self, settings: dict[str, Any], cluster_info: dict[str, Any]) -> None:
         self._settings = settings
         self._cluster_info = cluster_info
         self._command = text_at(settings, "command")
-        self._label = f'the credential plugin "{self._command}"'
+        self.label = f'the credential plugin "{self._command}"'
 
     def __call__(self, limit: Limit) -> Credential:
         output = self._run(limit)
@@ -83,48 +94,45 @@ class ExecPlugin:
             expires_at = datetime.fromisoformat(expiry).timestamp() if expiry else float("inf")
         except (ValueError, LookupError, TypeError):
             # The output may hold a token, so it is not quoted.
-            raise ClusterError(f"{self._label} printed no valid ExecCredential") from None
+            raise ClusterError(f"{self.label} printed no valid ExecCredential") from None
         token = text_at(status, "token").strip()
         certificate, key = text_at(status, "clientCertificateData"), text_at(status, "clientKeyData")
         if bool(certificate) != bool(key) or not (token or key):
-            raise ClusterError(f"{self._label} gave neither a token nor a certificate with its key")
+            raise ClusterError(f"{self.label} gave neither a token nor a certificate with its key")
         return Credential(
             f"Bearer {token}" if token else "",
             f"{certificate}\n{key}" if key else "",
             # A credential that is about to expire already must not cost a run per request.
-            max(expires_at - _EARLY_RENEWAL_SECONDS, time.time() + 1),
+            max(expires_at - EARLY_RENEWAL_SECONDS, time.time() + 1),
         )
 
     def _run(self, limit: Limit) -> bytes:
-        interactive = self._is_interactive()
-        allowed = INTERACTIVE_SECONDS if interactive else UNATTENDED_SECONDS
-        give_up_at = time.monotonic() + allowed
-        process = self._start(interactive)
-        try:
-            while True:
-                try:
-                    output, complaint = process.communicate(timeout=limit.next_wait(self._label))
-                    break
-                except subprocess.TimeoutExpired as waiting:
-                    if time.monotonic() >= give_up_at:
-                        cause = f"{self._label} did not finish in {allowed:g}s{_quoted(waiting.stderr)}"
-                        raise ClusterError(cause) from None
-        finally:
-            process.kill()
-            process.wait()
-            for pipe in (process.stdout, process.stderr):
-                if pipe:
-                    pipe.close()
+        process, output = self._start(self._is_interactive()), None
+        # Taken from the process, so that communicate() leaves this pipe alone.
+        stderr, process.stderr = process.stderr, None
+        said = bytearray()
+        relay = Background("plugin-stderr", partial(_relay, stderr, said))
+        with process:
+            try:
+                while output is None:
+                    with suppress(subprocess.TimeoutExpired):
+                        output, _ = process.communicate(timeout=limit.next_wait(self.label))
+            finally:
+                process.kill()
+        # A browser that the plugin started may keep the pipe open.
+        relay.thread.join(POLL_SECONDS)
         if process.returncode:
-            raise ClusterError(f"{self._label} failed with exit code {process.returncode}{_quoted(complaint)}")
+            complaint = " ".join(said.decode(errors="replace").split())
+            raise ClusterError(
+                f"{self.label} failed with exit code {process.returncode}: {complaint}".removesuffix(": ")
+            )
         return output
 
     def _is_interactive(self) -> bool:
         mode = text_at(self._settings, "interactiveMode")
-        at_terminal = all(stream and not stream.closed and stream.isatty() for stream in (sys.stdin, sys.stderr))
-        if mode == "Always" and not at_terminal:
-            raise ClusterError(f"{self._label} needs a terminal (interactiveMode: Always)")
-        return at_terminal and mode != "Never"
+        if mode == "Always" and not os.isatty(0):
+            raise ClusterError(f"{self.label} needs a terminal (interactiveMode: Always)")
+        return os.isatty(0) and mode != "Never"
 
     def _start(self, interactive: bool) -> "subprocess.Popen[bytes]":
         spec: dict[str, Any] = {"interactive": interactive}
@@ -139,14 +147,20 @@ class ExecPlugin:
                 # Our standard input may be the manifests.
                 stdin=None if interactive else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
-                stderr=None if interactive else subprocess.PIPE,
+                stderr=None if os.isatty(2) else subprocess.PIPE,
             )
         except (OSError, ValueError, TypeError) as error:
             hint = " ".join(text_at(self._settings, "installHint").split())
             cause = getattr(error, "strerror", None) or error
-            raise ClusterError(f"cannot run {self._label}: {cause}. {hint}".removesuffix(". ")) from None
+            raise ClusterError(f"cannot run {self.label}: {cause}. {hint}".removesuffix(". ")) from None
 
 
-def _quoted(complaint: bytes | None) -> str:
-    text = " ".join((complaint or b"").decode(errors="replace").split())[-1000:]
-    return f": {text}" if text else ""
+def _relay(pipe: IO[bytes] | None, tail: bytearray) -> None:
+    """Passes the plugin's stderr on, since it may hold a prompt, and keeps its end for an error message."""
+    if pipe is None:
+        return
+    with pipe:
+        while chunk := os.read(pipe.fileno(), 4096):
+            tail[:] = (tail + chunk)[-1000:]
+            with suppress(OSError):
+                os.write(2, chunk)

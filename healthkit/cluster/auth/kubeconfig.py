@@ -27,6 +27,8 @@ class KubeContext:
     namespace: str
     cluster: dict[str, Any]
     user: dict[str, Any]
+    user_name: str
+    user_file: Path  # the file that defines the user
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -48,7 +50,7 @@ def load_context(explicit: str | None, context: str | None) -> KubeContext | Non
     current = ""
     entries: dict[str, dict[str, _Entry]] = {section: {} for section in _SECTIONS}
     for file in files:
-        document = _read(file)
+        document = read_kubeconfig(file)
         current = current or _name(document.get("current-context"))
         for section, known in entries.items():
             entries[section] = _entries(document, section, file) | known
@@ -73,10 +75,12 @@ def load_context(explicit: str | None, context: str | None) -> KubeContext | Non
         _name(chosen.settings.get("namespace")),
         _with_absolute_paths(cluster),
         _with_absolute_paths(find("users", user)) if user else {},
+        user,
+        (find("users", user) if user else chosen).file.absolute(),
     )
 
 
-def _read(file: Path) -> dict[str, Any]:
+def read_kubeconfig(file: Path) -> dict[str, Any]:
     from healthkit.manifests.text import read_text
     from healthkit.manifests.yaml import load_documents
 

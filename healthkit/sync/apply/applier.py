@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
+from healthkit.cluster.retries import was_not_processed
 from healthkit.live.reader import in_parallel, read_all
 from healthkit.model.freshness import status_predates_our_write
 from healthkit.model.identity import ObjectKey, ObjectRef
@@ -20,8 +21,6 @@ from healthkit.sync.runner.deletion import wait_until_gone
 # Admission and CRD schemas work from caches, which take a moment to show what we have just written.
 _CACHE_SECONDS = 5.0
 _SURVEY_SECONDS = 0.25
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2.0
-_WORTH_A_NOTE_SECONDS = 1.0
 
 
 class Applier:
@@ -96,24 +95,31 @@ class Applier:
         write: Callable[[Cluster, ResourceType, Resource], Written],
         failing_since: dict[str, float],
     ) -> Written | Refused:
-        ref, began, pause, refresh = ObjectRef.of(body), time.monotonic(), _FIRST_PAUSE_SECONDS, False
-        while True:
-            try:
-                self._confirm_lease(cluster)
-                return write(cluster, cluster.type_of(ref.api_version, ref.kind, refresh=refresh), body)
-            except RefusedError as error:
-                return error.refused
-            except ClusterError as error:
-                if obstacle := refusals.webhook_in(error) or (ref.kind if refusals.is_unserved(error) else ""):
-                    began = failing_since.setdefault(obstacle, began)
-                waited = time.monotonic() - began
-                if waited >= self._max_wait(ref, error):
-                    return refusals.refusal_for(error)
-                if waited >= _WORTH_A_NOTE_SECONDS:
-                    self._note(f"waiting: {ref} cannot be written yet: {error}")
-                if not cluster.limit.sleep(pause) or cluster.limit.remaining < _FIRST_PAUSE_SECONDS:
-                    return refusals.refusal_for(error, out_of_time=True)
-                pause, refresh = min(2 * pause, _LONGEST_PAUSE_SECONDS), refusals.is_unserved(error)
+        ref, refresh, may_have_landed = ObjectRef.of(body), False, False
+
+        def attempt(once: Cluster) -> Written:
+            self._confirm_lease(once)
+            written = write(once, once.type_of(ref.api_version, ref.kind, refresh=refresh), body)
+            # If an attempt without an answer made the change, this one saw no difference.
+            return Written(written.resource, changed=True) if may_have_landed else written
+
+        def rule(error: ClusterError, failing_for: float) -> bool:
+            nonlocal refresh, may_have_landed
+            refresh = refusals.is_unserved(error)
+            may_have_landed = may_have_landed or (error.transient and not was_not_processed(error))
+            if obstacle := refusals.webhook_in(error) or (ref.kind if refresh else ""):
+                failing_for = time.monotonic() - failing_since.setdefault(obstacle, time.monotonic())
+            return failing_for < self._max_wait(ref, error)
+
+        def note(text: str) -> None:
+            self._note(f"waiting: {ref} cannot be written yet: {text.removeprefix('waiting: ')}")
+
+        try:
+            return cluster.retry(attempt, rule, note)
+        except RefusedError as error:
+            return error.refused
+        except ClusterError as error:
+            return refusals.refusal_for(error, out_of_time=error.out_of_time)
 
     def _max_wait(self, ref: ObjectRef, error: ClusterError) -> float:
         if error.transient:
@@ -122,10 +128,10 @@ class Applier:
             return max(self._grace, _CACHE_SECONDS)
         if not isinstance(error, ApiError) or "denied the request" in error.message:
             return 0.0
-        hiccup = error.status >= 500 and "typed patch object" not in error.message
+        server_error = error.status >= 500 and "typed patch object" not in error.message
         return (
             _CACHE_SECONDS
-            if refusals.lost_a_race(error) or hiccup or (ref.kind, ref.namespace) in self._deferred
+            if refusals.lost_a_race(error) or server_error or (ref.kind, ref.namespace) in self._deferred
             else 0.0
         )
 

@@ -1,4 +1,4 @@
-"""Deletes one incarnation of an object, and gives a Job its TTL back."""
+"""Deletes an object by its UID, and gives a Job its TTL back."""
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.gate.decision import DEADLINE_EXCEEDED

@@ -1,4 +1,4 @@
-"""Tells a hook that is at work from one that only might be, some day."""
+"""Finds out whether a hook is running, stalled or idle."""
 
 from collections.abc import Collection
 
@@ -50,16 +50,16 @@ def pod_activity(pod: Resource) -> Activity:
     serving = text_at(pod, "spec", "restartPolicy") == "Always" and is_true(find_condition(pod, "Ready"))
     if serving or text_at(pod, "status", "phase") in ("Succeeded", "Failed"):
         return Activity.IDLE
-    return Activity.RUNNING if _are_at_work([pod]) else Activity.STALLED
+    return Activity.RUNNING if _are_running([pod]) else Activity.STALLED
 
 
 def job_activity(job: Resource, pods: list[Resource] | None) -> Activity:
     """Of a Job that has not ended. `pods` is None when we may not read them."""
     if dig(job, "spec", "suspend") is True and not int_at(job, "status", "active"):
         return Activity.STALLED
-    # Unable to see, we would rather leave a stalled Job than kill a working one.
+    # If we cannot read the pods, an active Job counts as running, so that it is not killed.
     own = {each.get("name") for each in containers_in(map_at(job, "spec", "template", "spec"))}
-    working = int_at(job, "status", "active") if pods is None else _are_at_work(pods, own)
+    working = int_at(job, "status", "active") if pods is None else _are_running(pods, own)
     return Activity.RUNNING if working else Activity.STALLED
 
 
@@ -90,7 +90,7 @@ def _pods_of(cluster: Cluster, job: Resource) -> list[Resource] | None:
     ]
 
 
-def _are_at_work(pods: list[Resource], own: Collection[object] = ()) -> bool:
+def _are_running(pods: list[Resource], own: Collection[object] = ()) -> bool:
     states = [
         state for pod in pods if text_at(pod, "status", "phase") != "Failed" for state in _container_states(pod, own)
     ]

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import Any
 
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.cluster.limit import Limit
+from healthkit.cluster.retries import is_outage
 from healthkit.live.reader import in_parallel
 from healthkit.live.session import Session
 from healthkit.model.identity import ObjectRef
@@ -26,18 +26,18 @@ from healthkit.sync.engine.state import State
 from healthkit.sync.planning.task import Task
 from healthkit.sync.runner import deletion
 from healthkit.sync.runner.hook_activity import inspect
-from healthkit.sync.runner.outages import is_outage, sitting_out
 from healthkit.sync.runner.prune_reads import look_up
 from healthkit.sync.store.lock import AppLock
 from healthkit.sync.store.record_format import RecordError
 from healthkit.sync.store.records import Store
 
-# These change nothing of the app's, or follow from what has happened: no stop comes between them and their cause.
+# These run even after a stop request: they only read the clock, or finish a write that has begun.
 _UNSTOPPABLE = (actions.Now, actions.Allow, actions.RestoreTtl)
-_WRITES = (actions.Apply, actions.Create, actions.Delete, actions.RestoreTtl)
 _SHORTEST_CALL_SECONDS = 2.0
 _LAST_SAVE_SECONDS = 4.0
-_HICCUP_SECONDS = 5.0
+# How long to retry an error that may be lasting: a 500, or a conflict on the record.
+_DOUBTFUL_ERROR_SECONDS = 5.0
+_POLL_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class Runner:
             self._stop_requests.raise_pending()
             failure = _failure(error, cluster)
             raise actions.FailedError(failure.reason, failure.message, timed_out=failure.timed_out) from None
-        # What was written must reach the engine; any other answer may only show that the call was cut short.
+        # The engine must learn what was written. Any other answer may be incomplete after a stop, so it is dropped.
         if stoppable and not isinstance(action, actions.Apply) and not isinstance(answer, actions.Written):
             self._stop_requests.raise_pending()
         for warning in self._session.cluster.warnings():
@@ -91,28 +91,25 @@ class Runner:
         return answer
 
     def _cluster_for(self, action: Action[Any]) -> Cluster:
-        until, soonest = self._session.clock.monotonic_at(self._until), time.monotonic() + _SHORTEST_CALL_SECONDS
-        # A wait ends on the dot. Anything else that begins near the deadline gets the time to be answered.
-        limit = Limit(
-            until if isinstance(action, actions.Observe) else max(until, soonest), self._stop_requests.cancellations
-        )
-        if isinstance(action, _UNSTOPPABLE) and not limit.remaining:
-            limit = Limit(soonest)
-        cluster = self._session.cluster.limited(limit)
-        return self._guarded(cluster) if isinstance(action, _WRITES) else cluster
+        # A wait ends exactly at the deadline. Any other call that begins near it gets the time to be answered.
+        seconds = 0.0 if isinstance(action, actions.Observe) else _SHORTEST_CALL_SECONDS
+        cluster = self._cluster_until(self._until, seconds, self._stop_requests.cancellations)
+        if isinstance(action, _UNSTOPPABLE) and not cluster.limit.remaining:
+            return self._cluster_until(0.0, seconds)
+        return cluster
 
-    def _guarded(self, cluster: Cluster) -> Cluster:
-        """An outage can outlast the lease, and a write that it held up must not land after another run's."""
-
-        def before_retry(error: ClusterError) -> None:
-            self._session.reporter.note(f"waiting: {error}")
-            self._lock.confirm(cluster)
-
-        return cluster.limited(replace(cluster.limit, before_retry=before_retry))
+    def _cluster_until(self, until: float, at_least: float, stops: tuple[threading.Event, ...] = ()) -> Cluster:
+        cluster, clock = self._session.cluster, self._session.clock
+        if at_least:
+            until = max(until, clock.now() + at_least + cluster.latency)
+        limit = Limit(clock.monotonic_at(until), stops)
+        # An outage can outlast the lease, and a write that it held up must not land after another run's.
+        confirm = partial(self._lock.confirm, cluster.limited(limit.narrowed(attempts=1)))
+        return cluster.limited(replace(limit, before_write=confirm))
 
     def _keep_record(self, action: actions.Save | actions.Forget) -> None:
-        """Nothing goes on without the record, so an outage gets the whole deadline. A signal only shortens that."""
-        session, store = self._session, self._lock.store
+        """A sync cannot go on without its record, so this retries until the deadline, or briefly after a stop."""
+        store, stop_requests = self._lock.store, self._stop_requests
 
         def write(cluster: Cluster) -> None:
             self._lock.confirm(cluster)
@@ -121,24 +118,24 @@ class Runner:
             else:
                 store.forget(cluster)
 
-        while True:
-            deadline, cancellations = time.monotonic() + _LAST_SAVE_SECONDS, self._stop_requests.cancellations
-            if hurried := self._stop_requests.urgent:
-                limit = Limit(deadline)
-            else:
-                limit = Limit(max(deadline, session.clock.monotonic_at(self._state.deadline)), cancellations)
-            cluster = self._guarded(session.cluster.limited(limit))
-            try:
-                sitting_out(cluster, partial(write, cluster), session.reporter.note)
-                break
-            except ClusterError as error:
-                if not hurried and self._stop_requests.urgent:
-                    continue
-                self._stop_requests.raise_pending()
-                failure = _failure(error, cluster)
-                message = session.reporter.redactor.text(f"{store} cannot be written: {failure.message}")
-                raise actions.RecordLostError(replace(failure, message=message)) from None
-        # Every wave begins with a save, so none begins after the request.
+        def rule(error: ClusterError, failing_for: float) -> bool:
+            return is_outage(error) or (error.status in (404, 409) and failing_for < _DOUBTFUL_ERROR_SECONDS)
+
+        if stopping := stop_requests.urgent:
+            cluster = self._cluster_until(0.0, _LAST_SAVE_SECONDS)
+        else:
+            cluster = self._cluster_until(self._state.deadline, _LAST_SAVE_SECONDS, stop_requests.cancellations)
+        try:
+            cluster.retry(write, rule, self._session.reporter.note)
+        except ClusterError as error:
+            if stop_requests.urgent and not stopping:
+                self._keep_record(action)
+                return
+            stop_requests.raise_pending()
+            failure = _failure(error, cluster)
+            message = self._session.reporter.redactor.text(f"{store} cannot be written: {failure.message}")
+            raise actions.RecordLostError(replace(failure, message=message)) from None
+        # Every wave begins with a save, so checking here keeps a wave from starting after the request.
         if store.saw_termination_request(self._state.operation.id):
             self._stop_requests.terminating.set()
 
@@ -150,7 +147,7 @@ class Runner:
             case actions.Now():
                 return session.clock.now()
             case actions.Sleep(seconds):
-                self._hold_on(cluster)
+                self._lock.confirm_if_lost(cluster)
                 replace(cluster.limit, deadline=None).sleep(seconds)
             case actions.Allow(until):
                 self._until = until
@@ -165,13 +162,13 @@ class Runner:
             case actions.Delete(victims):
                 return in_parallel(lambda victim: self._delete(cluster, *victim), victims)
             case actions.RestoreTtl(ref, uid):
-                self._write(cluster, partial(deletion.restore_ttl, cluster, ref, uid))
+                self._write(cluster, lambda once: deletion.restore_ttl(once, ref, uid))
             case actions.Read() | actions.ListContents():
                 return look_up(cluster, action)
             case actions.Inspect(ref):
                 return inspect(cluster, session.judge.evaluator, ref)
             case actions.Observe(targets, patience, direct):
-                self._hold_on(cluster)
+                self._lock.confirm_if_lost(cluster)
                 return [
                     redactor.observation(each) for each in session.observer.observe(cluster, targets, patience, direct)
                 ]
@@ -181,10 +178,6 @@ class Runner:
 
     def _validate(self, cluster: Cluster, tasks: Sequence[Task]) -> dict[Task, object]:
         trials = validate(cluster, self._state, self._writer, tasks)
-        # One 500 says nothing about a manifest.
-        hiccup = any(trial.refused and trial.refused.reason == "InternalError" for trial in trials)
-        if hiccup and cluster.limit.sleep(0.5):
-            trials = validate(cluster, self._state, self._writer, tasks)
         self._applier.learn(trials)
         for trial in trials:
             if trial.deferred:
@@ -196,22 +189,16 @@ class Runner:
 
     def _delete(self, cluster: Cluster, ref: ObjectRef, uid: str) -> Refused | None:
         try:
-            self._write(cluster, partial(deletion.delete, cluster, ref, uid))
+            self._write(cluster, lambda once: deletion.delete(once, ref, uid))
         except ClusterError as error:
             return refusal_for(error, out_of_time=_failure(error, cluster).timed_out)
         return None
 
-    def _write(self, cluster: Cluster, write: Callable[[], None]) -> None:
-        def confirmed() -> None:
-            self._lock.confirm(cluster)
-            write()
+    def _write(self, cluster: Cluster, write: Callable[[Cluster], None]) -> None:
+        def rule(error: ClusterError, failing_for: float) -> bool:
+            return error.transient or (is_outage(error) and failing_for < _DOUBTFUL_ERROR_SECONDS)
 
-        sitting_out(cluster, confirmed, self._session.reporter.note, patience=_HICCUP_SECONDS)
-
-    def _hold_on(self, cluster: Cluster) -> None:
-        """Takes back a lease that lapsed in an outage now, since the next write may be minutes away."""
-        with suppress(ClusterError):
-            self._lock.confirm(cluster.limited(cluster.limit.narrowed(time.monotonic() + _HICCUP_SECONDS, attempts=1)))
+        cluster.retry(write, rule, self._session.reporter.note)
 
     def _redacted(self, answer: object) -> object:
         redactor = self._session.reporter.redactor
@@ -219,16 +206,15 @@ class Runner:
 
 
 def _failure(error: ClusterError, cluster: Cluster) -> Failure:
-    # The adapter sits out an outage until its next attempt would come too late.
-    timed_out = is_outage(error) and cluster.limit.remaining < _SHORTEST_CALL_SECONDS
+    # Retries end a little before the deadline, when the next attempt would come too late.
+    timed_out = is_outage(error) and (error.out_of_time or cluster.limit.remaining < _SHORTEST_CALL_SECONDS)
     refused = refusal_for(error, out_of_time=timed_out)
     return Failure(refused.reason, refused.message, timed_out)
 
 
-_POLL_SECONDS = 1.0
-
-
 class StopRequests:
+    """The two ways to end a run early: a stop from its caller, and `terminate`, which marks the record."""
+
     def __init__(self, stop: threading.Event) -> None:
         self.terminating = threading.Event()
         self._stop = stop
@@ -244,7 +230,7 @@ class StopRequests:
         return self._stop.is_set() or any(event.is_set() for event in self.cancellations)
 
     def raise_pending(self) -> None:
-        """Each is raised once, so that the engine can still tidy up. Nothing follows a stop."""
+        """Each is raised once, so that the engine can still tidy up. A termination is ignored after a stop."""
         for event, error in self._unraised.items():
             if event.is_set():
                 self._unraised = {} if event is self._stop else {self._stop: StopRequestedError()}
@@ -253,9 +239,9 @@ class StopRequests:
     def listen_for_termination(self, cluster: Cluster, store: Store, operation_id: str) -> None:
         def listen() -> None:
             while not self.terminating.is_set() and not self._closed.wait(_POLL_SECONDS):
-                brief = cluster.within(time.monotonic() + 5 * _POLL_SECONDS, self._closed)
+                cancellable = cluster.limited(cluster.limit.narrowed(cancelled=self._closed))
                 with suppress(ClusterError):
-                    if store.termination_requested(brief, operation_id):
+                    if store.termination_requested(cancellable, operation_id):
                         self.terminating.set()
 
         self._unraised = {self.terminating: TerminationRequestedError(), **self._unraised}

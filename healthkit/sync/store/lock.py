@@ -13,7 +13,6 @@ from healthkit.cluster.lease import LEASES, Lease
 from healthkit.model.resource import text_at
 from healthkit.model.times import parse_time, utc_now
 from healthkit.sync.engine.record import Record
-from healthkit.sync.runner.outages import sitting_out
 from healthkit.sync.store.record_format import RecordError
 from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace
 
@@ -36,11 +35,11 @@ class AppLock:
         holder = None
         while True:
             try:
-                if (holder := sitting_out(cluster, lambda: self._lease.try_acquire(cluster), note)) is None:
+                if (holder := cluster.retry(self._lease.try_acquire, note=note)) is None:
                     return None
                 while_waiting(holder)
-            except ClusterError:
-                if holder is None or cluster.limit.remaining:
+            except ClusterError as error:
+                if holder is None or not error.out_of_time:
                     raise
             if not cluster.limit.sleep(_ASK_AGAIN_SECONDS):
                 return holder
@@ -49,35 +48,41 @@ class AppLock:
         """Call before each write. Raises `RecordError` once another run has taken over."""
         if self._lease.held and not self._in_doubt:
             return
-        with self._lock:
+        with cluster.limit.holding(self._lock, "the lease"):
             if self._lost is None and (self._in_doubt or not self._lease.held):
                 self._in_doubt = True
                 try:
-                    self._regain(cluster.limited(replace(cluster.limit, before_retry=None)))
+                    self._regain(cluster.limited(replace(cluster.limit, before_write=None)))
                     self._in_doubt = False
                 except RecordError as error:
                     self._lost = error
             if self._lost:
                 raise self._lost
 
+    def confirm_if_lost(self, cluster: Cluster) -> None:
+        """Call while waiting. A lease that has only lapsed in an outage is renewed in the background."""
+        if not self._lease.renewing:
+            with suppress(ClusterError):
+                self.confirm(cluster.limited(cluster.limit.narrowed(attempts=1)))
+
     def release(self) -> None:
         self._lease.release()
 
     def _regain(self, cluster: Cluster) -> None:
-        """A free lease proves nothing: another run may have come and gone, even between our two looks at it."""
+        """Checks the record before and after: another run may have taken the lease and released it again."""
         self.store.confirm_ours(cluster)
         if holder := self._lease.try_acquire(cluster):
             raise RecordError(f"the lease lapsed, and {holder} has taken over")
         self.store.confirm_ours(cluster)
 
 
-# Four leases, since this compares the holder's clock with ours.
+# Four times a Lease's usual duration, since this compares the holder's clock with ours.
 _SILENT_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
 class AppStatus:
-    """`holder` is who the lease names, or None if we may not look. A dead one stands until the next command."""
+    """`holder` is from the Lease, or None if we may not read it. A dead holder stays until the next command."""
 
     app: str
     namespace: str

@@ -26,7 +26,9 @@ _MOST_BYTES = 2**20 - 256
 _MOST_INVENTORY_BYTES = 64 * 2**20
 _LONGEST_MESSAGE, _LONGEST_RUN_MESSAGE, _LONGEST_REASON = 2000, 300, 100
 # What follows could hold anything: a log tail, a value that the server echoes, or a webhook's own words.
-_FOREIGN = re.compile(r"(?:\n|, got |((?:Invalid|Duplicate|Unsupported) value|denied (?:the )?request):).*", re.DOTALL)
+_QUOTED_TEXT = re.compile(
+    r"(?:\n|, got |((?:Invalid|Duplicate|Unsupported) value|denied (?:the )?request):).*", re.DOTALL
+)
 
 
 class RecordError(HealthkitError):
@@ -36,7 +38,7 @@ class RecordError(HealthkitError):
 def encode(record: Record, *, spare: int = 0) -> Resource:
     """The `data` and `binaryData` of its ConfigMap. It must leave `spare` bytes free."""
     inventory = _compressed(_json([_entry(entry) for entry in record.inventory.values()]))
-    # Why a run ended is for people alone, so that is what gives way.
+    # If it is too large, the runs' messages are left out: no decision depends on them.
     for run_as in (_run, _bare_run):
         state = {
             "operation": record.operation and _operation(record.operation, run_as),
@@ -62,7 +64,7 @@ def decode(config_map: Resource) -> Record:
             raise ValueError("it has no format version")
         text = _typed(data["state.json"], str)
         inventory = base64.b64decode(map_at(config_map, "binaryData")[_INVENTORY_KEY])
-        # Damage that still parses is the worst kind: it could skip a hook, or run one again.
+        # Damage that still parses could skip a hook, or run one again.
         if data["checksum"] != _checksum(text, inventory):
             raise ValueError("its checksum does not match")
         state = _typed(json.loads(text), dict)
@@ -100,8 +102,8 @@ def _inflated(inventory: bytes) -> bytes:
     return text
 
 
-def _own_words(message: str) -> str:
-    return _FOREIGN.sub(r"\1", message)
+def _without_quoted_text(message: str) -> str:
+    return _QUOTED_TEXT.sub(r"\1", message)
 
 
 def _ref(ref: ObjectRef) -> list[str]:
@@ -128,7 +130,7 @@ def _run(run: Run) -> dict[str, object]:
         "uid": run.uid,
         "holdsTtl": run.holds_ttl,
         "reason": run.reason[:_LONGEST_REASON],
-        "message": _own_words(run.message)[:_LONGEST_RUN_MESSAGE],
+        "message": _without_quoted_text(run.message)[:_LONGEST_RUN_MESSAGE],
     }
 
 
@@ -158,7 +160,7 @@ def _operation(operation: Operation, run_as: Callable[[Run], object]) -> dict[st
         "failure": failure
         and {
             "reason": failure.reason[:_LONGEST_REASON],
-            "message": _own_words(failure.message)[:_LONGEST_MESSAGE],
+            "message": _without_quoted_text(failure.message)[:_LONGEST_MESSAGE],
             "timedOut": failure.timed_out,
         },
     }

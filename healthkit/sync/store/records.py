@@ -19,7 +19,6 @@ CONFIG_MAPS = ResourceType("v1", "ConfigMap", "configmaps", namespaced=True)
 RECORD_LABEL = "healthkit/record"
 _WRITER = "healthkit/writer"
 _TERMINATE = "healthkit/terminate"
-_RACES = 5
 _DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
@@ -43,7 +42,7 @@ def has_record(cluster: Cluster, namespace: str, app: str) -> bool:
 
 
 def refuse_ambiguous_namespace(cluster: Cluster, app: str, namespace: str) -> None:
-    """For a command without -n. Release 0.1 used "default" where kubectl uses the pod's namespace."""
+    """For a command without -n. An earlier release used "default" where we now use the pod's namespace."""
     if not cluster.namespace_is_from_pod or namespace == "default":
         return
     try:
@@ -85,20 +84,18 @@ class Store:
 
     def save(self, cluster: Cluster, record: Record) -> None:
         content = encode(record)
-        # A resumed run's first write changes nothing but the writer, and that is what shuts out the run before it.
+        # A resumed run writes even an unchanged record: the new writer's name stops the previous run.
         stored = self._stored or {}
         is_ours = annotation(stored, _WRITER) == self._writer
         if is_ours and all(stored.get(key) == content[key] for key in content):
             return
-        for _ in range(_RACES):
-            try:
-                self._stored = self._write(cluster, content)
-                return
-            except ApiError as error:
-                if error.status not in (404, 409):
-                    raise
+        try:
+            self._stored = self._write(cluster, content)
+        except ApiError as error:
+            # If it is still ours, the caller's next attempt builds on the version that this reads.
+            if error.status in (404, 409):
                 self.confirm_ours(cluster)
-        raise RecordError(f"{self} keeps changing")
+            raise
 
     def confirm_ours(self, cluster: Cluster) -> None:
         """Raises if another run has written it since we did. A request to terminate is no such write."""
@@ -147,9 +144,9 @@ class Store:
         return cluster.create(CONFIG_MAPS, body) if self._stored is None else cluster.replace(CONFIG_MAPS, body)
 
 
-# So many fit whatever their names and kinds.
+# A record of this many objects always fits.
 _SURE_TO_FIT = 500
-# For a failure's message, and for what compresses worse than the trial does.
+# Room for a failure's message, and in case the real record compresses worse than this estimate.
 _SPARE_BYTES = 32 * 2**10
 
 

@@ -63,14 +63,14 @@ def test_a_refused_token_is_renewed_once(plugin, server):
         ("echo s3cret; echo 'SSO session expired' >&2; exit 3", {}, "exit code 3: SSO session expired"),
         ("echo s3cret", {}, "printed no valid ExecCredential"),
         ("""echo '{"status": {"clientKeyData": "s3cret"}}'""", {}, "neither a token nor a certificate"),
-        ("echo 'open the browser' >&2; exec sleep 30", {}, "did not finish in 0.5s: open the browser"),
+        ("echo 'open the browser' >&2; exec sleep 30", {}, "timed out waiting for the credential plugin .*login"),
         ("", {"command": "./absent", "installHint": "Install it\nfirst"}, "cannot run .*absent.*Install it first"),
         ("", {"interactiveMode": "Always"}, "needs a terminal"),
     ],
 )
 def test_a_failing_plugin_is_reported_with_its_own_words(plugin, server, monkeypatch, script, settings, cause):
     if "sleep" in script:
-        monkeypatch.setattr(credentials, "UNATTENDED_SECONDS", 0.5)
+        monkeypatch.setattr(credentials, "LOGIN_SECONDS", 0.5)
     with pytest.raises(ClusterError, match=cause) as caught:
         connect(kubeconfig=plugin(script, **settings))
     assert "s3cret" not in str(caught.value)

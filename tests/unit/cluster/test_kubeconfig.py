@@ -7,7 +7,7 @@ from urllib3.util import parse_url
 
 from healthkit.cluster import ClusterError, connect
 from healthkit.cluster.auth.kubeconfig import load_context
-from healthkit.cluster.dialing import proxy_from_environment
+from healthkit.cluster.connections import proxy_from_environment
 
 CONFIG = """\
 apiVersion: v1
@@ -129,6 +129,13 @@ def test_a_rotated_token_file_is_read_again_when_the_old_token_is_refused(tmp_pa
     ("host", "exempt", "proxied"),
     [
         ("api.example.com", "", True),
+        ("example.com", ".example.com", True),
+        ("example.com", "*.example.com", True),
+        ("api.example.com", "*.example.com", False),
+        ("api.example.com", "api.example.com:443", True),
+        ("[2001:db8::1]", "[2001:db8::1]:6443", False),
+        ("[2001:db8::1]", "2001:db8::/32", False),
+        ("127.0.0.1", "", False),
         ("api.example.com", "other.test, .example.com", False),
         ("api.example.com", "ample.com", True),
         ("api.example.com", "api.example.com:6443", False),
@@ -138,9 +145,24 @@ def test_a_rotated_token_file_is_read_again_when_the_old_token_is_refused(tmp_pa
     ],
 )
 def test_no_proxy_covers_domains_and_address_ranges(monkeypatch, host, exempt, proxied):
-    monkeypatch.setenv("https_proxy", "http://proxy.example.com")
-    monkeypatch.setenv("no_proxy", exempt)
+    monkeypatch.setattr(os, "environ", {"https_proxy": "http://proxy.example.com", "no_proxy": exempt})
     assert bool(proxy_from_environment(parse_url(f"https://{host}:6443"))) is proxied
+
+
+@pytest.mark.parametrize(
+    ("variables", "proxy"),
+    [
+        ({"HTTPS_PROXY": "upper", "https_proxy": "lower"}, "upper"),
+        ({"HTTPS_PROXY": "upper", "https_proxy": ""}, "upper"),
+        ({"HTTPS_PROXY": "", "https_proxy": "lower"}, "lower"),
+        ({"HTTPS_PROXY": "upper", "NO_PROXY": "example.com", "no_proxy": "other.test"}, ""),
+        ({"HTTPS_PROXY": "upper", "NO_PROXY": "other.test", "no_proxy": "example.com"}, "upper"),
+        ({"HTTP_PROXY": "plain", "ALL_PROXY": "all"}, ""),
+    ],
+)
+def test_an_upper_case_proxy_variable_wins_as_in_kubectl(monkeypatch, variables, proxy):
+    monkeypatch.setattr(os, "environ", variables)
+    assert proxy_from_environment(parse_url("https://api.example.com")) == proxy
 
 
 def test_importing_the_adapter_loads_no_network_library():
