@@ -14,7 +14,7 @@ from healthkit.manifests import folders
 from healthkit.manifests.document import NO_LINES, Document
 from healthkit.manifests.folders import OnSkip, partial_input
 from healthkit.manifests.objects import Manifest, is_kustomization, kustomization_error, manifests_in
-from healthkit.manifests.text import STDIN, Wait, read_stdin, read_text
+from healthkit.manifests.text import STDIN, PipeLimit, read_stdin, read_text
 from healthkit.model.client_models import AnyResource, as_resource
 from healthkit.model.errors import InputError
 from healthkit.model.resource import text_at
@@ -61,7 +61,7 @@ def iter_manifests(
     stop: "Event | None" = None,
 ) -> Iterator[Manifest]:
     """Like `read_manifests`, in less memory. An InputError may follow objects, so act on none before the end."""
-    return _Reader(on_skip or (lambda file, why: None), whole, Wait(deadline, stop)).read(sources)
+    return _Reader(on_skip or (lambda file, why: None), whole, PipeLimit(deadline, stop)).read(sources)
 
 
 @contextmanager
@@ -77,10 +77,10 @@ def collector_paused() -> Iterator[None]:
 
 
 class _Reader:
-    def __init__(self, on_skip: OnSkip, whole: bool, wait: Wait) -> None:
+    def __init__(self, on_skip: OnSkip, whole: bool, limit: PipeLimit) -> None:
         self._on_skip = on_skip
         self._whole = whole
-        self._wait = wait
+        self._limit = limit
 
     def read(self, source: object) -> Iterator[Manifest]:
         if isinstance(source, str | os.PathLike):
@@ -98,9 +98,9 @@ class _Reader:
             raise InputError("a path is empty; name a file, a folder, or - for standard input")
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
             return self._folder(Path(path))
-        file, text = (STDIN, read_stdin(self._wait)) if path == "-" else (path, read_text(path, self._wait))
+        file, text = (STDIN, read_stdin(self._limit)) if path == "-" else (path, read_text(path, self._limit))
         # Tools end their YAML with a newline. People often do not, so only a pipe is held to it.
-        is_pipe = path == "-" or not Path(path).is_file()
+        is_pipe = not Path("/dev/stdin" if path == "-" else path).is_file()
         if self._whole and is_pipe and text.rpartition("\n")[2].strip() and not text.rstrip().endswith(("}", "]")):
             raise partial_input("it ends in the middle of a line; if it was not cut short, add a final newline", file)
         return self._objects(_documents(text, file), file)

@@ -29,34 +29,34 @@ _WIDE_ENCODINGS = {
 }
 
 
-class Wait(NamedTuple):
+class PipeLimit(NamedTuple):
     """When to give up on a pipe: at a time of `time.monotonic()`, or once `stop` is set."""
 
     deadline: float | None = None
     stop: "Event | None" = None
 
 
-_FOR_EVER = Wait()
+_NO_LIMIT = PipeLimit()
 
 
-def read_text(path: str | Path, wait: Wait = _FOR_EVER) -> str:
+def read_text(path: str | Path, limit: PipeLimit = _NO_LIMIT) -> str:
     """The text of a file or a named pipe, with plain newlines and no byte order marks."""
     file = str(path)
     try:
-        with open(path, "rb", opener=None if wait == _FOR_EVER else _open_at_once) as stream:
-            return decode(_read_bounded(stream, file, wait), file)
+        with open(path, "rb", opener=None if limit == _NO_LIMIT else _open_at_once) as stream:
+            return decode(_read_bounded(stream, file, limit), file)
     except OSError as error:
         raise unreadable(error, file) from None
 
 
-def read_stdin(wait: Wait) -> str:
+def read_stdin(limit: PipeLimit) -> str:
     if sys.stdin is None:
         raise InputError("standard input is closed", STDIN)
     # Some parents leave it non-blocking, where a pause in the writing would pass for the end.
     with suppress(OSError, AttributeError):
         os.set_blocking(sys.stdin.fileno(), True)
     try:
-        return decode(_read_bounded(sys.stdin.buffer, STDIN, wait), STDIN)
+        return decode(_read_bounded(sys.stdin.buffer, STDIN, limit), STDIN)
     except OSError as error:
         raise unreadable(error, STDIN) from None
 
@@ -94,12 +94,12 @@ def _open_at_once(path: str, flags: int) -> int:
     return descriptor
 
 
-def _read_bounded(stream: BinaryIO, file: str, wait: Wait) -> bytearray:
+def _read_bounded(stream: BinaryIO, file: str, limit: PipeLimit) -> bytearray:
     too_large = InputError(f"larger than {MAX_FILE_BYTES // 2**30} GiB; split it into several files", file)
     if _known_size(stream) > MAX_FILE_BYTES:
         raise too_large
     data = bytearray()
-    while chunk := _next_chunk(stream, file, wait):
+    while chunk := _next_chunk(stream, file, limit):
         data += chunk
         if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
             raise InputError("a compressed file; unpack it first", file)
@@ -110,17 +110,17 @@ def _read_bounded(stream: BinaryIO, file: str, wait: Wait) -> bytearray:
     return data
 
 
-def _next_chunk(stream: BinaryIO, file: str, wait: Wait) -> bytes:
-    if wait != _FOR_EVER and not stream.seekable():
+def _next_chunk(stream: BinaryIO, file: str, limit: PipeLimit) -> bytes:
+    if limit != _NO_LIMIT and not stream.seekable():
         poller = select.poll()
         poller.register(stream, select.POLLIN)
         while True:
             is_ready = poller.poll(_POLL_MILLISECONDS)
-            if wait.stop is not None and wait.stop.is_set():
+            if limit.stop is not None and limit.stop.is_set():
                 raise InputError("stopped while it was being read", file)
             # A writer that has closed the pipe has finished in time, however late we read it.
             is_closed = any(events & select.POLLHUP for _, events in is_ready)
-            if wait.deadline is not None and time.monotonic() >= wait.deadline and not is_closed:
+            if limit.deadline is not None and time.monotonic() >= limit.deadline and not is_closed:
                 raise InputError("still open when the timeout ran out; what writes to it has not finished", file)
             if is_ready:
                 break
