@@ -17,8 +17,8 @@ _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _DOCUMENT_END = re.compile(r"^\.\.\.(?=\s|\Z)", re.MULTILINE)
 _UNPRINTABLE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
-# What a line that does not parse may start with, and what the parser's own words would leave unsaid.
-_SLIPS = (
+# Common mistakes, known by the start of a line, for which the parser's own message is no help.
+_MISTAKES = (
     (r"<{7} |={7}$|>{7} ", "an unresolved merge conflict"),
     (r"```", "a Markdown code fence; remove it"),
     (r"\s*(//|/\*)", "a // or /* comment, which neither YAML nor JSON has"),
@@ -124,7 +124,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
         return InputError(TOO_DEEP, file, line)
     if re.match(r"[ -]*\t", suspects[line]):
         return InputError("not valid YAML: a tab in the indentation; use spaces", file, line)
-    for pattern, cause in _SLIPS:
+    for pattern, cause in _MISTAKES:
         for suspect, written in suspects.items():
             if re.match(pattern, written):
                 return InputError(f"not valid YAML: {cause}", file, suspect)

@@ -23,7 +23,7 @@ from healthkit.manifests.document import (
     whole_if_possible,
 )
 
-# What the open collection awaits, when it is not the value of a key.
+# What the open collection expects next, unless that is the value of a key.
 _KEY, _ITEM, _MERGE = object(), object(), object()
 _UNSEEN, _UNFINISHED = object(), object()
 _MOST_REMEMBERED = 50_000

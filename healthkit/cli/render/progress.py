@@ -58,10 +58,10 @@ class ChangeLog:
         self._style = style._replace(width=None)
         self._clock = clock
         self._lock = threading.Lock()
-        self._started = self._last_spoke = self._last_counted = clock()
+        self._started = self._last_printed = self._last_counted = clock()
         self._board = Board("", self._started)
-        self._told: dict[ObjectRef, tuple[str, set[str]]] = {}
-        self._causes_told: dict[ObjectRef, set[tuple[ObjectRef, str]]] = defaultdict(set)
+        self._shown: dict[ObjectRef, tuple[str, set[str]]] = {}
+        self._causes_shown: dict[ObjectRef, set[tuple[ObjectRef, str]]] = defaultdict(set)
         self._pods_named: dict[tuple[str, ...], set[ObjectRef]] = defaultdict(set)
         self._counted: Counter[tuple[str, str]] = Counter()
 
@@ -70,12 +70,12 @@ class ChangeLog:
             now, lines = self._clock(), []
             if progress.step != self._board.step:
                 self._board = Board(progress.step, now)
-                self._told.clear()
-                self._causes_told.clear()
+                self._shown.clear()
+                self._causes_shown.clear()
                 self._pods_named.clear()
                 lines = [*self._counts(), plain(progress.step)]
             changed = [row.report for row in self._board.update(progress, now)]
-            self._say([*lines, *self._news(list(filter(self._is_news, changed)))])
+            self._print([*lines, *self._change_lines(list(filter(self._has_changed, changed)))])
             if progress.note:
                 (streams.warn if progress.is_warning else streams.note)(progress.note)
 
@@ -84,39 +84,39 @@ class ChangeLog:
         with self._lock:
             now, board = self._clock(), self._board
             if now - self._last_counted >= _COUNTING_SECONDS:
-                self._say(self._counts())
-            if now - self._last_spoke < HEARTBEAT_SECONDS:
+                self._print(self._counts())
+            if now - self._last_printed < HEARTBEAT_SECONDS:
                 return
             awaited = board.awaited()
             named = heapq.nsmallest(_MOST_AWAITED_NAMED, awaited, key=lambda row: urgency(row.report))
-            what = [f"{_gist(row.report)} ({format_duration(row.seconds(now))})" for row in named]
+            what = [f"{_short_reason(row.report)} ({format_duration(row.seconds(now))})" for row in named]
             if len(awaited) > len(named):
                 what.append(f"and {len(awaited) - len(named):,} more")
             where = f" in {plain(board.step)}" if board.step else ""
-            self._say([f"still waiting{where}" + (f" for {'; '.join(what)}" if what else "")])
+            self._print([f"still waiting{where}" + (f" for {'; '.join(what)}" if what else "")])
 
     def close(self) -> None:
         with self._lock:
-            self._say(self._counts())
+            self._print(self._counts())
 
-    def _is_news(self, report: ResourceReport) -> bool:
+    def _has_changed(self, report: ResourceReport) -> bool:
         if report.verdict.reason in _JUST_WRITTEN and report.verdict.status is Status.PROGRESSING:
             return False
-        # A message is told once for as long as the state lasts, even if it comes and goes.
-        state, messages = self._told.get(report.object, ("", set()))
+        # A message is shown once for as long as the state lasts, even if it comes and goes.
+        state, messages = self._shown.get(report.object, ("", set()))
         if state != state_of(report):
-            state, messages = self._told[report.object] = (state_of(report), set())
+            state, messages = self._shown[report.object] = (state_of(report), set())
         message = without_ages(report.verdict.message)
         is_new = message not in messages
         messages.add(message)
-        return is_new or bool(self._untold_causes(report))
+        return is_new or bool(self._new_causes(report))
 
-    def _untold_causes(self, report: ResourceReport) -> set[tuple[ObjectRef, str]]:
+    def _new_causes(self, report: ResourceReport) -> set[tuple[ObjectRef, str]]:
         causes = {(_any_pod(cause.object), cause.reason) for cause in walk_causes(report.causes)}
-        return causes and causes - self._causes_told[report.object]
+        return causes and causes - self._causes_shown[report.object]
 
-    def _news(self, reports: list[ResourceReport]) -> Iterator[str]:
-        """Only counts what goes to plan in a large step, and further pods with a fault that has been shown."""
+    def _change_lines(self, reports: list[ResourceReport]) -> Iterator[str]:
+        """In a large step, sound objects are only counted. So are further pods with a fault that has been shown."""
         named = [report for report in reports if not self._repeats_other_pods(report)]
         if len(self._board.rows) > _MOST_NAMED:
             named = heapq.nsmallest(_MOST_AT_ONCE, filter(_is_notable, named), key=urgency)
@@ -125,11 +125,11 @@ class ChangeLog:
         for report in named:
             message = "" if is_removed(report) else first_line(message_of(report))
             yield f"  {plain(str(report.object))}  {state_of(report)}  {message}".rstrip()
-            if self._untold_causes(report):
+            if self._new_causes(report):
                 yield from cause_lines(report.causes, self._style, "  ", report.object.namespace)
         for report in reports:
-            if untold := self._untold_causes(report):
-                self._causes_told[report.object] |= untold
+            if new := self._new_causes(report):
+                self._causes_shown[report.object] |= new
 
     def _repeats_other_pods(self, report: ResourceReport) -> bool:
         ref, verdict = report.object, report.verdict
@@ -147,10 +147,10 @@ class ChangeLog:
             self._counted, self._last_counted = Counter(), self._clock()
         return lines
 
-    def _say(self, lines: list[str]) -> None:
+    def _print(self, lines: list[str]) -> None:
         if lines:
-            self._last_spoke = self._clock()
-            stamp = f"[{format_duration(self._last_spoke - self._started):>6}] "
+            self._last_printed = self._clock()
+            stamp = f"[{format_duration(self._last_printed - self._started):>6}] "
             streams.print_progress(stamp + line for line in lines)
 
 
@@ -165,7 +165,7 @@ def _is_notable(report: ResourceReport) -> bool:
     )
 
 
-def _gist(report: ResourceReport) -> str:
+def _short_reason(report: ResourceReport) -> str:
     root = next((cause for cause in walk_causes(report.causes) if not cause.causes and cause.certain), None)
     evidence = root.message if root and root.reason != "Unreadable" else report.verdict.message
     return f"{plain(str(report.object))}: {first_line(evidence) or state_of(report)}"

@@ -1,1 +1,1 @@
-"""Writes objects to the cluster, or has the server try them."""
+"""Writes objects to the cluster, or dry-runs them."""

@@ -21,7 +21,7 @@ def replica_owners(live: Resource) -> list[str]:
 
 class Autoscalers:
     def __init__(self, manifests: tuple[Resource, ...], pruning_for: str) -> None:
-        """`pruning_for` is the app, if this sync prunes: an autoscaler that it is about to lose has no say."""
+        """`pruning_for` is the app, if this sync prunes: an autoscaler that it will prune is ignored."""
         self._planned = [manifest for manifest in manifests if manifest.get("kind") in _AUTOSCALER_KINDS]
         self._pruning_for = pruning_for
         self._lock = threading.Lock()
@@ -38,10 +38,10 @@ class Autoscalers:
         for autoscaler in (*(existing or ()), *planned):
             target = map_at(autoscaler, "spec", "scaleTargetRef")
             # KEDA's ScaledObject may leave out the kind.
-            names_it = (target.get("kind", "Deployment"), target.get("name")) == (ref.kind, ref.name)
+            same_name = (target.get("kind", "Deployment"), target.get("name")) == (ref.kind, ref.name)
             same_group = group_of(text_at(target, "apiVersion")) in (ref.group, "")
-            beside_it = ObjectRef.of(autoscaler).namespace == ref.namespace
-            if names_it and same_group and beside_it and not _is_switched_off(cluster, ref, autoscaler):
+            same_namespace = ObjectRef.of(autoscaler).namespace == ref.namespace
+            if same_name and same_group and same_namespace and not _is_switched_off(cluster, ref, autoscaler):
                 return str(ObjectRef.of(autoscaler))
         for owner in owners:
             if _AUTOSCALER_NAMES.search(owner) or (existing is None and owner == "kube-controller-manager"):
@@ -72,7 +72,7 @@ def _is_switched_off(cluster: Cluster, ref: ObjectRef, autoscaler: Resource) -> 
 
 def leaving_replicas(body: Resource, live: Resource, ours: set[str]) -> Resource:
     spec = {key: value for key, value in map_at(body, "spec").items() if key != "replicas"}
-    # Leaving out a field that nobody else owns would reset it, so until then we repeat what is there.
+    # Leaving out a field that nobody else owns would reset it, so we repeat the live value until someone does.
     if set(replica_owners(live)) <= {FIELD_MANAGER, *ours}:
         spec["replicas"] = dig(live, "spec", "replicas")
     return {**body, "spec": spec}

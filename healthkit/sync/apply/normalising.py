@@ -9,7 +9,7 @@ from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import Resource, dig, map_at, maps_at
 from healthkit.sync.planning.kinds import CRD, WEBHOOK_KINDS, kind_of
 
-# In these a null is an empty string, and its key counts.
+# In these maps a null means an empty string, so its key is kept.
 _STRING_MAPS = ("labels", "annotations", "matchLabels", "selector", "nodeSelector", "data", "stringData", "binaryData")
 
 

@@ -182,7 +182,7 @@ def _union(left: dict[str, Any], right: dict[str, Any]) -> dict[str, Any]:
     merged = left | right
     for key in left.keys() & right.keys():
         merged[key] = _union(left[key], right[key])
-        # An empty node is owned itself; once it has children, "." has to say so.
+        # An empty node means that the field itself is owned. A node with children says so with ".".
         if merged[key] and not (left[key] and right[key]):
             merged[key]["."] = {}
     return merged

@@ -1,4 +1,4 @@
-"""Reads the API server's refusals: what kind each is, and how to say it with its remedy."""
+"""Classifies the API server's errors, and words each one with its remedy."""
 
 import re
 
@@ -27,7 +27,7 @@ def is_immutable(error: Exception) -> bool:
 
 
 def is_webhook_down(error: Exception) -> bool:
-    """A call that failed, as against a denial."""
+    """Whether the call to a webhook failed. A denial is not such a failure."""
     return (
         isinstance(error, ApiError)
         and error.status >= 500
@@ -122,7 +122,7 @@ def _classify(error: ClusterError) -> tuple[str, str, str]:
 
 
 def _by_field(error: ApiError) -> str:
-    """The server quotes a whole pod template to say that it cannot change."""
+    """The message without long values: the server may quote a whole pod template to say that it cannot change."""
     causes = [each for each in maps_at(error.details, "causes") if each.get("field")]
     parts = [f"{each['field']}: {_QUOTED_VALUE.sub('Invalid value', text_at(each, 'message'))}" for each in causes]
     return "; ".join(parts) or error.message

@@ -20,7 +20,7 @@ from healthkit.sync.planning.planner import defined_kind
 from healthkit.sync.planning.task import Task
 
 _BOOKKEEPING = ("managedFields", "resourceVersion", "generation", "uid", "creationTimestamp")
-# What the server says -> the kinds whose change may make it say otherwise.
+# An admission error, and the kinds whose change may make it go away.
 _ADMISSION = (
     (re.compile(r"quota", re.IGNORECASE), {"ResourceQuota", "LimitRange"}),
     (re.compile(r"(minimum|maximum) \S+ usage|limit to request ratio"), {"LimitRange"}),
@@ -39,7 +39,7 @@ _READ_IN_FULL = {"CustomResourceDefinition", "DaemonSet", "ReplicaSet", "Replica
 
 @dataclass
 class Trial:
-    """One task's dry run. `result` is what the server would store; `deferred` says why it could not tell."""
+    """One task's dry run. `result` is what the server would store; `deferred` says why validation must wait."""
 
     task: Task
     live: Resource | None = None
@@ -112,7 +112,7 @@ def _try(cluster: Cluster, state: State, writer: Writer, task: Task, live: Found
 
 
 def why_deferred(task: Task, error: Exception, changing: Iterable[Task]) -> str:
-    """What the task waits for; nothing if the refusal stands. `changing` is what the plan creates or changes."""
+    """Why the error may pass later in the sync, or "". `changing` is what the plan creates or changes."""
     if refusals.is_webhook_down(error):
         return "a webhook cannot be reached yet"
     if isinstance(error, ApiError) and "does not support dry run" in error.message:

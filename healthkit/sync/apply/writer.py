@@ -1,4 +1,4 @@
-"""Writes one object once, or tries it dry: server-side apply, and all that must be settled before it."""
+"""Writes or dry-runs one object, by server-side apply where it can. The Applier adds the retries."""
 
 import re
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class WriteOptions:
 
 
 class Writer:
-    """When `previewing`, a dry run tells what the real write would; otherwise it leaves that to the real write."""
+    """With `previewing`, a dry run gives the warnings of the real write. Otherwise only the real write gives them."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class Writer:
         return {text_at(entry, "manager") for entry in inherited_entries(live or {}, adopt=self._options.adopt)}
 
     def try_create(self, cluster: Cluster, type: ResourceType, body: Resource) -> Resource | None:
-        """Validates an object that will be created anew. The server checks for an old one last of all."""
+        """Validates an object that will be created anew. The server says AlreadyExists only after it has validated."""
         try:
             return cluster.create(type, body, dry_run=True, validate=is_strict(body))
         except ApiError as error:
@@ -90,7 +90,7 @@ class Writer:
                 raise
             return self._recreate(cluster, type, body, live, dry_run)
         if not dry_run and annotation(body, HELD_TTL) and dig(written, "spec", TTL_FIELD) is not None:
-            # Another manager's TTL would take the result away just the same.
+            # Another manager has set a TTL, which would delete the Job before we read its result.
             patch = {"metadata": {"uid": uid_of(written)}, "spec": {TTL_FIELD: None}}
             written = cluster.patch(type, ref.namespace, ref.name, patch)
         if (
@@ -98,12 +98,12 @@ class Writer:
             and _keeps_old_pods(written)
             and dig(live, "spec", "template") not in (None, dig(written, "spec", "template"))
         ):
-            self._tell(
+            self._warn_once(
                 f"{ref} has a new pod template, but its running pods keep the old one until you delete them", dry_run
             )
         return written
 
-    def _tell(self, text: str, dry_run: bool) -> None:
+    def _warn_once(self, text: str, dry_run: bool) -> None:
         if self._previewing or not dry_run:
             self._warn(text)
 
@@ -172,7 +172,7 @@ class Writer:
                 else:
                     repaired = True
         if conflicts:
-            self._tell(f"{ObjectRef.of(body)} takes {refusals.say_conflicts(conflicts)}", dry_run)
+            self._warn_once(f"{ObjectRef.of(body)} takes {refusals.say_conflicts(conflicts)}", dry_run)
         return written
 
     def _repair_ownership(
@@ -202,7 +202,7 @@ class Writer:
                 return None
             raise
         if taken := self._permitted(fields_lost(live, repaired), previous_managers):
-            self._tell(f"{ref} takes {refusals.say_conflicts(taken)}, to remove what no longer fits", dry_run)
+            self._warn_once(f"{ref} takes {refusals.say_conflicts(taken)}, to remove what no longer fits", dry_run)
         if not dry_run:
             cluster.patch(type, ref.namespace, ref.name, entries_patch(live, entries))
         return tried
@@ -219,11 +219,11 @@ class Writer:
         if not dry_run:
             written = cluster.patch(type, ref.namespace, ref.name, patch, validate=strict)
         if taken:
-            self._tell(f"{ref} takes {refusals.say_conflicts(taken)}", dry_run)
+            self._warn_once(f"{ref} takes {refusals.say_conflicts(taken)}", dry_run)
         return written
 
     def _permitted(self, conflicts: dict[str, list[str]], previous_managers: set[str]) -> dict[str, list[str]]:
-        """Those with other managers. Raises if we may not take their fields."""
+        """The conflicts that are with other managers. Raises if we may not take their fields."""
         taken = {
             manager: fields
             for manager, fields in conflicts.items()
@@ -244,9 +244,9 @@ class Writer:
                 "NeedsConsent",
                 f"an immutable field changed, and recreating it destroys data; allow that with --allow-delete {ref}",
             )
-        # Nothing is deleted for a replacement that the server would refuse.
+        # Validate the new object first, so that the old one is not deleted for nothing.
         self.try_create(cluster, type, body)
-        self._tell(
+        self._warn_once(
             f"{ref} is deleted and created again, since an immutable field changed and it has Force=true", dry_run
         )
         if dry_run:
