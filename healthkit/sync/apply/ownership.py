@@ -101,8 +101,13 @@ def entries_patch(live: Resource, entries: list[dict[str, Any]]) -> list[dict[st
     ]
 
 
-def repaired_entries(body: Resource, live: Resource, error: ApiError) -> list[dict[str, Any]] | None:
-    """The managedFields with which a refused apply should pass. None if they are not the cause."""
+def with_repaired_entries(body: Resource, live: Resource, error: ApiError) -> Resource | None:
+    """The live object with managedFields that should let a refused write pass. None if they are not the cause."""
+    entries = None if refusals.is_immutable(error) else _repaired_entries(body, live, error)
+    return {**live, "metadata": {**live["metadata"], "managedFields": entries}} if entries else None
+
+
+def _repaired_entries(body: Resource, live: Resource, error: ApiError) -> list[dict[str, Any]] | None:
     entries, version = _entries(live), text_at(body, "apiVersion")
     if refusals.fails_at_other_version(error):
         repaired = [{**entry, "apiVersion": version} for entry in entries]

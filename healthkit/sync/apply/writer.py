@@ -16,8 +16,8 @@ from healthkit.sync.apply.ownership import (
     entries_patch,
     fields_lost,
     inherited_entries,
-    repaired_entries,
     takeover_patch,
+    with_repaired_entries,
 )
 from healthkit.sync.apply.refusals import RefusedError
 from healthkit.sync.engine.state import Settings
@@ -189,11 +189,10 @@ class Writer:
         A dry run cannot change them, so a merge patch with the same effect is tried instead.
         """
         ref = ObjectRef.of(body)
-        may_help = refusals.fails_at_other_version(error) or (error.status == 422 and not refusals.is_immutable(error))
+        may_help = error.status == 422 or refusals.fails_at_other_version(error)
         live = cluster.get(type, ref.namespace, ref.name) if may_help else None
-        if live is None or (entries := repaired_entries(body, live, error)) is None:
+        if live is None or (repaired := with_repaired_entries(body, live, error)) is None:
             return None
-        repaired = {**live, "metadata": {**live["metadata"], "managedFields": entries}}
         patch = as_merge_patch(body, repaired, type)
         try:
             tried = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=is_strict(body))
@@ -204,7 +203,7 @@ class Writer:
         if taken := self._permitted(fields_lost(live, repaired), previous_managers):
             self._warn_once(f"{ref} takes {refusals.say_conflicts(taken)}, to remove what no longer fits", dry_run)
         if not dry_run:
-            cluster.patch(type, ref.namespace, ref.name, entries_patch(live, entries))
+            cluster.patch(type, ref.namespace, ref.name, entries_patch(live, repaired["metadata"]["managedFields"]))
         return tried
 
     def _merge(
@@ -214,7 +213,13 @@ class Writer:
         if (live := cluster.get(type, ref.namespace, ref.name)) is None:
             return cluster.create(type, body, dry_run=dry_run, validate=strict)
         patch = as_merge_patch(body, live, type)
-        written = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=strict)
+        try:
+            written = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=strict)
+        except ApiError as error:
+            if (repaired := with_repaired_entries(body, live, error)) is None:
+                raise
+            patch = as_merge_patch(body, repaired, type)
+            written = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=strict)
         taken = self._permitted(fields_lost(live, written), previous_managers)
         if not dry_run:
             written = cluster.patch(type, ref.namespace, ref.name, patch, validate=strict)

@@ -45,27 +45,34 @@ def group(kube, unique):
 
 
 def test_a_default_that_no_longer_fits_is_removed_in_place(app, kube, control_plane):
+    # Server-side apply refuses a repeated name, so that one is written by a merge patch.
+    repeats = {"env": [{"name": "A", "value": "1"}] * 2}
     before = [
         idle("Deployment", "web"),
         idle("StatefulSet", "db"),
         idle("Deployment", "cache", pod={"volumes": [{"name": "data"}]}),
+        idle("Deployment", "merged", container=repeats),
     ]
     after = [
         idle("Deployment", "web", strategy={"type": "Recreate"}),
         idle("StatefulSet", "db", updateStrategy={"type": "OnDelete"}),
         idle("Deployment", "cache", pod={"volumes": [{"name": "data", "configMap": {"name": "seed"}}]}),
+        idle("Deployment", "merged", container=repeats, strategy={"type": "Recreate"}),
     ]
     app.sync(before).succeeded()
     written = changes(control_plane, app.namespace)
 
     dry = app.sync(after, "--dry-run").succeeded()
     assert set(results(dry).values()) == {"WouldChange"}
-    assert "-    rollingUpdate:" in dry["diffs"][0]["diff"] + dry["diffs"][1]["diff"]
+    assert sum("-    rollingUpdate:" in each["diff"] for each in dry["diffs"]) == 3
     assert changes(control_plane, app.namespace) == written
 
     app.sync(after, "--no-force-conflicts").succeeded()
-    web, db, cache = (kube.get("apps/v1", each["kind"], app.namespace, each["metadata"]["name"]) for each in after)
+    web, db, cache, merged = (
+        kube.get("apps/v1", each["kind"], app.namespace, each["metadata"]["name"]) for each in after
+    )
     assert (web["spec"]["strategy"], db["spec"]["updateStrategy"]) == ({"type": "Recreate"}, {"type": "OnDelete"})
+    assert merged["spec"]["strategy"] == {"type": "Recreate"}
     assert set(cache["spec"]["template"]["spec"]["volumes"][0]) == {"configMap", "name"}
     assert changes(control_plane, app.namespace, "delete") == []
 
