@@ -1,5 +1,7 @@
 """A value in a YAML file that knows its line, for strict formats whose errors point at the typo."""
 
+import json
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -9,6 +11,7 @@ from healthkit.manifests.yaml import line_of, load_documents
 from healthkit.model.errors import InputError
 
 T = TypeVar("T")
+_ESCAPED_PAIR = r"(?i)\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})"
 _IN_WORDS = {dict: "a map", list: "a list", str: "text", bool: "true or false"}
 
 
@@ -68,6 +71,13 @@ class Node:
 
     def child(self, step: str | int) -> "Node":
         return Node(self.value[step], self.text, self.file, (*self.steps, step), self.document)
+
+
+def without_escaped_pairs(text: str) -> str:
+    """YAML reads nearly all JSON, but not the pair of escapes with which JSON writes an emoji."""
+    if not text.lstrip().startswith(("{", "[")):
+        return text
+    return re.sub(_ESCAPED_PAIR, lambda found: json.loads(f'"{found[0]}"') if found[1] else found[0], text)
 
 
 def suggest(typed: str, known: Collection[str]) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 from healthkit.checks.cel import process
 from healthkit.checks.cel.entry import RESULTS, CelEntry, Expression
 from healthkit.checks.entry import Entry
-from healthkit.checks.sources.tree import CHECK_FILES, NO_CHECKS_INSIDE, walk
-from healthkit.checks.yaml_node import Node
+from healthkit.checks.sources.tree import CHECK_FILES, LOWER_CASE_KINDS, NO_CHECKS_INSIDE, walk
+from healthkit.checks.yaml_node import Node, without_escaped_pairs
 from healthkit.manifests.text import read_text
 from healthkit.manifests.yaml import first_repeated_key, load_documents
 from healthkit.model.errors import InputError
@@ -28,7 +28,7 @@ def holds_cel(path: Path) -> bool:
     try:
         if path.suffix.lower() not in (".yaml", ".yml", ".json") or not path.is_file():
             return False
-        text = read_text(path)
+        text = without_escaped_pairs(read_text(path))
         return bool(_lists_in_file(text, str(path)))
     except InputError:
         if KEY in text:
@@ -49,7 +49,7 @@ def files_under(root: Path) -> list[Path]:
 
 
 def read_files(paths: Iterable[Path], warnings: list[str]) -> list[Entry]:
-    return read_texts({str(path): read_text(path) for path in paths}, warnings)
+    return read_texts({str(path): without_escaped_pairs(read_text(path)) for path in paths}, warnings)
 
 
 def read_texts(by_file: dict[str, str], warnings: list[str]) -> list[Entry]:
@@ -126,6 +126,10 @@ def _read_item(item: Node, warnings: list[str]) -> CelEntry:
         if required not in fields:
             raise item.error(f"this check has no {required}")
     kind = _kinds_of(fields["apiVersion"], fields.get("kind"))
+    if (name := kind.rpartition("/")[2])[0].islower() and name not in LOWER_CASE_KINDS:
+        warnings.append(
+            str(item.error(f"this judges only objects with `kind: {name}`; most kinds start with a capital"))
+        )
     return CelEntry(kind, item.file, [_compile(name, fields[name], warnings) for name in RESULTS if name in fields])
 
 
@@ -152,7 +156,8 @@ def _compile(name: str, node: Node, warnings: list[str]) -> Expression:
         # Only in a `|` block are the expression's lines those of the file.
         if line and node.text and re.search(r":\s+\|[-+\d]*\s*(#.*)?$", node.text.split("\n")[line - 1]):
             line += max(1, min(answer["line"], len(text.splitlines())))
-        raise InputError(f"the CEL expression {name} is not valid: {answer['error']}", node.file, line)
+        hint = "; it has a no-break space (U+00A0)" if "\xa0" in text else ""
+        raise InputError(f"the CEL expression {name} is not valid: {answer['error']}{hint}", node.file, line)
     place = f"{node.file}:{line}" if line else node.file
     for variable in set(answer["variables"]).difference(_USUAL_FIELDS):
         if variable in ("self", "obj", "object"):

@@ -17,6 +17,7 @@ def read_customization(customization: Customization, warnings: list[str]) -> lis
     # Imported late: these load PyYAML, which would add a sixth to `check -f` on one object in JSON.
     from healthkit.checks.cel import reading as cel
     from healthkit.checks.sources import argocd_cm
+    from healthkit.checks.yaml_node import without_escaped_pairs
 
     if isinstance(customization, list):
         if entries := cel.read_value(customization, warnings):
@@ -33,7 +34,7 @@ def read_customization(customization: Customization, warnings: list[str]) -> lis
     if path.is_dir() and any(path.glob("resource.customizations*")):
         return _unless_all_broken(argocd_cm.read_mounted(path, warnings), warnings)
     if path.exists() and not path.is_dir() and (not _is_named_as_a_check(path) or cel.holds_cel(path)):
-        text = read_text(path)  # once, since it may be a pipe
+        text = without_escaped_pairs(read_text(path))  # read once, since it may be a pipe
         entries = cel.read_texts({str(path): text}, warnings)
         scripts = argocd_cm.read_file(text, str(path), warnings, required=not entries)
         return entries + _unless_all_broken(scripts, warnings)

@@ -17,7 +17,7 @@ LAYOUT = "<group>/<Kind>/health.lua or health.yaml (<Kind>/health.lua for the co
 
 # Argo CD keeps fixtures and the scripts of resource actions beside a check.
 NO_CHECKS_INSIDE = ("testdata", "actions", "__pycache__")
-_LOWER_CASE_KINDS = ("postgresql",)  # of Zalando's operator
+LOWER_CASE_KINDS = ("postgresql",)  # of Zalando's operator
 _DOMAIN = r"([a-z0-9_][a-z0-9_-]*\.)+[a-z_][a-z0-9_-]+"
 _KIND = r"[A-Za-z_][A-Za-z0-9_-]*"
 _LOOKS_LIKE_A_CHECK = r"(?i).*\.lua(\.txt)?|health(\.ya?ml(\.txt)?)?"
@@ -94,7 +94,7 @@ def _kind_of(file: Path, depth: int, whole_tree: bool, warnings: list[str]) -> s
     if grouped and not is_group(group):
         raise InputError(f"{group!r} is not an API group, such as apps or cert-manager.io: use {LAYOUT}", str(file))
     if grouped:
-        if kind[0].islower() and kind not in _LOWER_CASE_KINDS:
+        if kind[0].islower() and kind not in LOWER_CASE_KINDS:
             warnings.append(f"{file} judges only objects with `kind: {kind}`; most kinds start with a capital")
         return pattern_of(group, kind)
     if kind not in CORE_KINDS and not is_wildcard(pattern_of(kind)):

@@ -183,7 +183,7 @@ def test_it_is_read_from_a_value_a_file_or_a_folder(tmp_path, shape):
     files = {
         "a/deep/f.yaml": yaml.safe_dump_all([resource(), None, shape, resource()]),
         "a/other.yaml": "current: {{ a template",
-        "b/f.json": json.dumps(shape, indent="\t"),
+        "b/f.json": json.dumps(shape, indent="\t").replace("true", "true // \\ud83d\\ude00"),
         "c/health.yaml": yaml.safe_dump(shape),
     }
     write(tmp_path, files)
@@ -221,6 +221,11 @@ def test_of_two_lists_the_later_wins_with_a_warning_if_they_differ():
         Evaluator([[flux(item()), flux(item())]])
 
 
+def test_a_kind_in_lower_case_is_a_warning():
+    with pytest.warns(CheckWarning, match="start with a capital"):
+        Evaluator([item(kind="widget")])
+
+
 @pytest.mark.parametrize(("name", "hint"), [("stauts", "did you mean status"), ("self.status", "start inside")])
 def test_a_likely_slip_in_a_variable_is_a_warning(name, hint):
     with pytest.warns(CheckWarning, match=hint):
@@ -237,6 +242,7 @@ def test_a_likely_slip_in_a_variable_is_a_warning(name, hint):
         ("current: size(status.a) > 1.5 && status.b.nope()", 7, "undeclared reference to 'nope'"),
         ("current: size(status.conditions)", 7, "not true or false"),
         ("current: status.?ready", 7, "not true or false"),
+        ("current: status.a ==\xa01", 7, "no-break space"),
         ("current: true", 7, "put it in quotes"),
         pytest.param("current: " + "(" * 500 + "true" + ")" * 500, 7, "limit", id="deep"),
         ("failed: 'true'", 6, "has no current"),
