@@ -1,13 +1,35 @@
-"""The limits on a Lua or CEL check. Every object gets them in full, whatever happened on other objects."""
+"""How much time a check gets. Every object gets all of it, whatever happened on others, until the caller's deadline."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Generic, TypeVar
 
-SECONDS = 1.0  # of processor time
+SECONDS = 1.0  # of processor time, for Lua and CEL
+PAST_THE_DEADLINE = "was stopped at the deadline"
 _REMEMBERED_SECONDS = 60.0
 
 T = TypeVar("T")
+
+_seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", default=lambda: float("inf"))
+
+
+@contextmanager
+def until(seconds_left: Callable[[], float]) -> Iterator[None]:
+    """No check that this thread runs inside the block outlasts the deadline, however many objects it loops on.
+
+    Once no time is left, a check that needs a time limit is not run, and its resource is Unknown.
+    """
+    token = _seconds_left.set(seconds_left)
+    try:
+        yield
+    finally:
+        _seconds_left.reset(token)
+
+
+def within_deadline(seconds: float) -> float:
+    return max(0.0, min(seconds, _seconds_left.get()()))
 
 
 class Runaways(Generic[T]):

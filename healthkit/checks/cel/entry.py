@@ -66,8 +66,9 @@ class CelEntry(Entry):
         try:
             answer = process.ask(request)
         except process.WorkerError as error:
-            failure = self.failure(f"{place}: {error}", "CheckTimedOut" if error.limit == "time" else "CheckFailed")
-            if error.limit:
+            reason = "CheckTimedOut" if error.limit in ("time", "deadline") else "CheckFailed"
+            failure = self.failure(f"{place}: {error}", reason)
+            if error.limit in ("time", "memory"):
                 self._runaways.remember(hash(request), failure)
             return failure
         if "index" not in answer:

@@ -20,7 +20,7 @@ _worker: "subprocess.Popen[bytes] | None" = None
 
 
 class WorkerError(Exception):
-    """The worker gave no answer. `limit` is "time" or "memory" if the expression is to blame."""
+    """The worker gave no answer. `limit` is "time", "memory" or "deadline" if one of those is the cause."""
 
     def __init__(self, message: str, limit: str = "") -> None:
         super().__init__(message)
@@ -29,16 +29,18 @@ class WorkerError(Exception):
 
 def encode(sources: list[str], fields: dict[str, Any] | None) -> bytes:
     """A request for `_answer` in worker.py."""
-    return json.dumps([sources, fields, limits.SECONDS], ensure_ascii=False, default=as_json).encode(errors="replace")
+    return json.dumps([sources, fields], ensure_ascii=False, default=as_json).encode(errors="replace")
 
 
 def ask(request: bytes) -> dict[str, Any]:
     with locks.cel:
+        if not (seconds := limits.within_deadline(limits.SECONDS)):
+            raise WorkerError(limits.PAST_THE_DEADLINE, "deadline")
         try:
             worker = _running_worker()
             requests, answers = cast(IO[bytes], worker.stdin), cast(IO[bytes], worker.stdout)
             with suppress(BrokenPipeError):
-                requests.write(request + b"\n")
+                requests.write(b"[%a, %b]\n" % (seconds, request))
                 requests.flush()
             if line := answers.readline():
                 return dict(json.loads(line))
@@ -46,6 +48,8 @@ def ask(request: bytes) -> dict[str, Any]:
         except BaseException:
             _stop()  # or its late answer would be taken for that of the next request
             raise
+    if code == -signal.SIGPROF and seconds < limits.SECONDS:
+        raise WorkerError(limits.PAST_THE_DEADLINE, "deadline")
     if code == -signal.SIGPROF:
         raise WorkerError(f"timed out ({limits.SECONDS:g}s)", "time")
     if code in (1, -signal.SIGABRT):  # MemoryError in Python, or bad_alloc in C++

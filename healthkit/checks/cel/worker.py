@@ -131,7 +131,7 @@ def main(memory_bytes: int) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     print("{}", flush=True)
     for line in sys.stdin.buffer:
-        sources, fields, seconds = json.loads(line, parse_int=_integer)
+        seconds, (sources, fields) = json.loads(line, parse_int=_integer)
         signal.setitimer(signal.ITIMER_PROF, seconds)
         answer = _answer(sources, fields)
         signal.setitimer(signal.ITIMER_PROF, 0)

@@ -11,7 +11,8 @@ from lupa.lua52 import LuaRuntime
 from healthkit.checks import limits, locks
 from healthkit.checks.lua.transfer import UnfitError
 
-# What `runner.run` and `runner.explain_failure` in prelude/runner.lua return.
+# What `runner.run` and `runner.explain_failure` in prelude/runner.lua return, with "deadline" as one
+# more kind of failure.
 ScriptResult = tuple[Any, ...]
 
 MEMORY_BYTES = 32 * 2**20
@@ -61,7 +62,10 @@ class Runtime:
                 result = self._run_once(function, items, now, None)
                 if result[0] != "not quick":
                     return result
-            return self._run_once(function, items, now, limits.SECONDS)
+            if not (seconds := limits.within_deadline(limits.SECONDS)):
+                return "deadline", "", None
+            result = self._run_once(function, items, now, seconds)
+            return ("deadline", *result[1:]) if result[0] == "time" and seconds < limits.SECONDS else result
 
     def _run_once(self, function: object, items: list[Any], now: float, seconds: float | None) -> ScriptResult:
         if len(items) <= _BATCH:

@@ -127,7 +127,8 @@ class LuaScript:
             return self._unknown("CheckFailed", f"ran out of memory (the limit is {MEMORY_BYTES >> 20} MiB)", line)
         if kind == "stack":
             return self._unknown("CheckFailed", "stack overflow", line)
-        return self._unknown("CheckTimedOut", f"timed out ({limits.SECONDS:g}s)", line)
+        cause = limits.PAST_THE_DEADLINE if kind == "deadline" else f"timed out ({limits.SECONDS:g}s)"
+        return self._unknown("CheckTimedOut", cause, line)
 
     def _invalid_status(self, name: str | None) -> Verdict:
         found = "no status" if name is None else f'the status "{_text(name)[:80]}"'

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from healthkit.checks.entry import Entry, Level, file_entry
 from healthkit.checks.patterns import kind_fault
-from healthkit.checks.plugins.python import GuardedPythonEntry, PythonEntry
+from healthkit.checks.plugins.python import PythonEntry
 from healthkit.checks.sources.tree import find_checks
 from healthkit.model.errors import HealthkitError
 
@@ -61,9 +61,11 @@ def _may_have_plugins() -> bool:
 
 def load_plugin(name: str, module: object, level: Level, warnings: list[str]) -> Plugin:
     """Calls its hooks. Raises if one of them does or returns nonsense: half a plugin would judge by other rules."""
+    # Imported late: with no plugin installed, these would add a tenth to `check -f` on one custom resource.
     import pluggy
 
     from healthkit.checks.plugins import api
+    from healthkit.checks.plugins.time_limit import GuardedPythonEntry
 
     # A manager of its own keeps each answer, and each failure, with the plugin that gave it.
     manager = pluggy.PluginManager(_GROUP)

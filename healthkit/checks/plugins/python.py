@@ -1,6 +1,5 @@
-"""Runs checks written in Python: ours directly, and a plugin's on a copy and with a time limit."""
+"""Runs a check that is written in Python. time_limit.py adds the guards for a plugin's check."""
 
-import copy
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,13 +8,10 @@ from types import FrameType
 
 from healthkit.checks import locks
 from healthkit.checks.entry import Answer, Context, Entry, Level
-from healthkit.checks.plugins.time_limit import CallResult, TimeLimit
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
 
 Judge = Callable[[Resource, Context], Verdict | None]
-
-_FIELD_TYPES = {"message": str, "reason": str, "terminal": bool, "blocking": bool}
 
 
 class PythonEntry(Entry):
@@ -66,45 +62,6 @@ class PythonEntry(Entry):
             places.append((code.co_filename, code.co_firstlineno))
         where = " ({}:{})".format(*places[0]) if places else ""
         return self.failure(f"the {self.source} check for {self.kind} {how}{where}", reason)
-
-
-class GuardedPythonEntry(PythonEntry):
-    """A third party's check."""
-
-    def __init__(self, kind: str, judge: Judge, plugin: str, allow_stale: bool) -> None:
-        super().__init__(kind, judge, Level.PLUGIN, plugin, plugin, allow_stale)
-        self._limit = TimeLimit()
-        # Calls that overran and have yet to return, by resource. Asking again would only block one more thread.
-        self._blocked: dict[str, CallResult] = {}
-
-    def run(self, resource: Resource, context: Context) -> Answer:
-        try:
-            own = copy.deepcopy(resource)
-        except Exception as error:
-            return self._failed("CheckFailed", f"could not be given the resource: {describe_error(error)}")
-        self._blocked = blocked = {key: call for key, call in self._blocked.items() if call.is_running()}
-        result = (blocked and blocked.get(repr(resource))) or self._limit.call(lambda: self._judge(own, context))
-        if result.overran:
-            self._blocked = {**self._blocked, repr(resource): result}
-            return self._failed("CheckTimedOut", result.overran, result.stack)
-        if result.error is not None:
-            return self._raised(result.error)
-        if result.value is None:
-            return None, False
-        return self._validated(result.value)
-
-    def _validated(self, verdict: object) -> Answer:
-        if not isinstance(verdict, Verdict):
-            return self._failed("InvalidVerdict", f"returned {type(verdict).__name__}, not a Verdict or None")
-        if not isinstance(verdict.status, str) or verdict.status not in list(Status):
-            return self._failed("InvalidVerdict", f"returned a status that is none of {', '.join(Status)}")
-        for name, wanted in _FIELD_TYPES.items():
-            if not isinstance(value := getattr(verdict, name), wanted):
-                return self._failed(
-                    "InvalidVerdict",
-                    f"returned a Verdict whose {name} is {type(value).__name__}, not {wanted.__name__}",
-                )
-        return self._answer(verdict)
 
 
 def describe_error(error: BaseException) -> str:

@@ -7,7 +7,7 @@ import pytest
 from healthkit import Evaluator, Status, Verdict
 from healthkit.checks.evaluator import CheckWarning, registry_of
 from healthkit.checks.plugins import time_limit
-from healthkit.checks.plugins.python import GuardedPythonEntry
+from healthkit.checks.plugins.time_limit import GuardedPythonEntry
 from tests.unit.checks.support import WIDGET, install_plugin, resource, says, stale, write
 
 

@@ -1,0 +1,38 @@
+"""However many objects a check loops on, it keeps the caller's deadline."""
+
+import pytest
+
+from healthkit import Evaluator
+from healthkit.checks import limits
+from tests.unit.checks.support import WIDGET, install_plugin, resource, write
+
+LUA = 'while obj.spec.loops do end for _ = 1, 1e4 do end return {status = "Healthy"}'
+CEL = """
+- apiVersion: acme.example.com/v1
+  current: "!spec.loops || 'a'%s.matches('(a|b)*a(a|b){200}c')"
+""" % (".replace('a', 'aaaaaaaaaa')" * 7)
+PLUGIN = f"""
+def judge(resource, context):
+    while resource["spec"]["loops"]: pass
+    return Verdict(Status.HEALTHY)
+@hookimpl
+def healthkit_checks(): return [Check({WIDGET!r}, judge)]
+"""
+
+
+@pytest.fixture(params=["lua", "cel", "plugin"])
+def evaluator(request, tmp_path, monkeypatch):
+    if request.param == "plugin":
+        install_plugin(monkeypatch, tmp_path, "acme", PLUGIN)
+        return Evaluator()
+    return Evaluator([write(tmp_path, {f"{WIDGET}/health.lua": LUA} if request.param == "lua" else {"f.yaml": CEL})])
+
+
+def test_checks_stop_at_the_deadline_and_that_leaves_no_mark(evaluator):
+    sound, seconds_left = resource(spec={"loops": False}), iter([0.02])
+    objects = [*(resource(spec={"loops": True, "n": number}) for number in range(500)), sound]
+    with limits.until(lambda: next(seconds_left, 0)):
+        verdicts = list(map(evaluator.evaluate, objects))
+    assert {verdict.reason for verdict in verdicts} == {"CheckTimedOut"}
+    assert all("stopped at the deadline" in verdict.message for verdict in verdicts)
+    assert evaluator.evaluate(sound).status == "Healthy"
