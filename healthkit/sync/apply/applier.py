@@ -20,48 +20,57 @@ from healthkit.sync.runner.deletion import wait_until_gone
 
 # Admission and CRD schemas work from caches, which take a moment to show what we have just written.
 _CACHE_SECONDS = 5.0
-_SURVEY_SECONDS = 0.25
+# How long validation's reads may stand in for the read before an apply.
+_FRESH_SECONDS = 0.25
 
 
 class Applier:
     def __init__(
-        self, writer: Writer, grace: float, note: Callable[[str], None], confirm_lease: Callable[[Cluster], None]
+        self,
+        writer: Writer,
+        grace: float,
+        note: Callable[[str], None],
+        confirm_lease: Callable[[Cluster], None],
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._writer = writer
         self._grace = grace
         self._note = note
+        self._clock = clock
         self._confirm_lease = confirm_lease
-        self._surveyed: dict[ObjectKey, Resource | None] = {}
-        self._surveyed_at = 0.0
+        self._already_read: dict[ObjectKey, Resource | None] = {}
+        self._validated_at = float("-inf")
         self._deferred: set[tuple[str, str]] = set()
 
     def learn(self, trials: Sequence[Trial]) -> None:
         """Validation has read every object, which spares a read before each apply."""
         hooks = {trial.task.object.key for trial in trials if trial.task.hook}
-        self._surveyed = {t.task.object.key: t.live for t in trials if not t.error and t.task.object.key not in hooks}
-        self._surveyed_at = time.monotonic()
+        self._already_read = {
+            t.task.object.key: t.live for t in trials if not t.error and t.task.object.key not in hooks
+        }
+        self._validated_at = self._clock()
         self._deferred = {(trial.task.object.kind, trial.task.object.namespace) for trial in trials if trial.deferred}
 
     def apply_all(self, cluster: Cluster, bodies: Sequence[Resource]) -> list[Written | Refused | None]:
-        if time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
+        if self._clock() - self._validated_at > _FRESH_SECONDS:
             # Another app may have taken an object meanwhile, and no conflict would show it: we share one manager.
             found = read_all(cluster, map(ObjectRef.of, bodies))
-            self._surveyed = {ref.key: live for ref, live in found.items() if not isinstance(live, ClusterError)}
+            self._already_read = {ref.key: live for ref, live in found.items() if not isinstance(live, ClusterError)}
         # One timer for all, or forty objects behind one dead webhook would each wait for the whole grace period.
         failing_since: dict[str, float] = {}
 
         def apply(body: Resource) -> Written | Refused | None:
-            return self._persist(cluster, body, self._apply, failing_since) if cluster.limit.remaining else None
+            return self._with_retries(cluster, body, self._apply, failing_since) if cluster.limit.remaining else None
 
         return in_parallel(apply, bodies)
 
     def create(self, cluster: Cluster, body: Resource) -> Written | Refused:
-        return self._persist(cluster, body, self._create, {})
+        return self._with_retries(cluster, body, self._create, {})
 
     def _apply(self, cluster: Cluster, type: ResourceType, body: Resource) -> Written:
         ref = ObjectRef.of(body)
-        surveyed = ref.key in self._surveyed
-        live = self._surveyed.pop(ref.key) if surveyed else cluster.get(type, ref.namespace, ref.name)
+        is_read = ref.key in self._already_read
+        live = self._already_read.pop(ref.key) if is_read else cluster.get(type, ref.namespace, ref.name)
         # A write to an object that is being deleted would go with it.
         if live and is_terminating(live):
             written = live
@@ -88,7 +97,7 @@ class Applier:
                 raise
             return Written(live)
 
-    def _persist(
+    def _with_retries(
         self,
         cluster: Cluster,
         body: Resource,
@@ -107,8 +116,8 @@ class Applier:
             nonlocal refresh, may_have_landed
             refresh = refusals.is_unserved(error)
             may_have_landed = may_have_landed or (error.transient and not was_not_processed(error))
-            if obstacle := refusals.webhook_in(error) or (ref.kind if refresh else ""):
-                failing_for = time.monotonic() - failing_since.setdefault(obstacle, time.monotonic())
+            if blocker := refusals.webhook_in(error) or (ref.kind if refresh else ""):
+                failing_for = self._clock() - failing_since.setdefault(blocker, self._clock())
             return failing_for < self._max_wait(ref, error)
 
         def note(text: str) -> None:
