@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from healthkit.checks.entry import Context
     from healthkit.checks.evaluator import Evaluator
     from healthkit.checks.plugins.api import Check, Diagnosis, DiagnosisContext, hookimpl
+    from healthkit.client import Client
     from healthkit.model.cause import Cause
     from healthkit.model.errors import HealthkitError, InputError, UnreadableError
     from healthkit.model.identity import ObjectRef
@@ -18,6 +19,7 @@ else:
         "checks.entry": ("Context",),
         "checks.evaluator": ("Evaluator",),
         "checks.plugins.api": ("Check", "Diagnosis", "DiagnosisContext", "hookimpl"),
+        "client": ("Client",),
         "model.cause": ("Cause",),
         "model.errors": ("HealthkitError", "InputError", "UnreadableError"),
         "model.identity": ("ObjectRef",),
@@ -38,6 +40,7 @@ else:
 __all__ = [
     "Cause",
     "Check",
+    "Client",
     "Context",
     "Diagnosis",
     "DiagnosisContext",

@@ -20,8 +20,7 @@ from healthkit.cli.root import Root, run
 from healthkit.model.results import ApplyResult
 from healthkit.sync import Phase, ResourceReport, Result, Span
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
-from healthkit.sync.preview import Preview
-from healthkit.sync.store.lock import AppStatus
+from healthkit.sync.store.lock import status_of
 from tests.documents import ROOT
 
 PUBLIC_MODULES = ("healthkit", "healthkit.sync", "healthkit.testing")
@@ -88,11 +87,11 @@ def _json():
     synced = dataclasses.replace(report, result=ApplyResult.APPLIED, assumed=True)
     result = Result(phase=Phase.FAILED, resources=(synced,), deferred=(ref,), timeline=(Span("Validate", 0, 1, True),))
     operation = Operation("id", "sync", "digest", "", runs={"PreSync/0": Run(ref, True, "token")})
-    status = AppStatus("shop", "shop", Record(operation, {ref.key: Entry(ref, 0, uid="uid")}))
+    status = status_of("shop", "shop", Record(operation, {ref.key: Entry(ref, 0, uid="uid")}))
     printers = {
         "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
         "sync": lambda: print_outcome("", result, "json"),
-        "sync --dry-run": lambda: print_preview("", Preview(Result(phase=Phase.SUCCEEDED), {ref: "diff"}), "json"),
+        "sync --dry-run": lambda: print_preview("", Result(phase=Phase.SUCCEEDED, diffs={ref: "diff"}), "json"),
         "status": lambda: print_app_status(status, "json"),
         "plan": lambda: run(COMMANDS, ["plan", "-f", str(ROOT / "examples" / "shop"), "-o", "json"]),
         "checks": lambda: run(COMMANDS, ["checks", "Job", "-o", "json"]),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from healthkit.model.client_models import AnyResource, as_resource
 from healthkit.model.errors import InputError
-from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.identity import CRD_KIND, ObjectRef, defined_kind, is_built_in, is_definition
 from healthkit.model.resource import Resource, maps_at, text_at
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ DefinitionSource = AnyResource | str | PathLike[str]
 # Takes a group and a kind.
 Lookup = Callable[[str, str], Resource | None]
 
-CRD_KIND = "CustomResourceDefinition"
 _MOST_CACHED_SCHEMAS = 10_000
 
 
@@ -44,14 +43,6 @@ class Definitions:
                 self._schemas.clear()
             cached = self._schemas[api_version, kind] = crd, status_schema(crd, version)
         return cached[1]
-
-
-def is_definition(resource: Resource) -> bool:
-    return resource.get("kind") == CRD_KIND and ObjectRef.of(resource).group == "apiextensions.k8s.io"
-
-
-def defined_kind(crd: Resource) -> tuple[str, str]:
-    return text_at(crd, "spec", "group"), text_at(crd, "spec", "names", "kind")
 
 
 def lookup_among(resources: Iterable[Resource]) -> Lookup:

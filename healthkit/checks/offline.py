@@ -3,9 +3,9 @@
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from healthkit.checks.definitions import CRD_KIND, defined_kind, is_definition, lookup_among
+from healthkit.checks.definitions import lookup_among
 from healthkit.checks.evaluator import Evaluator, registry_of, with_definitions
-from healthkit.model.identity import group_kind
+from healthkit.model.identity import CRD_KIND, defined_kind, group_kind, is_definition
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.verdict import Verdict
 

@@ -4,16 +4,15 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import click
 
-from healthkit.checks.evaluator import CheckWarning, Evaluator, registry_of
+from healthkit.checks.evaluator import CheckWarning, Evaluator
 from healthkit.cli.render import streams
-from healthkit.manifests import Manifest, iter_manifests
-from healthkit.manifests.text import STDIN
-from healthkit.model.errors import InputError
-from healthkit.model.resource import Resource
+from healthkit.client import iter_objects
+from healthkit.manifests import Manifest
 
 T = TypeVar("T")
 
@@ -63,28 +62,35 @@ def customization_paths(given: Iterable[str]) -> list[str]:
     return [*filter(None, os.environ.get(CUSTOMIZATIONS_VARIABLE, "").split(os.pathsep)), *given]
 
 
-def build_evaluator(
-    customizations: Iterable[str], disable_plugins: Iterable[str], *, from_cluster: Iterable[Resource] = ()
-) -> Evaluator:
-    """Prints the registry's warnings. An argocd-cm `from_cluster` ranks below the paths."""
+@contextmanager
+def printing_check_warnings() -> Iterator[None]:
+    """Also keeps stdout for the result until the command ends, since a plugin may print."""
     if context := click.get_current_context(silent=True):
         context.with_resource(streams.reserving_stdout())
-    with warnings.catch_warnings(action="ignore", category=CheckWarning):
-        evaluator = Evaluator([*from_cluster, *customization_paths(customizations)], disable_plugins=disable_plugins)
-    for warning in registry_of(evaluator).warnings:
-        streams.warn(warning)
-    return evaluator
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is CheckWarning:
+            streams.warn(str(message))
+        else:
+            show_other(message, category, *place, **more)
+
+    with warnings.catch_warnings(action="always", category=CheckWarning):
+        warnings.showwarning = show
+        yield
 
 
-def manifests_from(files: Sequence[str], *, whole: bool = False, deadline: float | None = None) -> Iterator[Manifest]:
-    """The objects behind `-f`. Lists what it skips on stderr, and refuses an input without objects."""
+def build_evaluator(customizations: Iterable[str], disable_plugins: Iterable[str]) -> Evaluator:
+    with printing_check_warnings():
+        return Evaluator(customization_paths(customizations), disable_plugins=disable_plugins)
+
+
+def announced(files: Sequence[str]) -> Sequence[str]:
+    """The same files. Says so if reading them will wait for the user."""
     if "-" in files and sys.stdin is not None and sys.stdin.isatty():
         streams.note("reading manifests from the terminal; end them with Ctrl-D")
-    manifests = iter_manifests(
-        files, on_skip=lambda file, why: streams.note(f"skipped {file}: {why}"), whole=whole, deadline=deadline
-    )
-    first = next(manifests, None)
-    if first is None:
-        raise InputError(f"no objects in {', '.join(STDIN if file == '-' else file for file in files)}")
-    yield first
-    yield from manifests
+    return files
+
+
+def manifests_from(files: Sequence[str]) -> list[Manifest]:
+    return list(iter_objects(announced(files), streams.note))

@@ -9,6 +9,7 @@ import click
 from healthkit.cli import exit_codes
 from healthkit.cli.render import streams
 from healthkit.model.errors import HealthkitError
+from healthkit.model.results import ResourceReport
 
 CommandTable = Mapping[str, tuple[str, str]]
 
@@ -75,11 +76,9 @@ class Root(click.Group):
 
     def _raise_verbosity(self, ctx: click.Context, param: click.Parameter, count: int) -> None:
         if count and not ctx.resilient_parsing:
-            from healthkit.cli.logs import show_logs
-
             self.verbosity += count
             ctx.meta["verbose"] = True
-            show_logs(self.verbosity)
+            _show_logs(self.verbosity)
 
 
 def run(table: CommandTable, args: Sequence[str]) -> int:
@@ -132,3 +131,26 @@ def _report_bug(error: Exception, *, with_traceback: bool) -> None:
         streams.note("".join(traceback.format_exception(error)))
     advice = "" if with_traceback else "; -v shows the traceback"
     streams.error(f"unexpected {type(error).__name__}: {error} (this is a bug in healthkit{advice})")
+
+
+def _show_logs(verbosity: int) -> None:
+    import logging  # only under -v: loading it takes a twentieth of a short run
+
+    class StderrHandler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            streams.note(self.format(record))
+
+    logger, handler = logging.getLogger("healthkit"), StderrHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s.%(msecs)03d %(levelname)s %(name)s: %(message)s", "%H:%M:%S"))
+    logger.setLevel(logging.INFO if verbosity == 1 else logging.DEBUG)
+    logger.handlers = [handler]
+
+
+def log_verdicts(reports: Sequence[ResourceReport]) -> None:
+    if click.get_current_context().meta.get("verbose"):
+        import logging
+
+        log = logging.getLogger("healthkit.check")
+        log.info("read and judged %d objects", len(reports))
+        for report in reports:
+            log.debug("%s is %s according to %s", report.object, report.verdict.status, report.verdict.source)

@@ -117,6 +117,10 @@ class Cluster:
         """The server's warnings since the last call of this."""
         return self._transport.drain_warnings()
 
+    def forget_types(self) -> None:
+        """Has the next look-up ask the server again, as after a CRD has changed."""
+        self._discovery.forget()
+
     def resolve(self, name: str) -> builtins.list[ResourceType]:
         return self._discovery.search(lambda catalog: catalog.resolve(name), self.limit)
 

@@ -216,6 +216,9 @@ class Discovery:
         failing = {name: cause for name, cause in self._catalog.failing.items() if name not in newer}
         return Catalog(self._catalog.versions | newer, failing)
 
+    def forget(self) -> None:
+        self._catalog_read_at, self._versions = float("-inf"), {}
+
     def search(self, find: Callable[[Catalog], T], limit: Limit) -> T:
         catalog = self.catalog(limit)
         with suppress(ClusterError):

@@ -5,9 +5,10 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from healthkit.gate.observation import Observation
+from healthkit.gate.observation import Observation, as_observation
 from healthkit.gate.rules import Outcome, Policy, Ruling, Timers, own_timeout, rule
 from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.results import ResourceReport
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Verdict
 
@@ -39,7 +40,7 @@ class Decision:
 
 
 def gate(
-    observations: Iterable[Observation | Verdict],
+    observations: Iterable[Observation | ResourceReport | Verdict],
     *,
     now: datetime | float | None = None,
     policy: Policy = _DEFAULT_POLICY,
@@ -60,10 +61,7 @@ def gate(
     timers: dict[Hashable, Timers] = {}
     wakes = [started + policy.timeout]
     seen: Counter[Hashable] = Counter()
-    for each in observations:
-        observation = Observation({}, each) if isinstance(each, Verdict) else each
-        if not isinstance(observation, Observation):
-            raise TypeError(f"gate() takes Verdicts or Observations, not {type(each).__name__}")
+    for observation in map(as_observation, observations):
         ref = ObjectRef.of(observation.resource)
         # Bare verdicts and nameless objects are told apart by their position.
         key = (ref.key, seen[ref.key])

@@ -1,7 +1,7 @@
 """What the gate is told about one resource."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
 from types import EllipsisType
 
@@ -9,6 +9,7 @@ from healthkit.model.cause import Cause
 from healthkit.model.client_models import AnyResource, as_resource
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import Resource
+from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import NO_STATUS, PASSIVE, Status, Verdict
 
 # The reason of an Unknown verdict that stands in for a read that failed.
@@ -104,3 +105,27 @@ class Target:
     uid: str = ""
     changed: bool = True
     runs_once: bool = False
+
+
+@dataclass(frozen=True)
+class ObservedReport(ResourceReport):
+    """A report that keeps the object and its pods, so that the gate can take it in place of an Observation."""
+
+    _observation: Observation = field(kw_only=True, repr=False, compare=False)
+
+
+def as_observation(given: Observation | ResourceReport | Verdict) -> Observation:
+    if isinstance(given, Observation):
+        return given
+    if isinstance(given, Verdict):
+        return Observation({}, given)
+    if isinstance(given, ObservedReport):
+        return replace(given._observation, verdict=given.verdict, causes=given.causes)
+    if isinstance(given, ResourceReport):
+        return Observation(placeholder(given.object), given.verdict, given.causes)
+    raise TypeError(f"gate() takes Verdicts, ResourceReports or Observations, not {type(given).__name__}")
+
+
+def placeholder(ref: ObjectRef) -> Resource:
+    """Stands for an object of which only the name is known."""
+    return {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": {"namespace": ref.namespace, "name": ref.name}}

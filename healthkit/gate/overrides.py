@@ -1,9 +1,10 @@
 """Flags that stand in for our annotations, for people who cannot edit a vendor's chart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from healthkit.model import annotations
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, text_at, with_annotations
 
@@ -25,6 +26,28 @@ class Override:
     def matches(self, resource: Resource) -> bool:
         name = ObjectRef.of(resource).name or text_at(resource, "metadata", "generateName")
         return selects(self.pattern, text_at(resource, "kind"), name)
+
+
+def overrides_for(
+    skip_gate: Iterable[str] = (),
+    require_status: Iterable[str] = (),
+    timeout_for: Mapping[str, float] | None = None,
+    address_optional: bool = False,
+) -> list[Override]:
+    overrides = [Override(pattern, annotations.GATE, "require-status") for pattern in patterns(require_status)]
+    overrides += [Override(pattern, annotations.GATE, "skip") for pattern in patterns(skip_gate)]
+    overrides += [
+        Override(pattern, annotations.TIMEOUT, f"{seconds:f}".rstrip("0").rstrip(".") + "s")
+        for pattern, seconds in (timeout_for or {}).items()
+    ]
+    if address_optional:
+        overrides += [Override(kind, annotations.ADDRESS, "optional") for kind in annotations.ADDRESSED_KINDS]
+    return overrides
+
+
+def patterns(given: Iterable[str]) -> tuple[str, ...]:
+    """One pattern is iterable too, letter by letter."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def overridden(resource: Resource, overrides: Iterable[Override]) -> Resource:

@@ -1,14 +1,26 @@
-"""Time of day that never steps, so that a corrected system clock cannot move a deadline."""
+"""The time, as the live layer and the sync read it. Tests pass in a clock of their own."""
 
+import threading
 import time
+from datetime import UTC, datetime
 
 
 class Clock:
+    """Time of day that never jumps, so that a corrected system clock cannot move a deadline."""
+
     def __init__(self) -> None:
         self._offset = time.time() - time.monotonic()
 
     def now(self) -> float:
+        """Seconds since the epoch."""
         return time.monotonic() + self._offset
 
+    def utc(self) -> datetime:
+        return datetime.fromtimestamp(self.now(), UTC)
+
     def monotonic_at(self, moment: float) -> float:
-        return moment - self._offset
+        """`moment` as a `time.monotonic()` value, which is how the cluster adapter takes its deadlines."""
+        return time.monotonic() + moment - self.now()
+
+    def wait(self, event: threading.Event, seconds: float) -> bool:
+        return event.wait(seconds)

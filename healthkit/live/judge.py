@@ -1,72 +1,156 @@
-"""Turns what was last seen of a target into an observation for the gate."""
+"""Gives a live object its verdict, with what the cluster knows of its kind, and makes an observation for the gate."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 
-from healthkit.checks.evaluator import Evaluator
-from healthkit.cluster.sightings import Sighting
-from healthkit.gate.observation import READ_FAILED, Observation, Target
+from healthkit.checks.evaluator import Evaluator, registry_of, with_definitions
+from healthkit.cluster import Cluster, ClusterError, ResourceType, UnknownTypeError
+from healthkit.diagnosis import current_pods
+from healthkit.gate.observation import READ_FAILED, Observation, Target, placeholder
 from healthkit.gate.overrides import Override, overridden
+from healthkit.live.clock import Clock
+from healthkit.live.reader import is_refusal
+from healthkit.live.store import CachedObject
 from healthkit.model import annotations
+from healthkit.model.identity import CRD_KIND, ObjectRef, group_kind, is_built_in
 from healthkit.model.resource import Resource, annotation, is_terminating, map_at, uid_of, with_annotations
 from healthkit.model.verdict import Status, Verdict
-from healthkit.sync.planning.kinds import JOB, kind_of
+from healthkit.model.view import View
 
-
-class Judge:
-    def __init__(self, evaluator: Evaluator, overrides: Sequence[Override] = ()) -> None:
-        self.evaluator = evaluator
-        self._overrides = overrides
-
-    def observe(self, target: Target, sighting: Sighting, *, status_subresource: bool) -> Observation:
-        manifest = target.manifest and overridden(target.manifest, self._overrides)
-        resource = overridden(sighting.resource or _placeholder(target), self._overrides)
-        if manifest and (address := annotation(manifest, annotations.ADDRESS)):
-            resource = with_annotations(resource, {annotations.ADDRESS: address})
-        return Observation(
-            resource,
-            self._verdict(target, sighting, resource, status_subresource),
-            applied=target.applied,
-            manifest=manifest,
-            changed=target.changed,
-            status_subresource=status_subresource,
-        )
-
-    def _verdict(self, target: Target, sighting: Sighting, resource: Resource, status_subresource: bool) -> Verdict:
-        replaced = bool(target.uid and sighting.resource and uid_of(sighting.resource) != target.uid)
-        removal = bool(target.uid) and target.manifest is None
-        if kind_of(target.ref) == JOB and sighting.resource and not (replaced or removal):
-            # A Job's result stands although its TTL has set in. A pod's does not: deleting it ends it too.
-            result = self.evaluator.evaluate(_without(resource, "deletionTimestamp"))
-            if has_result(result):
-                return result
-        if sighting.error:
-            message = f"cannot be read: {sighting.error}"
-            if last := sighting.resource and self.evaluator.evaluate(resource):
-                message += f"; it was {last.status} before" + (f" ({last.message})" if last.message else "")
-            return _own(Status.UNKNOWN, message, READ_FAILED)
-        if target.runs_once and (sighting.gone or replaced or is_terminating(resource)):
-            message = "it was deleted before it finished, so its outcome is unknown"
-            return replace(_own(Status.MISSING, message, "OutcomeUnknown"), terminal=True)
-        if target.uid and (sighting.gone or replaced):
-            return replace(_own(Status.MISSING, "someone deleted it after we applied it", "Deleted"), terminal=True)
-        if sighting.gone:
-            return _own(Status.MISSING, "it does not exist", "NotFound")
-        # Without a status subresource every status write raises the generation, so the status always lags.
-        return self.evaluator.evaluate(resource if status_subresource else _without(resource, "generation"))
-
-
-def has_result(verdict: Verdict) -> bool:
-    return verdict.status is Status.HEALTHY or verdict.terminal
+_CRDS = ResourceType("apiextensions.k8s.io/v1", CRD_KIND, "customresourcedefinitions", namespaced=False)
+_DEFINITION_SECONDS, _FAILED_DEFINITION_SECONDS = 300.0, 2.0
 
 
 def _own(status: Status, message: str, reason: str) -> Verdict:
     return Verdict(status, message, reason=reason, source="cluster")
 
 
-def _placeholder(target: Target) -> Resource:
-    ref = target.ref
-    return {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": {"namespace": ref.namespace, "name": ref.name}}
+NOT_FOUND = _own(Status.MISSING, "it does not exist", "NotFound")
+
+
+def unreadable(error: object) -> Verdict:
+    return _own(Status.UNKNOWN, f"cannot be read: {error}", READ_FAILED)
+
+
+def has_result(verdict: Verdict) -> bool:
+    return verdict.status is Status.HEALTHY or verdict.terminal
+
+
+def is_job(ref: ObjectRef) -> bool:
+    return (ref.group, ref.kind) == ("batch", "Job")
+
+
+@dataclass(frozen=True, slots=True)
+class _Definition:
+    crd: Resource | None
+    expires: float
+    error: str = ""
+
+
+class Judge:
+    """Thread-safe. `cluster` gives the cluster, within the command's limits, for reading CRDs."""
+
+    def __init__(
+        self, evaluator: Evaluator, cluster: Callable[[], Cluster], clock: Clock, overrides: Sequence[Override] = ()
+    ) -> None:
+        self.evaluator = with_definitions(evaluator, lambda group, kind: self._definition(group, kind).crd)
+        self._cluster = cluster
+        self._clock = clock
+        self._overrides = overrides
+        self._definitions: dict[tuple[str, str], _Definition] = {}
+        self._reading = threading.Lock()
+
+    def forget_definitions(self) -> None:
+        """A wave may have changed the CRDs that the next one uses."""
+        self._definitions = {}
+
+    def has_check(self, type: ResourceType) -> bool:
+        kind = group_kind({"apiVersion": type.api_version, "kind": type.kind})
+        return registry_of(self.evaluator).has_check(kind)
+
+    def as_judged(self, resource: Resource, manifest: Resource | None = None) -> Resource:
+        """The object with the annotations that flags, or its manifest, stand in for."""
+        resource = overridden(resource, self._overrides)
+        address = manifest and annotation(manifest, annotations.ADDRESS)
+        return with_annotations(resource, {annotations.ADDRESS: address}) if address else resource
+
+    def verdict(self, resource: Resource, type: ResourceType | None) -> Verdict:
+        # Without a status subresource every status write raises the generation, so the status always lags.
+        verdict = self.evaluator.evaluate(
+            resource if has_status_subresource(type) else _without(resource, "generation")
+        )
+        definition = self._definitions.get((type.group, type.kind)) if type and verdict.source == "generic" else None
+        if definition and definition.error and verdict.status is Status.HEALTHY:
+            # The CRD might have said that it is not ready yet.
+            return unreadable(f"its CRD: {definition.error}")
+        return verdict
+
+    def observe(self, target: Target, found: CachedObject, type: ResourceType | None) -> Observation:
+        manifest = target.manifest and overridden(target.manifest, self._overrides)
+        resource = self.as_judged(found.resource or placeholder(target.ref), manifest)
+        return Observation(
+            resource,
+            self._verdict_on_target(target, found, resource, type),
+            applied=target.applied,
+            manifest=manifest,
+            changed=target.changed,
+            status_subresource=has_status_subresource(type),
+        )
+
+    def _verdict_on_target(
+        self, target: Target, found: CachedObject, resource: Resource, type: ResourceType | None
+    ) -> Verdict:
+        replaced = bool(target.uid and found.resource and uid_of(found.resource) != target.uid)
+        removal = bool(target.uid) and target.manifest is None
+        if is_job(target.ref) and found.resource and not (replaced or removal):
+            # A Job's result stands although its TTL has set in. A pod's does not: deleting it ends it too.
+            result = self.evaluator.evaluate(_without(resource, "deletionTimestamp"))
+            if has_result(result):
+                return result
+        if found.error:
+            last = found.resource and self.evaluator.evaluate(resource)
+            before = f"; it was {last.status} before" + (f" ({last.message})" if last.message else "") if last else ""
+            return unreadable(found.error + before)
+        # A Job that is not there yet may come, but one that went before it finished has no result to wait for.
+        lost_job = is_job(target.ref) and found.gone and found.resource and not removal
+        if lost_job or (target.runs_once and (found.gone or replaced or is_terminating(resource))):
+            message = "it was deleted before it finished, so its outcome is unknown"
+            return replace(_own(Status.MISSING, message, "OutcomeUnknown"), terminal=True)
+        if target.uid and (found.gone or replaced):
+            return replace(_own(Status.MISSING, "someone deleted it after we applied it", "Deleted"), terminal=True)
+        return NOT_FOUND if found.gone else self.verdict(resource, type)
+
+    def _definition(self, group: str, kind: str) -> _Definition:
+        with self._reading:
+            known = self._definitions.get((group, kind))
+            if known is None or known.expires <= self._clock.now():
+                known = self._definitions[group, kind] = self._read_definition(group, kind)
+            return known
+
+    def _read_definition(self, group: str, kind: str) -> _Definition:
+        cluster = self._cluster()
+        cluster = cluster.limited(cluster.limit.narrowed(attempts=3))
+        try:
+            crd = cluster.get(_CRDS, "", cluster.preferred_type(group, kind).full_name)
+        except UnknownTypeError:
+            return _Definition(None, self._clock.now() + _FAILED_DEFINITION_SECONDS)
+        except ClusterError as error:
+            if not is_refusal(error):
+                return _Definition(None, self._clock.now() + _FAILED_DEFINITION_SECONDS, str(error))
+            # Few users of a single namespace may read CRDs, so the check does without.
+            crd = None
+        return _Definition(crd, self._clock.now() + _DEFINITION_SECONDS)
+
+
+def with_pods(seen: Observation, view: View, now: datetime) -> Observation:
+    pods = current_pods(seen.resource, view)
+    return replace(seen, pods=None if pods is None else tuple(pods), observed_at=now)
+
+
+def has_status_subresource(type: ResourceType | None) -> bool:
+    return type is None or type.has_status or is_built_in(type.group)
 
 
 def _without(resource: Resource, field: str) -> Resource:

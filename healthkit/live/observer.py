@@ -1,174 +1,312 @@
-"""Keeps the targets of one wave in sight: watches, verdicts and causes."""
+"""Keeps the verdicts and causes of a set of targets current, from the cache.
+
+The caller's thread judges. Causes are sought on worker threads, so that a slow log never delays a verdict.
+"""
 
 import threading
-import time
-from collections import defaultdict
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from healthkit.cluster import Cluster, ClusterError, ResourceType
 from healthkit.cluster.limit import Limit
-from healthkit.cluster.sightings import Sighting
-from healthkit.cluster.watch import Watcher
-from healthkit.gate.observation import Observation, Target
-from healthkit.live.diagnosing import Diagnoser, needs_causes
-from healthkit.live.judge import Judge
-from healthkit.live.reader import read_all, served_type
-from healthkit.model.freshness import is_older, staleness
-from healthkit.model.identity import is_built_in
+from healthkit.diagnosis import diagnose, has_pods
+from healthkit.gate.observation import READ_FAILED, Observation, Target, is_stateless
+from healthkit.live.cache import ANY_AGE, Cache
+from healthkit.live.clock import Clock
+from healthkit.live.judge import Judge, with_pods
+from healthkit.live.reader import CONNECTIONS, Query, holds_data, in_parallel
+from healthkit.live.store import CachedObject
+from healthkit.live.view import CacheView, Surroundings
+from healthkit.model.cause import Cause
+from healthkit.model.freshness import is_older
+from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.resource import int_at, is_terminating, uid_of
 from healthkit.model.verdict import NO_STATUS, Status
 
-# A check may depend on the time, so no verdict is kept for longer, and no wait goes without a look for longer.
-_REFRESH_SECONDS = 1.0
-_FIRST_READ_SECONDS = 5.0
-_LAST_LOOK_SECONDS, _DIRECT_LOOK_SECONDS = 1.5, 20.0
-_WAKE_SECONDS = 0.1
+# Verdicts and causes can depend on the time, so they are worked out again this often. That takes no request.
+_TIMER_SECONDS = 2.0
+_NEW_KIND_SECONDS = 3.0
+# The caller gets an answer this often, to show progress and to look after its lease.
+_LONGEST_WAIT_SECONDS = 1.0
+_CANCEL_CHECK_SECONDS = 0.1
+_SHORTEST_READ_SECONDS, _LONGEST_READ_SECONDS = 1.5, 20.0
+# Most rollouts and deletions are over before anyone would ask why they are not.
+_DIAGNOSE_AFTER_APPLY_SECONDS, _DIAGNOSE_AFTER_DELETE_SECONDS = 0.3, 5.0
+_DIAGNOSIS_PAUSE_SECONDS = 0.2
+# What a watch has only just reported is as fresh as a direct read would be.
+_JUST_HEARD_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class _Reads:
+    """What one piece of work read from the cache, and when."""
+
+    queries: frozenset[Query] = frozenset()
+    revision: int = 0
+    at: float = ANY_AGE
+
+
+@dataclass(eq=False)
+class _Tracked:
+    target: Target
+    # Everything read for it rests on a direct read from this moment or later.
+    since: float
+    found: CachedObject
+    type: ResourceType | None = None
+    is_read: bool = False
+    heard_at: float = ANY_AGE
+    judged: Observation | None = None
+    judged_from: _Reads = field(default_factory=_Reads)
+    # The causes, with the observation that they were sought for.
+    diagnosed: tuple[Observation | None, tuple[Cause, ...]] = (None, ())
+    diagnosed_from: _Reads = field(default_factory=_Reads)
+    is_queued: bool = False
+
+    @property
+    def query(self) -> Query | None:
+        return Query.named(self.type, self.target.ref) if self.type else None
+
+    @property
+    def observation(self) -> Observation:
+        assert self.judged
+        subject, causes = self.diagnosed
+        # What was wrong with an earlier spec says nothing of this one.
+        is_relevant = causes and subject and _spec_of(subject) == _spec_of(self.judged) and needs_causes(self.judged)
+        return replace(self.judged, causes=causes) if is_relevant else self.judged
+
+
+def needs_causes(seen: Observation) -> bool:
+    verdict = seen.verdict
+    if verdict.status is Status.HEALTHY:
+        # The gate may hold a workload whose pods crash, or a custom resource that no controller has touched.
+        untouched = verdict.reason == NO_STATUS and not is_built_in(ObjectRef.of(seen.resource).group)
+        return untouched or has_pods(seen.resource)
+    return verdict.status is not Status.MISSING and verdict.reason != READ_FAILED
 
 
 class Observer:
-    def __init__(self, cluster: Cluster, judge: Judge) -> None:
+    """Call it from one thread. In each call, `cluster` bounds the requests and cuts the call short when cancelled."""
+
+    def __init__(self, cluster: Cluster, judge: Judge, clock: Clock) -> None:
+        self._closed = threading.Event()
+        self._cluster = cluster.limited(cluster.limit.narrowed(cancelled=self._closed))
         self._judge = judge
+        self._clock = clock
         self._news = threading.Event()
-        self._watcher = Watcher(cluster, self._news.set)
-        self._diagnoser = Diagnoser(cluster, judge.evaluator, self._news.set)
-        self._round: set[Target] = set()
-        self._types: dict[Target, ResourceType] = {}
-        self._watched: set[Target] = set()
-        self._read: dict[Target, Sighting] = {}
-        self._judged: dict[Target, tuple[Sighting, float, Observation]] = {}
+        self._cache = Cache(self._cluster, clock, self._news.set, cluster_wide=True)
+        self._surroundings = Surroundings(self._cache)
+        self._tracked: dict[Target, _Tracked] = {}
+        self._lock = threading.Lock()
+        self._queue: deque[_Tracked] = deque()
+        self._workers = 0
 
     def close(self) -> None:
-        self._watcher.close()
-        self._diagnoser.close()
+        self._closed.set()
+        self._cache.close()
 
-    def observe(self, cluster: Cluster, targets: Sequence[Target], patience: float, direct: bool) -> list[Observation]:
-        """`cluster` bounds this call, and cuts it short when it is cancelled."""
-        is_new = not self._round.issuperset(targets)
-        if is_new:
-            self._begin_round(targets)
-        if direct:
-            return self._look_directly(cluster, targets)
-        if is_new:
+    def observe(self, cluster: Cluster, targets: Sequence[Target], max_wait: float) -> list[Observation]:
+        """Answers once an observation has changed, or after `max_wait`. Targets that are left out are dropped."""
+        new = [target for target in targets if target not in self._tracked]
+        if new and len(new) == len(targets):
+            self._judge.forget_definitions()
+        self._tracked = {target: self._tracked.get(target) or self._track(target) for target in targets}
+        tracked = list(self._tracked.values())
+        if new:
             # The answer to our own write is a read too, and often the only one that is needed.
-            unknown = [target for target in targets if target.applied is None]
-            self._read_directly(cluster.within(time.monotonic() + _FIRST_READ_SECONDS), unknown)
+            reading = self._for_reading(cluster)
+            self._read(reading, [self._tracked[target] for target in new if target.applied is None])
+            self._judge_all(reading, [self._tracked[target] for target in new])
         else:
-            self._watch(cluster, targets)
-            self._await_news(cluster.limit.narrowed(time.monotonic() + min(patience, _REFRESH_SECONDS)))
-        return self._with_causes(targets, [self._observation(cluster, target) for target in targets])
+            self._await_change(cluster, tracked, self._clock.now() + min(max_wait, _LONGEST_WAIT_SECONDS))
+        return [self._tracked[target].observation for target in targets]
 
-    def _begin_round(self, targets: Sequence[Target]) -> None:
-        self._watcher.clear()
-        self._round, self._watched, self._types, self._judged = set(targets), set(), {}, {}
-        self._read = {target: Sighting(target.applied) for target in targets if target.applied}
+    def read(self, cluster: Cluster, targets: Sequence[Target]) -> list[Observation]:
+        """Observes them, and seeks their causes, by direct reads that begin now."""
+        cluster, now = self._for_reading(cluster), self._clock.now()
+        tracked = [self._tracked.get(target) or self._track(target) for target in targets]
+        doubtful = [each for each in tracked if not (now - each.heard_at < _JUST_HEARD_SECONDS and _is_well(each))]
+        for each in doubtful:
+            each.since = now
+        self._read(cluster, doubtful)
+        self._judge_all(cluster, doubtful)
+        # Time may be short, and a terminal verdict is sure to be reported.
+        unwell = [each for each in doubtful if each.judged and needs_causes(each.judged)]
+        unwell.sort(key=lambda each: not (each.judged and each.judged.verdict.terminal))
+        in_parallel(lambda each: self._diagnose(cluster, each), unwell)
+        return [each.observation for each in tracked]
 
-    def _await_news(self, limit: Limit) -> None:
-        while limit.remaining and not self._news.wait(min(limit.remaining, _WAKE_SECONDS)):
-            pass
-        self._news.clear()
+    def _track(self, target: Target) -> _Tracked:
+        return _Tracked(target, self._clock.now(), CachedObject(target.applied))
 
-    def _look_directly(self, cluster: Cluster, targets: Sequence[Target]) -> list[Observation]:
-        seconds = min(max(cluster.limit.remaining, _LAST_LOOK_SECONDS), _DIRECT_LOOK_SECONDS)
-        bounded = cluster.limited(Limit(time.monotonic() + seconds, cluster.limit.cancellations, attempts=3))
-        # The time is short, and it is needed for what stands in the way.
-        fine = {target for target in targets if self._is_inert(target) or self._is_watched_and_well(target)}
-        self._read_directly(bounded, [target for target in targets if target not in fine])
-        observations = [self._observation(bounded, target, watched=target in fine) for target in targets]
-        self._with_causes(targets, observations)
-        worst_first = sorted(zip(targets, observations, strict=True), key=lambda each: not each[1].verdict.terminal)
-        self._diagnoser.look_now(bounded, [target for target, _ in worst_first])
-        return self._with_causes(targets, observations)
+    def _for_reading(self, cluster: Cluster) -> Cluster:
+        """Even at the deadline there is time for one read, and a read that keeps failing is reported early."""
+        seconds = min(max(cluster.limit.remaining, _SHORTEST_READ_SECONDS), _LONGEST_READ_SECONDS)
+        deadline = self._clock.monotonic_at(self._clock.now() + seconds)
+        return cluster.limited(Limit(deadline, cluster.limit.cancellations, attempts=3))
 
-    def _read_directly(self, cluster: Cluster, targets: Sequence[Target]) -> None:
-        found = read_all(cluster, [target.ref for target in targets])
-        for target in targets:
-            answer, last = found[target.ref], self._sighting(target).resource
-            if isinstance(answer, ClusterError):
-                self._read[target] = Sighting(last, error=str(answer))
-            else:
-                self._read[target] = Sighting(answer or last, gone=answer is None)
+    def _await_change(self, cluster: Cluster, tracked: list[_Tracked], until: float) -> None:
+        before = [(each.judged, each.diagnosed[1]) for each in tracked]
+        while True:
+            self._news.clear()
+            reading = self._for_reading(cluster)
+            due = [each for each in tracked if self._needs_judging(each)]
+            self._read(reading, due)
+            self._judge_all(reading, due)
+            self._cache.follow({query for each in tracked for query in self._queries_of(each)})
+            wake = min(until, self._queue_diagnoses(tracked))
+            pairs = zip(tracked, before, strict=True)
+            if any(_differs(each.judged, judged) or each.diagnosed[1] != causes for each, (judged, causes) in pairs):
+                return
+            while cluster.limit.remaining and (left := wake - self._clock.now()) > 0:
+                if self._clock.wait(self._news, min(left, _CANCEL_CHECK_SECONDS)):
+                    break
+            if not cluster.limit.remaining or (self._clock.now() >= until and not self._news.is_set()):
+                return
+            if self._clock.now() >= until + _CANCEL_CHECK_SECONDS:
+                return
 
-    def _watch(self, cluster: Cluster, targets: Sequence[Target]) -> None:
-        names: dict[tuple[ResourceType, str], list[str]] = defaultdict(list)
-        typeless = []
-        for target in targets:
-            if target in self._watched or self._is_inert(target):
-                continue
-            if type := self._type_of(cluster, target):
-                names[type, target.ref.namespace].append(target.ref.name)
-                self._watched.add(target)
-            else:
-                typeless.append(target)
-        for (type, namespace), group in names.items():
-            self._watcher.track(type, namespace, group)
-        if typeless:
-            self._rediscover(cluster, typeless)
-
-    def _rediscover(self, cluster: Cluster, targets: list[Target]) -> None:
-        """Their CRD may be installed while we wait."""
-        brief = cluster.within(time.monotonic() + _REFRESH_SECONDS)
-        for api_version, kind in {(target.ref.api_version, target.ref.kind) for target in targets}:
-            try:
-                brief.type_of(api_version, kind, refresh=True)
-            except ClusterError:
-                continue
-            self._news.set()
-
-    def _type_of(self, cluster: Cluster, target: Target) -> ResourceType | None:
-        if target not in self._types:
-            try:
-                if type := served_type(cluster.within(time.monotonic() + _REFRESH_SECONDS), target.ref):
-                    self._types[target] = type
-            except ClusterError:
-                return None
-        return self._types.get(target)
-
-    def _is_inert(self, target: Target) -> bool:
-        """A built-in object with no state, such as a ConfigMap, has nothing more to say once it is written."""
-        judged = self._judged.get(target)
-        verdict = judged and judged[2].verdict
-        stateless = verdict is not None and verdict.status is Status.HEALTHY and verdict.reason == NO_STATUS
-        return stateless and is_built_in(target.ref.group)
-
-    def _is_watched_and_well(self, target: Target) -> bool:
-        if (judged := self._judged.get(target)) is None:
+    def _needs_judging(self, each: _Tracked) -> bool:
+        # An object with no state is not watched. If the wave waits, a direct read confirms it at the end.
+        if each.judged and is_stateless(each.judged):
             return False
-        # The gate may still hold a Healthy custom resource, for a status write that the watch has missed.
-        healthy = judged[2].verdict.status is Status.HEALTHY and not staleness(judged[2].resource)
-        return healthy and target in self._watched and is_built_in(target.ref.group)
+        return not each.is_read or self._is_outdated(each.judged_from)
 
-    def _sighting(self, target: Target, *, watched: bool = True) -> Sighting:
-        read = self._read.get(target) or Sighting(None, error="there has been no answer yet")
-        if not watched or target not in self._watched:
-            return read
-        latest = self._watcher.latest(self._types[target], target.ref.namespace, target.ref.name)
-        if latest is None:
-            return read
-        if read.resource and (latest.resource is None or is_older(latest.resource, read.resource)):
-            return Sighting(read.resource, (latest.gone or read.gone) and not latest.error, latest.error)
-        return latest
+    def _is_outdated(self, reads: _Reads) -> bool:
+        is_old = self._clock.now() - reads.at >= _TIMER_SECONDS
+        return is_old or self._cache.changed_since(reads.queries, reads.revision)
 
-    def _observation(self, cluster: Cluster, target: Target, *, watched: bool = True) -> Observation:
-        sighting, now = self._sighting(target, watched=watched), time.monotonic()
-        if judged := self._judged.get(target):
-            before, at, observation = judged
-            same = before.resource is sighting.resource and (before.gone, before.error) == (
-                sighting.gone,
-                sighting.error,
-            )
-            if same and (now - at < _REFRESH_SECONDS or self._is_inert(target)):
-                return observation
-        type = self._type_of(cluster, target) if sighting.resource else None
-        status_subresource = type is None or type.has_status or is_built_in(type.group)
-        observation = self._judge.observe(target, sighting, status_subresource=status_subresource)
-        self._judged[target] = (sighting, now, observation)
-        return observation
+    def _queries_of(self, each: _Tracked) -> frozenset[Query]:
+        if each.judged is None or is_stateless(each.judged):
+            return frozenset()
+        return each.judged_from.queries | (each.diagnosed_from.queries if needs_causes(each.judged) else frozenset())
 
-    def _with_causes(self, targets: Sequence[Target], observations: list[Observation]) -> list[Observation]:
-        pairs = list(zip(targets, observations, strict=True))
-        wanted = {target: seen for target, seen in pairs if needs_causes(seen)}
-        self._diagnoser.follow(wanted)
-        return [
-            replace(seen, causes=self._diagnoser.causes(target, seen)) if target in wanted else seen
-            for target, seen in pairs
-        ]
+    def _read(self, cluster: Cluster, tracked: list[_Tracked]) -> None:
+        revision, queries = self._cache.revision, {}
+        for each in tracked:
+            each.is_read, each.judged_from = True, _Reads(revision=revision)
+            if error := self._find_type(cluster, each):
+                each.found = CachedObject(each.found.resource, error=error)
+            elif query := each.query:
+                queries[each] = query
+            else:
+                each.found = CachedObject(each.found.resource, gone=True)
+        if not queries:
+            return
+        answers = self._cache.get_all(cluster, {query: each.since for each, query in queries.items()})
+        for each, query in queries.items():
+            found, last = self._with_body(cluster, query, answers[query]), each.found.resource
+            if last and (found.resource is None or is_older(found.resource, last)):
+                found = replace(found, resource=last)
+            if found.resource and last and is_older(last, found.resource):
+                each.heard_at = self._clock.now()
+            each.found, each.judged_from = found, _Reads(frozenset([query]), revision)
+
+    def _find_type(self, cluster: Cluster, each: _Tracked) -> str:
+        """Returns the error, if it cannot tell. A CRD may be installed while we wait."""
+        try:
+            each.type = each.type or self._cache.type_of(cluster, each.target.ref, recheck_after=_NEW_KIND_SECONDS)
+        except ClusterError as error:
+            return str(error)
+        return ""
+
+    def _with_body(self, cluster: Cluster, query: Query, found: CachedObject) -> CachedObject:
+        if not (holds_data(query.type) and found.resource and not found.gone and self._judge.has_check(query.type)):
+            return found
+        try:
+            body = self._cache.with_body(cluster, query.type, found.resource)
+        except ClusterError as error:
+            return CachedObject(None, error=str(error))
+        return replace(found, resource=body, gone=body is None)
+
+    def _judge_all(self, cluster: Cluster, tracked: list[_Tracked]) -> None:
+        for each in tracked:
+            if each.found.resource and not each.is_read:
+                self._find_type(cluster, each)
+            each.judged = self._judge.observe(each.target, each.found, each.type)
+            each.judged_from = replace(each.judged_from, at=self._clock.now())
+        in_parallel(lambda each: self._add_pods(cluster, each), [each for each in tracked if _needs_pods(each)])
+
+    def _add_pods(self, cluster: Cluster, each: _Tracked) -> None:
+        assert each.judged
+        view, reads = self._view(cluster, each), each.judged_from
+        each.judged = with_pods(each.judged, view, self._clock.utc())
+        each.judged_from = replace(reads, queries=reads.queries | view.queries)
+
+    def _view(self, cluster: Cluster, each: _Tracked) -> CacheView:
+        return CacheView(self._surroundings, cluster, since=each.since, peers=len(self._tracked))
+
+    def _queue_diagnoses(self, tracked: list[_Tracked]) -> float:
+        """Hands the workers what is due, and returns when the next one will be."""
+        now, wake = self._clock.now(), float("inf")
+        for each in tracked:
+            if each.is_queued or each.judged is None or not needs_causes(each.judged):
+                continue
+            if _differs(each.judged, each.diagnosed[0]) or self._is_outdated(each.diagnosed_from):
+                due = max(each.diagnosed_from.at + _DIAGNOSIS_PAUSE_SECONDS, _first_diagnosis_at(each))
+                if due > now:
+                    wake = min(wake, due)
+                else:
+                    self._enqueue(each)
+        return wake
+
+    def _enqueue(self, each: _Tracked) -> None:
+        with self._lock:
+            each.is_queued = True
+            self._queue.append(each)
+            if self._workers < CONNECTIONS:
+                self._workers += 1
+                self._cluster.in_background("diagnosis", self._work)
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._queue or self._closed.is_set():
+                    self._workers -= 1
+                    return
+                each = self._queue.popleft()
+            try:
+                self._diagnose(self._for_reading(self._cluster), each)
+            finally:
+                each.is_queued = False
+                self._news.set()
+
+    def _diagnose(self, cluster: Cluster, each: _Tracked) -> None:
+        seen, began, view = each.judged, self._clock.now(), self._view(cluster, each)
+        assert seen
+        causes = diagnose(
+            seen.resource, seen.verdict, view=view, evaluator=self._judge.evaluator, now=self._clock.utc()
+        )
+        with self._lock:
+            # A search that ran out of time would only hide what an earlier one found.
+            if began >= each.diagnosed_from.at and (cluster.limit.remaining or not each.diagnosed[1]):
+                each.diagnosed = (seen, causes)
+                each.diagnosed_from = _Reads(frozenset(view.queries), view.revision, began)
+
+
+def _needs_pods(each: _Tracked) -> bool:
+    """Until a workload is Healthy its verdict holds it. Its pods are given anyway once a diagnosis has read them."""
+    seen = each.judged
+    if seen is None or not needs_causes(seen) or not has_pods(seen.resource) or is_terminating(seen.resource):
+        return False
+    return seen.verdict.status is Status.HEALTHY or each.diagnosed[0] is not None
+
+
+def _is_well(each: _Tracked) -> bool:
+    return each.judged is not None and each.judged.verdict.status is Status.HEALTHY and not each.observation.causes
+
+
+def _first_diagnosis_at(each: _Tracked) -> float:
+    if each.target.uid and each.target.manifest is None:
+        return each.since + _DIAGNOSE_AFTER_DELETE_SECONDS
+    return each.since + (_DIAGNOSE_AFTER_APPLY_SECONDS if each.target.applied and not each.diagnosed[0] else 0)
+
+
+def _differs(one: Observation | None, other: Observation | None) -> bool:
+    if one is None or other is None:
+        return one is not other
+    return (one.verdict, one.resource, one.pods) != (other.verdict, other.resource, other.pods)
+
+
+def _spec_of(seen: Observation) -> object:
+    return (uid_of(seen.resource), int_at(seen.resource, "metadata", "generation"))

@@ -1,34 +1,73 @@
-"""What one command has at hand while it works on a cluster."""
+"""What one wait, sync or delete works with: its cluster, deadline, observer and progress callback."""
 
+import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Self
 
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.cluster import Cluster
+from healthkit.gate.observation import Observation
 from healthkit.gate.overrides import Override
 from healthkit.gate.rules import Policy
+from healthkit.gate.waiting import Look
 from healthkit.live.clock import Clock
 from healthkit.live.judge import Judge
 from healthkit.live.observer import Observer
-from healthkit.live.reporter import OnProgress, Reporter
+from healthkit.live.redaction import Redactor
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
-from healthkit.model.results import Phase, Result
+from healthkit.model.results import Phase, Progress, Result
+
+OnProgress = Callable[[Progress], None]
+
+_CRD_READ_SECONDS = 1.5
+
+_log = logging.getLogger(__name__)
 
 
-def refuse_broken_plugins(evaluator: Evaluator) -> None:
-    """Without its plugin a kind would fall to the generic check, and could pass on a guess."""
-    for name, cause in registry_of(evaluator).broken_plugins.items():
-        raise HealthkitError(
-            f"plugin {name} failed to load ({cause}); fix it, or leave it out with --disable-plugin {name}"
-        )
+class Reporter:
+    """Hands progress to the caller, from any thread, one call at a time."""
+
+    def __init__(self, on_progress: OnProgress | None) -> None:
+        self.redactor = Redactor(())
+        self.warnings: list[str] = []
+        self._on_progress = on_progress
+        self._lock = threading.RLock()
+        self._notes: set[str] = set()
+        self._last = Progress(step="", done=0, total=0)
+
+    def show(self, progress: Progress) -> None:
+        with self._lock:
+            if progress.note:
+                progress = replace(progress, note=self.redactor.text(progress.note))
+                if progress.note in self._notes:
+                    return
+                self._notes.add(progress.note)
+                if progress.is_warning:
+                    self.warnings.append(progress.note)
+            # A note, or a quiet moment, leaves the step's resources on show.
+            if not progress.resources and progress.step == self._last.step:
+                progress = replace(progress, resources=self._last.resources)
+            self._last = progress
+            try:
+                if self._on_progress:
+                    self._on_progress(progress)
+            except Exception:
+                # A broken display must not abandon a sync half way.
+                _log.exception("the progress callback failed, and is not called again")
+                self._on_progress = None
+
+    def note(self, text: str) -> None:
+        self.show(replace(self._last, note=text, is_warning=False))
+
+    def warn(self, text: str) -> None:
+        self.show(replace(self._last, note=text, is_warning=True))
 
 
 class Session:
-    """The deadline counts from its creation. Setting `stop` ends the command at a safe point."""
+    """The deadline counts from `started`, by default now. Setting `stop` ends the command at a safe point."""
 
     def __init__(
         self,
@@ -39,27 +78,32 @@ class Session:
         overrides: Sequence[Override] = (),
         on_progress: OnProgress | None = None,
         stop: threading.Event | None = None,
+        clock: Clock | None = None,
+        started: float | None = None,
     ) -> None:
         self.cluster = cluster
         self.policy = policy
         self.overrides = overrides
-        self.judge = Judge(evaluator, overrides)
         self.reporter = Reporter(on_progress)
         self.stop = stop or threading.Event()
         self.deferred: dict[ObjectRef, None] = {}
-        self.clock = Clock()
-        self.started = self.clock.now()
+        self.clock = clock or Clock()
+        self.started = self.clock.now() if started is None else started
+        self.judge = Judge(evaluator, lambda: self.until_deadline(_CRD_READ_SECONDS), self.clock, overrides)
+        self._observer = Observer(cluster, self.judge, self.clock)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if "observer" in self.__dict__:
-            self.observer.close()
+        self._observer.close()
 
-    @cached_property
-    def observer(self) -> Observer:
-        return Observer(self.cluster, self.judge)
+    def observe(self, cluster: Cluster, look: Look) -> list[Observation]:
+        if look.direct:
+            observations = self._observer.read(cluster, look.targets)
+        else:
+            observations = self._observer.observe(cluster, look.targets, look.max_wait)
+        return list(map(self.reporter.redactor.observation, observations))
 
     def until_deadline(self, at_least: float = 0.0) -> Cluster:
         deadline = max(self.started + self.policy.timeout, self.clock.now() + at_least)
@@ -78,4 +122,12 @@ class Session:
             Result(
                 phase=Phase.RUNNING, reason="Interrupted", message="stopped before it began; run the same command again"
             )
+        )
+
+
+def refuse_broken_plugins(evaluator: Evaluator) -> None:
+    """Without its plugin a kind would fall to the generic check, and could pass on a guess."""
+    for name, cause in registry_of(evaluator).broken_plugins.items():
+        raise HealthkitError(
+            f"plugin {name} failed to load ({cause}); fix it, or leave it out with --disable-plugin {name}"
         )

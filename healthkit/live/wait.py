@@ -1,130 +1,123 @@
 """Waits until live objects pass the gate, changing nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from healthkit.cluster import ApiError, Cluster, ClusterError
-from healthkit.cluster.sightings import Sighting
-from healthkit.gate.decision import Decision
-from healthkit.gate.observation import READ_FAILED, Observation, Target
+from healthkit.cluster import Cluster, ClusterError
+from healthkit.gate.decision import Decision, warnings_of
+from healthkit.gate.observation import READ_FAILED, Target
 from healthkit.gate.overrides import unused
 from healthkit.gate.rules import Outcome
-from healthkit.live.reader import read_one
+from healthkit.gate.waiting import GateWait, Round, report_of
+from healthkit.live.judge import NOT_FOUND
+from healthkit.live.reader import Query, read, read_one
 from healthkit.live.redaction import Redactor
+from healthkit.live.select import Selection, counterparts, nothing_found
 from healthkit.live.session import Session, refuse_broken_plugins
-from healthkit.model.annotations import counts_towards_overall
+from healthkit.manifests import Manifest
+from healthkit.model import annotations
+from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import uid_of
 from healthkit.model.results import Phase, Progress, ResourceReport, Result
 from healthkit.model.verdict import Status
-from healthkit.sync.engine import actions
-from healthkit.sync.engine.actions import Steps, drive
-from healthkit.sync.engine.waiting import Round, await_gate, report_of
-from healthkit.sync.planning.kinds import JOB, kind_of
 
-Select = Callable[[Cluster], list[ObjectRef]]
+# Even `--timeout 0`, which looks once, must find out what to look at.
+_LOOKUP_SECONDS = 2.0
 
 
-def wait_for(session: Session, targets: Sequence[Target], select: Select | None = None) -> Result:
-    """`select` lists the targets anew, where they were chosen by type or label and not by name."""
-    refuse_broken_plugins(session.judge.evaluator)
-    session.reporter.redactor = Redactor(target.manifest for target in targets if target.manifest)
-    return session.finish(_Wait(session, targets, select).run())
+def wait_for_manifests(session: Session, manifests: list[Manifest], namespace: str) -> Result:
+    lasting = [each for each in manifests if not _is_hook_or_skipped(each)]
+    if not lasting:
+        raise HealthkitError("the input has only hooks; name one to wait for it, as in `healthkit wait job/migrate`")
+    if hooks := len(manifests) - len(lasting):
+        session.reporter.note(f"left out {hooks} hook{'s' if hooks > 1 else ''}")
+    session.reporter.redactor = Redactor(each.resource for each in manifests)
+    resources = counterparts(session.until_deadline(_LOOKUP_SECONDS), lasting, namespace, session.reporter.note)
+    return _Wait(session, [Target(ObjectRef.of(resource), resource) for resource in resources], []).run()
 
 
-class _AbandonedError(Exception):
-    """The gate's decision is no longer wanted."""
+def wait_for_selection(session: Session, selection: Selection) -> Result:
+    cluster = session.until_deadline(_LOOKUP_SECONDS)
+    queries = selection.queries(cluster)
+    lists = [query for query in queries if not query.name]
+    matching = _matching(cluster, lists)
+    if lists and not matching:
+        raise nothing_found(lists)
+    named = [query.ref for query in queries if query.name]
+    return _Wait(session, list(map(Target, dict.fromkeys(named + matching))), queries).run()
 
 
 class _Wait:
-    def __init__(self, session: Session, targets: Sequence[Target], select: Select | None) -> None:
+    """`queries` are what chose the targets, unless manifests did."""
+
+    def __init__(self, session: Session, targets: list[Target], queries: Sequence[Query]) -> None:
         self._session = session
-        self._targets = targets
-        self._select = select
+        self._gate = GateWait(targets, session.policy, session.started)
+        self._lists = [query for query in queries if not query.name]
+        self._named = {query.ref for query in queries if query.name}
         self._seen: Round = []
         self._reports: tuple[ResourceReport, ...] = ()
         self._gone_since: dict[Target, float] = {}
 
     def run(self) -> Result:
-        decision = None
-        while decision is None and not self._session.stop.is_set():
-            decision = self._await_targets()
-        for _, _, ruling in self._seen:
-            if ruling.warning:
-                self._session.reporter.warn(ruling.warning)
+        session = self._session
+        refuse_broken_plugins(session.judge.evaluator)
+        decision = self._await_decision()
+        for warning in warnings_of(ruling for _, _, ruling in self._seen):
+            session.reporter.warn(warning)
         counted = [
             report.verdict.status
             for report, (target, seen, _) in zip(self._reports, self._seen, strict=True)
-            if counts_towards_overall(seen.resource) and counts_towards_overall(target.manifest or {})
+            if all(map(annotations.counts_towards_overall, (seen.resource, target.manifest or {})))
         ]
         status = Status.worst(counted) if self._seen else Status.UNKNOWN
-        return replace(_ending(decision), status=status, resources=self._reports)
+        return session.finish(replace(_ending(decision), status=status, resources=self._reports))
 
-    def _await_targets(self) -> Decision | None:
-        """None when it was interrupted, or the targets have changed."""
-        session, targets = self._session, self._targets
-
-        def answer_to(action: actions.Action[object]) -> object:
-            if self._targets is not targets:
-                raise _AbandonedError
-            answer = self._perform(action)
-            if session.stop.is_set():
-                raise _AbandonedError
-            return answer
-
-        try:
-            return drive(await_gate(targets, session.policy, session.started, self._take_in), answer_to)
-        except _AbandonedError:
-            return None
-
-    def _perform(self, action: actions.Action[object]) -> object:
+    def _await_decision(self) -> Decision | None:
+        """None when it was interrupted."""
         session = self._session
-        match action:
-            case actions.Observe(targets, patience, direct):
-                observations = session.observer.observe(session.until_deadline(), targets, patience, direct)
-                return list(map(session.reporter.redactor.observation, map(self._minding_jobs, targets, observations)))
-            case actions.Notify(progress):
-                session.reporter.show(progress)
-                return None
-        return session.clock.now()
+        while not session.stop.is_set():
+            observations = session.observe(session.until_deadline(), self._gate.next_look)
+            if session.stop.is_set() or (seen := self._gate.take(observations, session.clock.now())) is None:
+                continue
+            self._show(seen)
+            if self._gate.decision.outcome is not Outcome.WAIT:
+                return self._gate.decision
+            if self._has_lost_some():
+                self._select_again()
+        return None
 
-    def _minding_jobs(self, target: Target, seen: Observation) -> Observation:
-        """A Job that is not there yet may come, but one that went before it finished has no result to wait for."""
-        if kind_of(target.ref) != JOB or seen.verdict.status is not Status.MISSING or not uid_of(seen.resource):
-            return seen
-        lost = Sighting(seen.resource, gone=True)
-        return self._session.judge.observe(replace(target, runs_once=True), lost, status_subresource=True)
-
-    def _take_in(self, seen: Round) -> Steps[set[Target]]:
-        if not self._seen:
+    def _show(self, seen: Round) -> None:
+        reporter, is_first = self._session.reporter, not self._seen
+        if is_first:
             self._raise_if_forbidden(seen)
             for warning in unused(self._session.overrides, [observation.resource for _, observation, _ in seen]):
-                self._session.reporter.warn(warning)
+                reporter.warn(warning)
         self._seen, self._reports = seen, tuple(report_of(*each) for each in seen)
-        outcomes = [ruling.outcome for _, _, ruling in seen]
-        progress = Progress(step="", done=outcomes.count(Outcome.PASS), total=len(seen), resources=self._reports)
-        yield from actions.Notify(progress)
-        if self._select and Outcome.FAIL not in outcomes:
-            self._replace_the_deleted(self._select)
-        return set()
+        done = sum(ruling.outcome is Outcome.PASS for _, _, ruling in seen)
+        reporter.show(Progress(step="", done=done, total=len(seen), resources=self._reports))
 
-    def _replace_the_deleted(self, select: Select) -> None:
-        """A rollout deletes the pods that were selected. Its controller gets the settle time to make their heirs."""
+    def _has_lost_some(self) -> bool:
+        """A rollout deletes the pods that were selected. Its controller gets the settle time to make new ones."""
         now = self._session.clock.now()
         self._gone_since = {
             target: self._gone_since.get(target, now)
             for target, seen, _ in self._seen
-            if seen.verdict.status is Status.MISSING and seen.verdict.reason == "NotFound"
+            if seen.verdict == NOT_FOUND and self._lists and target.ref not in self._named
         }
-        if not self._gone_since or now < max(self._gone_since.values()) + self._session.policy.settle:
-            return
+        return bool(self._gone_since) and now >= max(self._gone_since.values()) + self._session.policy.settle
+
+    def _select_again(self) -> None:
+        """Replaces the deleted targets with what matches now. If nothing does, they are still awaited."""
+        staying = {target.ref: target for target, _, _ in self._seen if target not in self._gone_since}
+        # Whatever comes of this, the next try waits another settle time.
+        self._gone_since = {}
         try:
-            refs = select(self._session.until_deadline())
+            matching = _matching(self._session.until_deadline(), self._lists)
         except ClusterError:
             return
-        staying = {target.ref: target for target in self._targets if target not in self._gone_since}
-        if targets := [*staying.values(), *(Target(ref) for ref in refs if ref not in staying)]:
-            self._targets = targets
+        if matching:
+            self._gate.retarget([*staying.values(), *(Target(ref) for ref in matching if ref not in staying)])
 
     def _raise_if_forbidden(self, seen: Round) -> None:
         """An outage may pass, but a denial will not: waiting out the deadline on it helps nobody."""
@@ -135,8 +128,17 @@ class _Wait:
         try:
             read_one(cluster.limited(cluster.limit.narrowed(attempts=1)), unread.ref)
         except ClusterError as error:
-            if isinstance(error, ApiError) and error.status in (400, 401, 403):
+            if error.status in (400, 401, 403):
                 raise
+
+
+def _matching(cluster: Cluster, queries: Sequence[Query]) -> list[ObjectRef]:
+    return [ObjectRef.of(each) for query in queries for each in read(cluster, query, metadata_only=True).items]
+
+
+def _is_hook_or_skipped(manifest: Manifest) -> bool:
+    resource = manifest.resource
+    return annotations.is_hook(resource) or "Skip" in annotations.listed(resource, annotations.ARGO_HOOK)
 
 
 def _ending(decision: Decision | None) -> Result:

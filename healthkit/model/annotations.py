@@ -6,6 +6,7 @@ ADDRESS = "healthkit/address"
 ADDRESSED_KINDS = ("Ingress", "Service", "Gateway")
 AUTOSCALED = "healthkit/autoscaled"
 OWNER = "healthkit/owner"
+APP_LABEL = "healthkit/app"
 GATE = "healthkit/gate"
 STABLE = "healthkit/stable"
 TIMEOUT = "healthkit/timeout"

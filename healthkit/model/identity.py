@@ -6,6 +6,7 @@ from healthkit.model.resource import Resource, text_at
 
 # Our own name in an object's managedFields.
 FIELD_MANAGER = "healthkit"
+CRD_KIND = "CustomResourceDefinition"
 
 # Group, kind, namespace and name: the same object under any API version.
 ObjectKey = tuple[str, str, str, str]
@@ -74,3 +75,11 @@ class ObjectRef:
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}" if self.name else self.kind
+
+
+def is_definition(resource: Resource) -> bool:
+    return resource.get("kind") == CRD_KIND and ObjectRef.of(resource).group == "apiextensions.k8s.io"
+
+
+def defined_kind(crd: Resource) -> tuple[str, str]:
+    return text_at(crd, "spec", "group"), text_at(crd, "spec", "names", "kind")

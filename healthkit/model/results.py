@@ -1,6 +1,7 @@
 """What a wait, a sync or a delete tells its caller, along the way and at the end."""
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 
 from healthkit.model.cause import Cause
@@ -51,6 +52,13 @@ class ResourceReport:
     assumed: bool = False
 
 
+class Reports(list[ResourceReport]):
+    """What a check found. `status` is the worst of them, apart from the `left_out` hooks and ignored objects."""
+
+    status = Status.HEALTHY
+    left_out = 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Progress:
     """The state of the current step. `done` of `total` objects are through; `note` is news to show once."""
@@ -79,7 +87,8 @@ class Result:
     """How it ended. On a failure, `reason` and `message` name the culprit and `step` says where.
 
     `resources` follows the order of the input, with pruned objects after it. `status` is the worst of them,
-    leaving out hooks. `deferred` names the objects that only their own apply could validate.
+    leaving out hooks. `deferred` names the objects that only their own apply could validate. A dry run has
+    `diffs`: a unified diff for each object that would be created or changed, with Secret values masked.
     """
 
     phase: Phase
@@ -93,3 +102,40 @@ class Result:
     warnings: tuple[str, ...] = ()
     deferred: tuple[ObjectRef, ...] = ()
     timeline: tuple[Span, ...] = ()
+    diffs: Mapping[ObjectRef, str] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStatus:
+    """A hook or a Job. `phase`, such as PreSync, is empty for one that an earlier sync left."""
+
+    object: ObjectRef
+    phase: str
+    state: str
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class AppStatus:
+    """An app's last `command`, from its record. `passed` lists the steps that it has been through.
+
+    `holder` is the runner that has the app's Lease, or None if that cannot be read. `silent_for` is the number of
+    seconds since it renewed the Lease.
+    """
+
+    app: str
+    namespace: str
+    command: str
+    phase: Phase
+    reason: str
+    message: str
+    step: str
+    passed: tuple[str, ...]
+    attempt: int
+    started: str
+    finished: str
+    runs: tuple[RunStatus, ...]
+    resources: tuple[ObjectRef, ...]
+    holder: str | None = None
+    silent_for: float = 0.0

@@ -3,11 +3,12 @@
 from healthkit.gate.decision import Decision, gate
 from healthkit.gate.observation import Observation
 from healthkit.gate.rules import Outcome, Policy, Ruling
-from healthkit.model.results import Phase, Progress, ResourceReport, Result, Span
+from healthkit.model.results import AppStatus, Phase, Progress, ResourceReport, Result, RunStatus, Span
 from healthkit.sync.library import plan, sync
 from healthkit.sync.planning.task import Plan, Task, Wave
 
 __all__ = [
+    "AppStatus",
     "Decision",
     "Observation",
     "Outcome",
@@ -18,6 +19,7 @@ __all__ = [
     "ResourceReport",
     "Result",
     "Ruling",
+    "RunStatus",
     "Span",
     "Task",
     "Wave",

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterable
 
 from healthkit.checks.evaluator import Evaluator
@@ -12,8 +11,6 @@ from healthkit.manifests import Sources, read_manifests
 from healthkit.model.results import Progress, Result
 from healthkit.sync.planning.planner import build_plan
 from healthkit.sync.planning.task import Plan
-
-_WIND_DOWN_SECONDS = 2.0
 
 
 def plan(manifests: Sources, *, namespace: str = "default", evaluator: Evaluator | None = None) -> Plan:
@@ -52,30 +49,21 @@ def sync(
     A sync that fails is a `Result`. Bad input, or no cluster, raises `HealthkitError`. `on_progress` is called one
     call at a time, not always from the calling thread. Setting `stop` ends the sync at a safe point, ready to resume.
     """
-    # A program that only plans and gates need not load the cluster adapter.
-    from healthkit.cluster import connect
-    from healthkit.live.session import Session
-    from healthkit.sync import commands
+    from healthkit.client import Client
 
-    policy = policy or Policy()
-    gathered = read_manifests(manifests, whole=prune, deadline=time.monotonic() + policy.timeout)
-    evaluator = evaluator or Evaluator()
-    with connect(kubeconfig=None if kubeconfig is None else os.fspath(kubeconfig), context=context) as cluster:
-        request = commands.Request(
-            app=app,
-            namespace=namespace or cluster.namespace,
-            namespace_given=bool(namespace),
+    with Client(kubeconfig=kubeconfig, context=context, namespace=namespace, evaluator=evaluator) as client:
+        return client.sync(
+            app,
+            manifests,
+            policy=policy,
             create_namespace=create_namespace,
             prune=prune,
             max_prune=max_prune,
-            allow_delete=(allow_delete,) if isinstance(allow_delete, str) else tuple(allow_delete),
+            allow_delete=allow_delete,
             retries=retries,
             restart=restart,
             adopt=adopt,
             force_conflicts=force_conflicts,
+            on_progress=on_progress,
+            stop=stop,
         )
-        try:
-            with Session(cluster, evaluator, policy, on_progress=on_progress, stop=stop) as session:
-                return commands.sync(session, request, gathered)
-        finally:
-            cluster.join_background(_WIND_DOWN_SECONDS)

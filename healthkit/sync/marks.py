@@ -5,7 +5,7 @@ from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, annotation, int_at, map_at, maps_at, text_at, with_annotations
 from healthkit.sync.planning.kinds import JOB, kind_of
 
-APP_LABEL = "healthkit/app"
+APP_LABEL = annotations.APP_LABEL
 OWNER = annotations.OWNER
 RUN = "healthkit/run"
 HELD_TTL = "healthkit/held-ttl"

@@ -5,7 +5,7 @@ import json
 import secrets
 from datetime import UTC, datetime
 
-from healthkit.checks.evaluator import registry_of
+from healthkit.checks.offline import known_kinds
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.gate.overrides import overridden, unused
 from healthkit.live.redaction import Redactor, is_secret
@@ -39,7 +39,8 @@ def plan_for(session: Session, app: str, manifests: list[Manifest], namespace: s
         except ClusterError:
             return None
 
-    plan = build_plan(manifests, namespace, registry_of(session.judge.evaluator).has_check, scope)
+    is_known = known_kinds(session.judge.evaluator, [manifest.resource for manifest in manifests])
+    plan = build_plan(manifests, namespace, is_known, scope)
     reserved = {
         ("", "ConfigMap", namespace, record_name(app)),
         ("coordination.k8s.io", "Lease", namespace, record_name(app)),

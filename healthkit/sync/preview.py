@@ -2,7 +2,7 @@
 
 import difflib
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 import yaml
@@ -36,15 +36,7 @@ from healthkit.sync.store.records import Store
 _HIDDEN = {APP_LABEL, OWNER, HELD_TTL, "kubectl.kubernetes.io/last-applied-configuration"}
 
 
-@dataclass(frozen=True)
-class Preview:
-    """`diffs` has a unified diff for each object that would be created or changed, with Secret values masked."""
-
-    result: Result
-    diffs: dict[ObjectRef, str]
-
-
-def preview(session: Session, request: Request, manifests: list[Manifest]) -> Preview:
+def preview(session: Session, request: Request, manifests: list[Manifest]) -> Result:
     plan = sync_plan(session, request, manifests)
     cluster, redactor = session.until_deadline(), session.reporter.redactor
     exists = preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace)
@@ -76,7 +68,7 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
         session.reporter.warn(f"the API server warns: {warning}")
 
     if session.stop.is_set():
-        return Preview(session.interrupted(), {})
+        return session.interrupted()
     result = Result(
         phase=Phase.FAILED if refused else Phase.SUCCEEDED,
         reason=refused[0][1].reason if refused else "Succeeded",
@@ -86,7 +78,7 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Pr
         status=state.reports.overall(),
         resources=state.reports.all(),
     )
-    return Preview(session.finish(result), diffs)
+    return session.finish(replace(result, diffs=diffs))
 
 
 def _expected_result(trial: Trial, text: str, previous_managers: set[str]) -> tuple[ApplyResult, str]:

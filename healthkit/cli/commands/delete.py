@@ -4,29 +4,27 @@ from typing import Any
 
 import click
 
-from healthkit.cli import app_options, gated, live, options
+from healthkit.cli import client_options, gate_options, options
 from healthkit.cli.render.outcome import print_outcome
 
 
 @click.command("delete")
-@app_options.app
+@gate_options.app
 @options.files
-@app_options.namespace
+@gate_options.app_namespace
 @click.option("--no-hooks", is_flag=True, help="Run no PreDelete or PostDelete hook.")
-@app_options.allow_delete
-@app_options.retry
-@app_options.restart
-@gated.gate_flags
+@gate_options.allow_delete
+@gate_options.retry
+@gate_options.restart
+@gate_options.gate
 @options.output
-@live.cluster_and_checks
+@client_options.cluster_and_checks
 def command(
     app: str,
     files: tuple[str, ...],
-    namespace: str,
-    no_hooks: bool,
     output: str,
-    gate: gated.GateFlags,
-    access: live.Access,
+    gate: dict[str, Any],
+    access: client_options.ClientFlags,
     **flags: Any,
 ) -> int:
     """Remove what an app's syncs applied, in reverse order, and list what stays.
@@ -39,13 +37,7 @@ def command(
       healthkit delete shop -n shop
       healthkit delete shop -n shop -f manifests/ --allow-delete PersistentVolumeClaim
     """
-    from healthkit.sync import commands
-
-    manifests = list(options.manifests_from(files)) if files else []
     title = f"delete {app}"
-    with gated.session_for(access, gate, title) as session:
-        request = commands.Request(
-            app=app, namespace=namespace or session.cluster.namespace, namespace_given=bool(namespace), **flags
-        )
-        result = commands.delete(session, request, manifests, no_hooks=no_hooks)
+    with access.client() as client, gate_options.progress_and_signals(title) as shown:
+        result = client.delete(app, options.announced(files) or None, **flags, **gate, **shown)
     return print_outcome(title, result, output)

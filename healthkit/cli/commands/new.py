@@ -6,18 +6,18 @@ from pathlib import Path
 
 import click
 
-from healthkit.checks.definitions import CRD_KIND, defined_kind, is_definition, lookup_among
-from healthkit.cli import exit_codes, live, options, selection
+from healthkit.checks.definitions import lookup_among
+from healthkit.cli import client_options, exit_codes, options
 from healthkit.cli.render import streams
 from healthkit.cli.render.text import plain
 from healthkit.kit.scaffold import scaffold
 from healthkit.model.errors import HealthkitError
-from healthkit.model.identity import ObjectRef, group_kind, is_built_in
+from healthkit.model.identity import CRD_KIND, ObjectRef, defined_kind, group_kind, is_built_in, is_definition
 from healthkit.model.resource import Resource
 
 
 @click.command("new")
-@selection.named_objects
+@client_options.named_objects
 @options.files
 @click.option(
     "--dir",
@@ -28,8 +28,14 @@ from healthkit.model.resource import Resource
     help="The tree of checks to write into.",
 )
 @click.option("--rules", is_flag=True, help="Write health.yaml instead of health.lua.")
-@live.cluster_access
-def command(selected: selection.Selection, files: tuple[str, ...], root: Path, rules: bool, access: live.Access) -> int:
+@client_options.cluster
+def command(
+    selected: client_options.ObjectFlags,
+    files: tuple[str, ...],
+    root: Path,
+    rules: bool,
+    access: client_options.ClientFlags,
+) -> int:
     """Scaffold a check and its first cases from a real object, its CRD, or both.
 
     It never overwrites a file. A case gets only the fields that the check reads, so that no secret is committed.
@@ -45,7 +51,7 @@ def command(selected: selection.Selection, files: tuple[str, ...], root: Path, r
         access.refuse_offline("Leave out one of them.")
         resources = [manifest.resource for manifest in options.manifests_from(files)]
     else:
-        selected.require_names("healthkit new database/orders")
+        selected.named_targets("healthkit new database/orders")
         resources = _live(access, selected)
     written = scaffold(*_example_and_definition(resources), root, rules=rules)
     streams.print_lines(plain(str(path)) for path in written)
@@ -54,13 +60,13 @@ def command(selected: selection.Selection, files: tuple[str, ...], root: Path, r
     return exit_codes.OK
 
 
-def _live(access: live.Access, selected: selection.Selection) -> list[Resource]:
-    from healthkit.cli.lookup import scopes_of
-    from healthkit.cluster import ClusterError
+def _live(access: client_options.ClientFlags, selected: client_options.ObjectFlags) -> list[Resource]:
+    from healthkit.cluster import ClusterError, connect
+    from healthkit.live.select import Selection
 
     resources = []
-    with access.connect() as cluster:
-        for scope in scopes_of(cluster, selected):
+    with connect(kubeconfig=access.kubeconfig, context=access.context) as cluster:
+        for scope in Selection(tuple(selected.targets()), selected.namespace).queries(cluster):
             if (resource := cluster.get(scope.type, scope.namespace, scope.name)) is None:
                 place = f' in the namespace "{scope.namespace}"' if scope.namespace else ""
                 raise HealthkitError(f"there is no {scope.ref}{place}")

@@ -31,7 +31,7 @@ def command(
     if not files:
         raise click.UsageError("Name the manifests, as in `healthkit plan -f manifests/`.")
     evaluator = options.build_evaluator(customizations, disable_plugins)
-    manifests = list(options.manifests_from(files))
+    manifests = options.manifests_from(files)
     is_known = known_kinds(evaluator, [manifest.resource for manifest in manifests])
     print_plan(build_plan(manifests, namespace or "default", is_known), output)
     return exit_codes.OK

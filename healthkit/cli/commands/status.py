@@ -2,16 +2,16 @@
 
 import click
 
-from healthkit.cli import app_options, exit_codes, live, options
+from healthkit.cli import client_options, exit_codes, gate_options, options
 from healthkit.cli.render.app_status import print_app_status
 
 
 @click.command("status")
-@app_options.app
-@app_options.namespace
+@gate_options.app
+@gate_options.app_namespace
 @options.output
-@live.cluster_access
-def command(app: str, namespace: str, output: str, access: live.Access) -> int:
+@client_options.cluster
+def command(app: str, namespace: str, output: str, access: client_options.ClientFlags) -> int:
     """Show where an app's last sync stands, from its record in the cluster.
 
     It exits 0 whenever there is a record to show; the `phase` of -o json says how the sync went.
@@ -21,9 +21,6 @@ def command(app: str, namespace: str, output: str, access: live.Access) -> int:
       healthkit status shop -n shop
       healthkit status shop -n shop -o json | jq -r .phase
     """
-    from healthkit.sync.store.lock import app_status
-
-    with access.connect() as cluster:
-        status = app_status(cluster, app, namespace or cluster.namespace, namespace_given=bool(namespace))
-    print_app_status(status, output)
+    with access.client() as client:
+        print_app_status(client.status(app, namespace=namespace), output)
     return exit_codes.OK

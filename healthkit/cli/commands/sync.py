@@ -1,41 +1,39 @@
 """`healthkit sync`."""
 
-import time
 from typing import Any
 
 import click
 
-from healthkit.cli import app_options, gated, live, options
-from healthkit.cli.render.outcome import print_outcome
+from healthkit.cli import client_options, gate_options, options
+from healthkit.cli.render.outcome import print_outcome, print_preview
 
 
 @click.command("sync")
-@app_options.app
+@gate_options.app
 @options.files
-@app_options.namespace
+@gate_options.app_namespace
 @click.option("--create-namespace", is_flag=True, help="Create the app's namespace if it does not exist.")
 @click.option("--dry-run", is_flag=True, help="Show what would be created, changed and pruned; change nothing.")
 @click.option("--prune", is_flag=True, help="Delete what this app applied earlier and the manifests no longer have.")
 @click.option(
     "--max-prune", type=click.IntRange(min=0), metavar="N", help="Fail rather than prune more than N objects."
 )
-@app_options.allow_delete
-@app_options.retry
-@app_options.restart
+@gate_options.allow_delete
+@gate_options.retry
+@gate_options.restart
 @click.option("--adopt", is_flag=True, help="Take over the fields that Helm or Argo CD set.")
 @click.option("--no-force-conflicts", is_flag=True, help="Refuse to take a field from another manager.")
-@gated.gate_flags
+@gate_options.gate
 @options.output
-@live.cluster_and_checks
+@client_options.cluster_and_checks
 def command(
     app: str,
     files: tuple[str, ...],
-    namespace: str,
     dry_run: bool,
     no_force_conflicts: bool,
     output: str,
-    gate: gated.GateFlags,
-    access: live.Access,
+    gate: dict[str, Any],
+    access: client_options.ClientFlags,
     **flags: Any,
 ) -> int:
     """Apply an app wave by wave, and move on only when a wave is healthy.
@@ -56,28 +54,12 @@ def command(
       3    deadline reached
       130  interrupted
     """
-    from healthkit.sync import commands
-
     if not files:
         raise click.UsageError("Name the manifests, as in `healthkit sync shop -f manifests/`.")
-    manifests = list(options.manifests_from(files, whole=flags["prune"], deadline=time.monotonic() + gate.timeout))
     title = f"{'dry run of' if dry_run else 'sync'} {app}"
-    with gated.session_for(access, gate, title) as session:
-        request = commands.Request(
-            app=app,
-            namespace=namespace or session.cluster.namespace,
-            namespace_given=bool(namespace),
-            force_conflicts=not no_force_conflicts,
-            **flags,
+    with access.client() as client, gate_options.progress_and_signals(title) as shown:
+        manifests = options.announced(files)
+        result = client.sync(
+            app, manifests, dry_run=dry_run, force_conflicts=not no_force_conflicts, **flags, **gate, **shown
         )
-        if dry_run:
-            from healthkit.sync.preview import preview
-
-            forecast = preview(session, request, manifests)
-        else:
-            result = commands.sync(session, request, manifests)
-    if dry_run:
-        from healthkit.cli.render.outcome import print_preview
-
-        return print_preview(title, forecast, output)
-    return print_outcome(title, result, output)
+    return (print_preview if dry_run else print_outcome)(title, result, output)

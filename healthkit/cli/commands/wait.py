@@ -1,34 +1,25 @@
 """`healthkit wait`."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from healthkit.cli import gated, live, options, selection
+from healthkit.cli import client_options, gate_options, options
 from healthkit.cli.render.outcome import print_outcome
-from healthkit.gate.observation import Target
-from healthkit.manifests import Manifest
-from healthkit.model import annotations
-from healthkit.model.errors import HealthkitError
-from healthkit.model.identity import ObjectRef
-from healthkit.model.results import Result
-
-if TYPE_CHECKING:
-    from healthkit.cluster import Cluster
-    from healthkit.live.session import Session
-
-# Even `--timeout 0`, which looks once, must find out what to look at.
-_LOOKUP_SECONDS = 2.0
 
 
 @click.command("wait")
-@selection.objects
+@client_options.objects
 @options.files
-@gated.gate_flags
+@gate_options.gate
 @options.output
-@live.cluster_and_checks
+@client_options.cluster_and_checks
 def command(
-    selected: selection.Selection, files: tuple[str, ...], gate: gated.GateFlags, output: str, access: live.Access
+    selected: client_options.ObjectFlags,
+    files: tuple[str, ...],
+    gate: dict[str, Any],
+    output: str,
+    access: client_options.ClientFlags,
 ) -> int:
     """Wait until live objects are healthy, and say why while they are not. It changes nothing.
 
@@ -52,52 +43,9 @@ def command(
     """
     if files:
         selected.refuse_beside_files()
-    elif not (selected.wanted() or selected.selector or selected.namespace or selected.all_namespaces):
+    elif not (selected.words or selected.selector or selected.namespace or selected.all_namespaces):
         raise click.UsageError("Name what to wait for, as in `healthkit wait deploy/web`.")
-    manifests = list(options.manifests_from(files)) if files else []
-    with gated.session_for(access, gate, "wait") as session:
-        try:
-            result = _for_manifests(session, manifests, selected) if files else _for_selection(session, selected)
-        except HealthkitError:
-            if session.stop.is_set():
-                raise KeyboardInterrupt from None
-            raise
+    targets, manifests = selected.targets(), options.announced(files) or None
+    with access.client() as client, gate_options.progress_and_signals("wait") as shown:
+        result = client.wait(*targets, files=manifests, **selected.arguments(), **gate, **shown)
     return print_outcome("wait", result, output)
-
-
-def _for_manifests(session: "Session", manifests: list[Manifest], selected: selection.Selection) -> Result:
-    from healthkit.cli.lookup import placed
-    from healthkit.live.wait import wait_for
-
-    lasting = [each for each in manifests if not _is_hook_or_skipped(each)]
-    if not lasting:
-        raise HealthkitError("the input has only hooks; name one to wait for it, as in `healthkit wait job/migrate`")
-    if hooks := len(manifests) - len(lasting):
-        session.reporter.note(f"left out {hooks} hook{'s' if hooks > 1 else ''}")
-    resources = placed(session.until_deadline(_LOOKUP_SECONDS), lasting, selected.namespace)
-    return wait_for(session, [Target(ObjectRef.of(resource), resource) for resource in resources])
-
-
-def _is_hook_or_skipped(manifest: Manifest) -> bool:
-    resource = manifest.resource
-    return annotations.is_hook(resource) or "Skip" in annotations.listed(resource, annotations.ARGO_HOOK)
-
-
-def _for_selection(session: "Session", selected: selection.Selection) -> Result:
-    from healthkit.cli.lookup import nothing_found, scopes_of
-    from healthkit.live.wait import wait_for
-
-    scopes = scopes_of(session.until_deadline(_LOOKUP_SECONDS), selected)
-    if scopes[0].name:
-        return wait_for(session, [Target(scope.ref) for scope in scopes])
-
-    def select(cluster: "Cluster") -> list[ObjectRef]:
-        return [
-            ObjectRef.of(resource)
-            for scope in scopes
-            for resource in cluster.list(scope.type, scope.namespace, labels=selected.selector, metadata_only=True)
-        ]
-
-    if not (refs := select(session.until_deadline(_LOOKUP_SECONDS))):
-        raise nothing_found(scopes, selected)
-    return wait_for(session, list(map(Target, refs)), select)

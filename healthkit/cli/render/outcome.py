@@ -4,7 +4,6 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from healthkit.cli import exit_codes
 from healthkit.cli.render.board import urgency, without_ages
@@ -29,9 +28,6 @@ from healthkit.model.cause import walk_causes
 from healthkit.model.results import ApplyResult, Phase, ResourceReport, Result, Span
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
-
-if TYPE_CHECKING:
-    from healthkit.sync.preview import Preview
 
 _INDENT = "  "
 _MOST_SHOWN = 10
@@ -171,15 +167,15 @@ def _timeline_lines(timeline: Sequence[Span], style: Style) -> Iterator[str]:
         yield style.paint(f"  and {shorter:,} shorter step{'s' if shorter > 1 else ''}", DIM)
 
 
-def print_preview(title: str, preview: "Preview", output: str) -> int:
+def print_preview(title: str, preview: Result, output: str) -> int:
     if output != "json":
         print_lines(_diff_lines(preview, result_style()))
     diffs = [{"object": identity(ref), "diff": diff} for ref, diff in preview.diffs.items()]
-    return print_outcome(title, preview.result, output, {"dryRun": True, "diffs": diffs})
+    return print_outcome(title, preview, output, {"dryRun": True, "diffs": diffs})
 
 
-def _diff_lines(preview: "Preview", style: Style) -> Iterator[str]:
-    for report in preview.result.resources:
+def _diff_lines(preview: Result, style: Style) -> Iterator[str]:
+    for report in preview.resources:
         where = f" in {report.object.namespace}" if report.object.namespace else ""
         detail = f"  {plain(report.verdict.message)}" if report.verdict.message else ""
         yield f"{report.result:<12} {style.paint(plain(f'{report.object}{where}'), BOLD)}{detail}"

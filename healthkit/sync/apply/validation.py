@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from healthkit.cluster import ApiError, Cluster, ClusterError
 from healthkit.live.reader import Found, in_parallel, read_all
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import ObjectRef, defined_kind
 from healthkit.model.resource import Resource, is_terminating, map_at, text_at
 from healthkit.sync.apply import refusals
 from healthkit.sync.apply.refusals import RefusedError
@@ -16,7 +16,6 @@ from healthkit.sync.engine.state import State
 from healthkit.sync.marks import marked
 from healthkit.sync.planning.directives import has_option
 from healthkit.sync.planning.kinds import CRD, NAMESPACE, WEBHOOK_KINDS, kind_of
-from healthkit.sync.planning.planner import defined_kind
 from healthkit.sync.planning.task import Task
 
 _BOOKKEEPING = ("managedFields", "resourceVersion", "generation", "uid", "creationTimestamp")

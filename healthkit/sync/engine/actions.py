@@ -174,10 +174,10 @@ class Inspect(Action[Inspection | None]):
 
 @dataclass(frozen=True)
 class Observe(Action[Sequence[Observation]]):
-    """Answers when there is news of a target, or after `patience` seconds. `direct` reads and diagnoses afresh."""
+    """Answers when there is news of a target, or after `max_wait` seconds. `direct` reads and diagnoses afresh."""
 
     targets: Sequence[Target]
-    patience: float = 0.0
+    max_wait: float = 0.0
     direct: bool = False
 
 

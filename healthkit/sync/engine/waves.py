@@ -7,6 +7,7 @@ from itertools import groupby
 from healthkit.gate.decision import DEADLINE_EXCEEDED, name_culprits
 from healthkit.gate.observation import Target
 from healthkit.gate.rules import Outcome
+from healthkit.gate.waiting import Round, report_of
 from healthkit.model.freshness import status_written_since
 from healthkit.model.identity import is_built_in
 from healthkit.model.resource import uid_of
@@ -17,7 +18,7 @@ from healthkit.sync.engine.hooks import restore_ttls, start_hook
 from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
-from healthkit.sync.engine.waiting import Round, await_gate, report_of
+from healthkit.sync.engine.waiting import await_gate
 from healthkit.sync.marks import marked
 from healthkit.sync.planning.hazards import hinted
 from healthkit.sync.planning.kinds import JOB, kind_of

@@ -1,4 +1,4 @@
-"""Checks manifests, gives them their namespaces, and orders them into phases and waves as Argo CD does."""
+"""Orders manifests into phases and waves as Argo CD does."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -6,18 +6,13 @@ from functools import partial
 from itertools import groupby
 
 from healthkit.manifests import Manifest
-from healthkit.model.annotations import is_hook
-from healthkit.model.errors import InputError
-from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.resource import Resource, dig, map_at, text_at
-from healthkit.model.scope import looks_cluster_scoped
+from healthkit.manifests.namespaces import ScopeLookup, with_namespaces
+from healthkit.model.identity import ObjectRef, defined_kind
+from healthkit.model.resource import Resource, text_at
 from healthkit.sync.planning import directives
 from healthkit.sync.planning.hazards import hazards, position
 from healthkit.sync.planning.kinds import CRD, NAMESPACE, kind_of, kind_rank
 from healthkit.sync.planning.task import DELETE_PHASES, PHASES, SYNC, SYNC_FAIL, SYNC_PHASES, Plan, Task, Wave
-
-# Whether a kind is namespaced, by apiVersion and kind; None when that is not known.
-ScopeLookup = Callable[[str, str], bool | None]
 
 
 def build_plan(
@@ -106,63 +101,3 @@ def _order(task: Task) -> tuple[int, int, int, str, str, int]:
 def _waves(ordered: list[Task], phases: tuple[str, ...]) -> tuple[Wave, ...]:
     groups = groupby((task for task in ordered if task.phase in phases), key=lambda task: (task.phase, task.wave))
     return tuple(Wave(phase, number, tuple(tasks)) for (phase, number), tasks in groups)
-
-
-def defined_kind(crd: Resource) -> tuple[str, str]:
-    return (text_at(crd, "spec", "group"), text_at(crd, "spec", "names", "kind"))
-
-
-def with_namespaces(manifests: list[Manifest], default: str, scope: ScopeLookup | None) -> list[Resource]:
-    for manifest in manifests:
-        _refuse_unusable(manifest)
-    declared = {
-        defined_kind(each.resource): text_at(each.resource, "spec", "scope") != "Cluster"
-        for each in manifests
-        if kind_of(ObjectRef.of(each.resource)) == CRD
-    }
-    placed = []
-    for manifest in manifests:
-        ref = ObjectRef.of(manifest.resource)
-        namespaced = declared.get(kind_of(ref))
-        if namespaced is None and scope:
-            namespaced = scope(ref.api_version, ref.kind)
-        if namespaced is None:
-            # A custom resource that names a namespace is namespaced, whatever its kind's name suggests.
-            namespaced = bool(ref.namespace and not is_built_in(ref.group)) or not looks_cluster_scoped(
-                manifest.resource
-            )
-        metadata = {key: value for key, value in map_at(manifest.resource, "metadata").items() if key != "namespace"}
-        if namespaced:
-            metadata["namespace"] = ref.namespace or default
-        placed.append({**manifest.resource, "metadata": metadata})
-    return placed
-
-
-def _refuse_unusable(manifest: Manifest) -> None:
-    if fault := _fault(manifest.resource):
-        raise InputError(fault, manifest.file, manifest.line)
-
-
-def _fault(resource: Resource) -> str:
-    ref = ObjectRef.of(resource)
-    if not ref.kind or not ref.api_version:
-        return f"{ref or 'a manifest'} has no {'apiVersion' if ref.kind else 'kind'}"
-    for field in ("name", "generateName", "namespace"):
-        value = dig(resource, "metadata", field)
-        if value is not None and not isinstance(value, str):
-            return f"{ref}: metadata.{field} must be a string; put it in quotes"
-    for field in ("annotations", "labels"):
-        values = dig(resource, "metadata", field)
-        if values is not None and not isinstance(values, dict):
-            return f"{ref}: metadata.{field} must be a map"
-        for name, value in (values or {}).items():
-            # An unquoted wave would be read as absent, which would silently change the order.
-            if value is not None and not isinstance(value, str):
-                return f"{ref}: the value of {name} in metadata.{field} must be a string; put it in quotes"
-    if ref.name:
-        return ""
-    if not text_at(resource, "metadata", "generateName"):
-        return f"this {ref.kind} has no metadata.name"
-    if not is_hook(resource):
-        return f"this {ref.kind} has only a generateName, which works for hooks alone; give it a name or make it a hook"
-    return ""

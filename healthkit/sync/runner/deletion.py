@@ -2,7 +2,7 @@
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.gate.decision import DEADLINE_EXCEEDED
-from healthkit.live.reader import is_withdrawn, served_type
+from healthkit.live.reader import served_type, with_served_type
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import annotation, texts_at, uid_of
 from healthkit.sync.apply.refusals import RefusedError
@@ -18,11 +18,9 @@ def delete(cluster: Cluster, ref: ObjectRef, uid: str) -> None:
     # A workload is gone only once its pods are. Foreground deletion of a custom resource can last for ever, when its
     # controller keeps replacing the dependents.
     propagation = "Foreground" if ref.kind in _POD_OWNERS and is_built_in(ref.group) else "Background"
-    try:
-        cluster.delete(type, ref.namespace, ref.name, uid=uid, propagation=propagation)
-    except ApiError as error:
-        if error.status != 404 or not is_withdrawn(cluster, type):
-            raise
+    with_served_type(
+        cluster, type, lambda served: cluster.delete(served, ref.namespace, ref.name, uid=uid, propagation=propagation)
+    )
 
 
 def delete_and_wait(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: str) -> None:

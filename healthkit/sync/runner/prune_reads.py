@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.live.reader import in_parallel, read_all, read_one
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import ObjectRef, defined_kind
 from healthkit.model.resource import Resource, dig, is_terminating
 from healthkit.sync.apply.refusals import refusal_for
 from healthkit.sync.engine.actions import ListContents, Read, Refused
 from healthkit.sync.marks import APP_LABEL, owner_of
 from healthkit.sync.planning.kinds import NAMESPACE, kind_of
-from healthkit.sync.planning.planner import defined_kind
 from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL
 
 

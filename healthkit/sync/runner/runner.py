@@ -11,6 +11,7 @@ from typing import Any
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.retries import is_outage
+from healthkit.gate.waiting import Look
 from healthkit.live.reader import in_parallel
 from healthkit.live.session import Session
 from healthkit.model.identity import ObjectRef
@@ -140,7 +141,7 @@ class Runner:
             self._stop_requests.terminating.set()
 
     def _perform(self, cluster: Cluster, action: Action[Any]) -> object:
-        session, redactor = self._session, self._session.reporter.redactor
+        session = self._session
         if not isinstance(action, actions.Now | actions.Notify | actions.Observe):
             _log.debug("%s: %s", self._state.operation.step, type(action).__name__)
         match action:
@@ -167,11 +168,9 @@ class Runner:
                 return look_up(cluster, action)
             case actions.Inspect(ref):
                 return inspect(cluster, session.judge.evaluator, ref)
-            case actions.Observe(targets, patience, direct):
+            case actions.Observe(targets, max_wait, direct):
                 self._lock.confirm_if_lost(cluster)
-                return [
-                    redactor.observation(each) for each in session.observer.observe(cluster, targets, patience, direct)
-                ]
+                return session.observe(cluster, Look(targets, max_wait, direct))
             case _:
                 raise AssertionError(f"no way to perform {action}")
         return None

@@ -6,13 +6,14 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from healthkit.cluster import ApiError, Cluster, ClusterError
 from healthkit.cluster.lease import LEASES, Lease
 from healthkit.model.resource import text_at
+from healthkit.model.results import AppStatus, Phase, RunStatus
 from healthkit.model.times import parse_time, utc_now
-from healthkit.sync.engine.record import Record
+from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.store.record_format import RecordError
 from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace
 
@@ -76,33 +77,38 @@ class AppLock:
         self.store.confirm_ours(cluster)
 
 
-# Four times a Lease's usual duration, since this compares the holder's clock with ours.
-_SILENT_SECONDS = 60.0
-
-
-@dataclass(frozen=True)
-class AppStatus:
-    """`holder` is from the Lease, or None if we may not read it. A dead holder stays until the next command."""
-
-    app: str
-    namespace: str
-    record: Record
-    holder: str | None = None
-    silent_for: float = 0.0
-
-    @property
-    def holder_seems_dead(self) -> bool:
-        return self.silent_for > _SILENT_SECONDS
-
-
 def app_status(cluster: Cluster, app: str, namespace: str, *, namespace_given: bool = True) -> AppStatus:
     check_names(app, namespace)
     if not namespace_given:
         refuse_ambiguous_namespace(cluster, app, namespace)
-    record = Store(namespace, app).load_existing(cluster)
+    status = status_of(app, namespace, Store(namespace, app).load_existing(cluster))
     with suppress(ApiError):
         lease = cluster.get(LEASES, namespace, record_name(app))
         renewed = parse_time(text_at(lease, "spec", "renewTime"))
         silent_for = (utc_now() - renewed).total_seconds() if renewed else 0.0
-        return AppStatus(app, namespace, record, text_at(lease, "spec", "holderIdentity"), silent_for)
-    return AppStatus(app, namespace, record)
+        return replace(status, holder=text_at(lease, "spec", "holderIdentity"), silent_for=silent_for)
+    return status
+
+
+def status_of(app: str, namespace: str, record: Record) -> AppStatus:
+    operation = record.operation or Operation("", "", "", "", Phase.SUCCEEDED)
+    runs = [(key.partition("/")[0], run) for key, run in operation.runs.items()]
+    runs += [("", run) for run in record.leftovers]
+    return AppStatus(
+        app=app,
+        namespace=namespace,
+        command=operation.command,
+        phase=operation.phase,
+        reason=operation.failure.reason if operation.failure else "",
+        message=operation.failure.message if operation.failure else "",
+        step=operation.step,
+        passed=tuple(operation.done),
+        attempt=operation.attempt,
+        started=operation.started,
+        finished=operation.finished,
+        runs=tuple(
+            RunStatus(object=run.object, phase=phase, state=str(run.state), reason=run.reason, message=run.message)
+            for phase, run in runs
+        ),
+        resources=tuple(entry.object for entry in record.inventory.values() if entry.uid),
+    )

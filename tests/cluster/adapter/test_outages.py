@@ -1,9 +1,13 @@
 """Faults of the API server itself, which need one that no other test uses."""
 
+from contextlib import closing
+
 import pytest
 
-from healthkit.cluster import ClusterError, UnknownTypeError, connect, watch
-from healthkit.cluster.watch import Sighting, Watcher
+from healthkit.cluster import ClusterError, UnknownTypeError, connect
+from healthkit.live.cache import Cache
+from healthkit.live.clock import Clock
+from healthkit.live.reader import Query
 from tests.cluster.adapter.objects import CONFIG_MAPS, config_map
 from tests.cluster.harness.control_plane import PrivateControlPlane, running
 from tests.cluster.harness.kube import until
@@ -15,22 +19,25 @@ def private(tmp_path_factory):
         yield PrivateControlPlane(folder)
 
 
-def test_a_watch_survives_a_restart(private, monkeypatch):
-    def latest():
-        return watcher.latest(CONFIG_MAPS, "kube-system", "settings")
+def test_a_watch_survives_a_restart(private):
+    query = Query(CONFIG_MAPS, "kube-system", "settings")
 
-    with connect(kubeconfig=str(private.kubeconfig)) as cluster, Watcher(cluster, lambda: None) as watcher:
-        first = private.kube.apply(config_map("kube-system", a="1"))
-        watcher.track(CONFIG_MAPS, "kube-system", ["settings"])
-        until(latest)
+    def latest():
+        found = cache.get(cluster, query)
+        return (found.resource["metadata"]["resourceVersion"], found.gone, bool(found.error))
+
+    def write(text):
+        return private.kube.apply(config_map("kube-system", a=text))["metadata"]["resourceVersion"]
+
+    with connect(kubeconfig=str(private.kubeconfig)) as cluster, closing(Cache(cluster, Clock())) as cache:
+        first = write("1")
+        assert latest() == (first, False, False)
+        cache.follow([query])
         with private.api_server_down():
-            until(lambda: latest().error)
-            assert (latest().resource, latest().gone) == (first, False)
-        until(lambda: not latest().error)
-        for name in ("RECHECK_SECONDS", "POLLING_SECONDS", "_LONGEST_RECHECK_SECONDS"):
-            monkeypatch.setattr(watch, name, 3600)
-        second = private.kube.apply(config_map("kube-system", a="2"))
-        assert until(lambda: latest() == Sighting(second))
+            until(lambda: latest() == (first, False, True))
+        until(lambda: latest() == (first, False, False))
+        second = write("2")
+        assert until(lambda: latest() == (second, False, False))
 
 
 def test_the_types_of_a_dead_api_service_are_unknown_not_absent(private):

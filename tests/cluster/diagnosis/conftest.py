@@ -4,10 +4,10 @@ import pytest
 
 from healthkit import Evaluator, ObjectRef
 from healthkit.cluster import connect
-from healthkit.cluster.view import ClusterView
 from healthkit.diagnosis import diagnose
 from healthkit.model.cause import walk_causes
 from healthkit.model.times import utc_now
+from tests.cluster.diagnosis.objects import view_of
 
 
 class Detective:
@@ -20,7 +20,7 @@ class Detective:
         ref = ObjectRef.of(resource)
         live = self.kube.get(ref.api_version, ref.kind, ref.namespace, ref.name)
         verdict = self.evaluator.evaluate(live)
-        return diagnose(live, verdict, view=ClusterView(self.cluster), evaluator=self.evaluator, now=utc_now())
+        return diagnose(live, verdict, view=view_of(self.cluster), evaluator=self.evaluator, now=utc_now())
 
     def reasons(self, resource):
         return [cause.reason for cause in walk_causes(self.causes(resource))]

@@ -1,5 +1,9 @@
 """Small manifests. The image's tag tells the simulated node how the container behaves."""
 
+from healthkit.live.cache import Cache
+from healthkit.live.clock import Clock
+from healthkit.live.view import CacheView, Surroundings
+
 
 def thing(api_version, kind, name, *, metadata=None, **fields):
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, **(metadata or {})}, **fields}
@@ -47,3 +51,7 @@ def event(about, reason, message, type="Warning", **overrides):
 
 def ready(status, reason="", message="", type="Ready"):
     return {"conditions": [{"type": type, "status": status, "reason": reason, "message": message}]}
+
+
+def view_of(cluster):
+    return CacheView(Surroundings(Cache(cluster, Clock())), cluster)

@@ -6,23 +6,22 @@ import pytest
 
 from healthkit import ObjectRef, UnreadableError
 from healthkit.cluster import Cluster
-from healthkit.cluster.view import ClusterView
 from healthkit.diagnosis import SnapshotView, diagnose
 from healthkit.model.times import utc_now
-from tests.cluster.diagnosis.objects import mounting, pod, pod_spec, thing, workload
+from tests.cluster.diagnosis.objects import mounting, pod, pod_spec, thing, view_of, workload
 
 
 @pytest.fixture
 def pages_read(monkeypatch):
     """The kind and names of each list that is read."""
-    read, real = [], Cluster.list
+    read, real = [], Cluster.pages
 
     def spy(cluster, type, *args, **options):
-        items = real(cluster, type, *args, **options)
-        read.append((type.kind, [item["metadata"]["name"] for item in items]))
-        return items
+        pages = list(real(cluster, type, *args, **options))
+        read.append((type.kind, [item["metadata"]["name"] for page in pages for item in page.items]))
+        return pages
 
-    monkeypatch.setattr(Cluster, "list", spy)
+    monkeypatch.setattr(Cluster, "pages", spy)
     return read
 
 
@@ -62,7 +61,7 @@ def test_a_dump_of_the_namespace_gives_the_same_cause_as_the_cluster(kube, names
 def test_secrets_come_without_their_values(kube, namespace, detective):
     applied = {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": '{"password": "hunter2"}'}}
     kube.apply(thing("v1", "Secret", "db", metadata=applied, stringData={"password": "hunter2"}), namespace)
-    view = ClusterView(detective.cluster)
+    view = view_of(detective.cluster)
     for secret in (view.get(ObjectRef("v1", "Secret", namespace, "db")), *view.list("v1", "Secret", namespace)):
         assert secret["metadata"]["name"] == "db"
         assert "data" not in secret and "hunter2" not in str(secret)
@@ -76,7 +75,7 @@ def test_unrelated_pods_and_events_are_never_fetched(kube, namespace, detective,
 
 
 def test_threads_that_ask_the_same_share_one_read(namespace, detective, pages_read):
-    view, start = ClusterView(detective.cluster), threading.Barrier(8)
+    view, start = view_of(detective.cluster), threading.Barrier(8)
 
     def ask(_):
         start.wait()
@@ -89,14 +88,14 @@ def test_threads_that_ask_the_same_share_one_read(namespace, detective, pages_re
 
 def test_a_kind_is_absent_until_it_is_installed_in_any_version(kube, namespace, detective, unique):
     ref = ObjectRef(f"{unique}.example.com/v1", "Widget", namespace, "one")
-    before = ClusterView(detective.cluster)
+    before = view_of(detective.cluster)
     assert (before.get(ref), before.list(ref.api_version, ref.kind, namespace)) == (None, [])
     kube.apply(thing(kube.install_crd(ref.group, ref.kind), ref.kind, "one"), namespace)
-    assert kube.until(lambda: ClusterView(detective.cluster).get(ref))["metadata"]["name"] == "one"
-    assert ClusterView(detective.cluster).list(f"{ref.group}/v1beta1", ref.kind)[0]["apiVersion"] == ref.api_version
+    assert kube.until(lambda: view_of(detective.cluster).get(ref))["metadata"]["name"] == "one"
+    assert view_of(detective.cluster).list(f"{ref.group}/v1beta1", ref.kind)[0]["apiVersion"] == ref.api_version
 
 
 def test_a_failed_read_is_never_absence(namespace, detective):
-    out_of_time = ClusterView(detective.cluster.within(time.monotonic() - 1))
+    out_of_time = view_of(detective.cluster.within(time.monotonic() - 1))
     with pytest.raises(UnreadableError, match="cannot"):
         out_of_time.get(ObjectRef("v1", "ConfigMap", namespace, "nothing"))

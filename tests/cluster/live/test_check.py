@@ -1,6 +1,5 @@
 import json
 
-from healthkit.cli.survey import MOST_EXPLAINED
 from tests.cluster.live.widgets import GROUP, add_widget, readiness
 from tests.manifests import config_map, deployment, job, manifest, workload
 
@@ -65,17 +64,14 @@ def test_hidden_events_are_said_to_be_hidden(kube, namespace, ask, reader):
     assert "cannot list events" in entries["Deployment/web"]["causes"][-1]["message"]
 
 
-def test_it_says_when_causes_were_not_sought_for_all(kube, namespace, healthkit):
-    for number in range(MOST_EXPLAINED + 3):
-        kube.create(
-            manifest(
-                "networking.k8s.io/v1", "Ingress", f"i{number}", spec={"ingressClassName": "absent", "rules": [{}]}
-            ),
-            namespace,
-        )
-    done = healthkit("check", "ing", "-n", namespace, "-o", "json")
-    assert sum(bool(each["causes"]) for each in json.loads(done.stdout)["resources"]) == MOST_EXPLAINED
-    assert "causes were not sought for 3 " in done.stderr
+def test_every_unhealthy_object_gets_its_causes_in_few_requests(kube, namespace, healthkit, proxy):
+    spec = {"ingressClassName": "absent", "rules": [{}]}
+    for number in range(60):
+        kube.create(manifest("networking.k8s.io/v1", "Ingress", f"i{number}", spec=spec), namespace)
+    done = healthkit("check", "ing", "-n", namespace, "-o", "json", kubeconfig=proxy.kubeconfig)
+    reasons = [each["causes"][0]["reason"] for each in json.loads(done.stdout)["resources"]]
+    assert reasons == ["IngressClassNotFound"] * 60
+    assert len(proxy.requests) < 30
 
 
 def test_a_kind_without_a_status_subresource_is_not_stale(kube, namespace, ask):

@@ -1,0 +1,120 @@
+"""The options of the commands that wait at the gate or act on an app, and their progress display and signals."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+from healthkit.cli import options
+from healthkit.cli.client_options import grouped
+from healthkit.cli.render.progress import progress_display
+from healthkit.gate.rules import Policy
+from healthkit.model.results import Progress
+from healthkit.model.times import parse_duration
+
+
+def duration(text: str | float) -> float:
+    """An option's type. Click shows the function's name as its placeholder."""
+    try:
+        return parse_duration(text) if isinstance(text, str) else text
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _gate_arguments(
+    timeout: float, grace: float, settle: float, stable: float, timeout_for: tuple[str, ...], **others: object
+) -> dict[str, object]:
+    try:
+        own = {setting.partition("=")[0]: parse_duration(setting.partition("=")[2]) for setting in timeout_for}
+    except ValueError as error:
+        raise click.UsageError(f"--timeout-for takes KIND/NAME=DURATION: {error}") from None
+    return {"policy": Policy(timeout=timeout, grace=grace, settle=settle, stable=stable), "timeout_for": own, **others}
+
+
+def _duration_option(flag: str, default: str, help: str) -> Callable[[Any], Any]:
+    return click.option(flag, type=duration, default=default, show_default=True, help=help)
+
+
+gate = grouped(
+    "gate",
+    _gate_arguments,
+    timeout=_duration_option("--timeout", "15m", "The deadline, over all retries."),
+    grace=_duration_option("--grace", "2m", "How long a fault may last without a break."),
+    settle=_duration_option("--settle", "2s", "How long a custom resource that reports no generation gets to react."),
+    stable=_duration_option("--stable", "10s", "How long a container with no readiness probe must have run."),
+    skip_gate=click.option(
+        "--skip-gate", multiple=True, metavar="KIND/NAME", help="Do not wait for this. Repeatable; * is a wildcard."
+    ),
+    require_status=click.option(
+        "--require-status",
+        multiple=True,
+        metavar="KIND/NAME",
+        help="Never assume that this is healthy without a status. Repeatable; * is a wildcard.",
+    ),
+    timeout_for=click.option(
+        "--timeout-for", multiple=True, metavar="KIND/NAME=DURATION", help="A shorter deadline for this. Repeatable."
+    ),
+    address_optional=options.address_optional,
+)
+
+app = click.argument("app")
+app_namespace = click.option(
+    "-n",
+    "--namespace",
+    default="",
+    metavar="NAME",
+    help="The app's namespace: it holds the record, and is the default for objects. [default: the context's]",
+)
+retry = click.option(
+    "--retry",
+    "retries",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Retry the step that failed up to N times.",
+)
+allow_delete = click.option(
+    "--allow-delete",
+    multiple=True,
+    metavar="KIND[/NAME]",
+    help="Allow deleting a Namespace, CRD, claim or volume, or an object marked Prune=confirm. Repeatable.",
+)
+restart = click.option("--restart", is_flag=True, help="Start afresh, hooks included, instead of resuming.")
+
+
+@contextmanager
+def progress_and_signals(title: str) -> Iterator[dict[str, Any]]:
+    """The `on_progress` and `stop` arguments for a call of the Client."""
+    # Log lines would tear a table that is redrawn in place.
+    verbose = bool(click.get_current_context().meta.get("verbose"))
+    displays: list[Callable[[Progress], None]] = []
+    with _stopping_on_signals() as stop, ExitStack() as stack:
+
+        def show(progress: Progress) -> None:
+            # Until now the terminal may have been needed for the input, or for a credential plugin's prompt.
+            if not displays:
+                displays.append(stack.enter_context(progress_display(title, lines_only=verbose)))
+            displays[0](progress)
+
+        yield {"on_progress": show, "stop": stop}
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM sets the event, so that work stops at a safe point. A second one does not wait for that."""
+    stop = threading.Event()
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

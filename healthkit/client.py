@@ -1,0 +1,403 @@
+"""The library's way into a cluster or a snapshot. Each command of the CLI is one call of it."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from healthkit.checks.evaluator import Evaluator
+from healthkit.manifests import Manifest, Sources, iter_manifests
+from healthkit.manifests.reader import collector_paused
+from healthkit.manifests.text import STDIN
+from healthkit.model.errors import HealthkitError, InputError
+from healthkit.model.resource import Resource
+from healthkit.model.results import AppStatus, Phase, Progress, Reports, ResourceReport, Result
+
+# Each method imports what it needs: loading the live layer would double the time of a check of one file.
+if TYPE_CHECKING:
+    from healthkit.checks.sources import Customization
+    from healthkit.cluster import Cluster
+    from healthkit.cluster.limit import Limit
+    from healthkit.gate.overrides import Override
+    from healthkit.gate.rules import Policy
+    from healthkit.live.session import Session
+    from healthkit.sync.commands import Request
+
+# Reading the input and connecting get this long before they count against a timeout, so that a timeout of 0 looks once.
+_SET_UP_SECONDS = 5.0
+_WIND_DOWN_SECONDS = 2.0
+
+
+class Client:
+    """Checks, explains, waits and syncs. It connects at its first call, and is safe to share between threads.
+
+    The cluster is the one that kubectl would use, or the one of `api_client`, the kubernetes package's ApiClient.
+    Pass an `evaluator`, or the `customizations`, `disable_plugins` and `argocd_cm` to build one from. `on_note` is
+    told what was left out of an input. Bad input, or no cluster, raises `HealthkitError`.
+    """
+
+    def __init__(
+        self,
+        *,
+        kubeconfig: str | os.PathLike[str] | None = None,
+        context: str | None = None,
+        api_client: object | None = None,
+        namespace: str | None = None,
+        evaluator: Evaluator | None = None,
+        customizations: Iterable[Customization] = (),
+        disable_plugins: Iterable[str] = (),
+        argocd_cm: str | None = None,
+        on_note: Callable[[str], None] | None = None,
+    ) -> None:
+        if evaluator and (customizations or disable_plugins or argocd_cm):
+            raise TypeError("pass an evaluator, or what to build one from, but not both")
+        is_one = isinstance(customizations, str | os.PathLike | dict)
+        self._customizations: list[Any] = [customizations] if is_one else list(customizations)
+        self._disable_plugins = disable_plugins
+        self._argocd_cm = argocd_cm
+        self._evaluator = evaluator
+        self._access: dict[str, Any] = {"kubeconfig": kubeconfig, "context": context, "api_client": api_client}
+        self._namespace = namespace or ""
+        self._note = on_note or (lambda text: None)
+        self._snapshot: list[Sources] | None = None
+        self._cluster: Cluster | None = None
+        self._connecting = threading.Lock()
+
+    @classmethod
+    def snapshot(
+        cls,
+        *sources: Sources,
+        namespace: str | None = None,
+        evaluator: Evaluator | None = None,
+        on_note: Callable[[str], None] | None = None,
+    ) -> Self:
+        """A client that can `check` and `explain` these paths or objects, and never touches a cluster."""
+        client = cls(namespace=namespace, evaluator=evaluator, on_note=on_note)
+        client._snapshot = [list(source) if isinstance(source, Iterator) else source for source in sources]
+        return client
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes its connections, and waits for its threads to end."""
+        cluster, self._cluster = self._cluster, None
+        if cluster:
+            cluster.close()
+            cluster.join_background(_WIND_DOWN_SECONDS)
+
+    def check(
+        self,
+        *targets: str,
+        files: Sources | None = None,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        selector: str = "",
+        address_optional: bool = False,
+        brief: bool = False,
+    ) -> Reports:
+        """A report for each object that `targets` name, such as "deploy" or "ingress/web", or that `files` describe.
+
+        The reports can go straight into `gate`. `brief` gives that up, to save reads and memory: causes are then
+        sought only behind live objects that are not Healthy.
+        """
+        namespace = namespace or self._namespace
+        if self._snapshot is not None:
+            if files is not None:
+                raise TypeError("a snapshot has its objects already; files= is for a live check")
+            return self._check_snapshot(targets, namespace, all_namespaces, selector, address_optional, brief)
+
+        from healthkit.gate.overrides import overrides_for
+        from healthkit.live.check import Survey
+        from healthkit.live.clock import Clock
+        from healthkit.live.judge import Judge
+        from healthkit.live.select import Selection, counterparts
+
+        selection = Selection(targets, namespace, all_namespaces, selector, beside_files=files is not None)
+        manifests = [] if files is None else list(self._read(files))
+        cluster, clock = self._connect(), Clock()
+        judge = Judge(self._checks(cluster), lambda: cluster, clock, overrides_for(address_optional=address_optional))
+        survey = Survey(cluster, judge, clock, brief=brief)
+        if manifests:
+            return survey.of_manifests(counterparts(cluster, manifests, namespace, self._note))
+        reports = survey.of_queries(selection.queries(cluster))
+        if not namespace and any(each.verdict.reason == "NotFound" and each.object.namespace for each in reports):
+            self._note(f'looked in the namespace "{cluster.namespace}"; -n names another')
+        return reports
+
+    def explain(self, target: str, *, namespace: str | None = None, address_optional: bool = False) -> ResourceReport:
+        """The verdict on one object, such as "deploy/web", and the tree of causes behind it."""
+        if isinstance(target, str) and "/" not in target:
+            raise HealthkitError(f'"{target}" names no object; write TYPE/NAME, as in deploy/web')
+        return self.check(target, namespace=namespace, address_optional=address_optional)[0]
+
+    def wait(
+        self,
+        *targets: str,
+        files: Sources | None = None,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        selector: str = "",
+        policy: Policy | None = None,
+        skip_gate: Iterable[str] = (),
+        require_status: Iterable[str] = (),
+        timeout_for: Mapping[str, float] | None = None,
+        address_optional: bool = False,
+        on_progress: Callable[[Progress], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> Result:
+        """Waits until the objects pass the gate. It changes nothing. A wait that fails is a `Result`."""
+        from healthkit.gate.overrides import overrides_for
+        from healthkit.live.select import Selection
+        from healthkit.live.wait import wait_for_manifests, wait_for_selection
+
+        namespace = namespace or self._namespace
+        selection = Selection(targets, namespace, all_namespaces, selector, beside_files=files is not None)
+
+        def work(session: Session, manifests: list[Manifest]) -> Result:
+            if manifests:
+                return wait_for_manifests(session, manifests, namespace)
+            return wait_for_selection(session, selection)
+
+        overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
+        return self._run(work, files, policy, overrides, on_progress, stop)
+
+    def sync(
+        self,
+        app: str,
+        manifests: Sources,
+        *,
+        namespace: str | None = None,
+        create_namespace: bool = False,
+        dry_run: bool = False,
+        prune: bool = False,
+        max_prune: int | None = None,
+        allow_delete: Iterable[str] = (),
+        retries: int = 0,
+        restart: bool = False,
+        adopt: bool = False,
+        force_conflicts: bool = True,
+        policy: Policy | None = None,
+        skip_gate: Iterable[str] = (),
+        require_status: Iterable[str] = (),
+        timeout_for: Mapping[str, float] | None = None,
+        address_optional: bool = False,
+        on_progress: Callable[[Progress], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> Result:
+        """Applies an app wave by wave. Setting `stop` ends it at a safe point, and the same call resumes."""
+        from healthkit.gate.overrides import overrides_for, patterns
+        from healthkit.sync import commands
+
+        def work(session: Session, objects: list[Manifest]) -> Result:
+            request = self._request(
+                session,
+                app,
+                namespace,
+                create_namespace=create_namespace,
+                prune=prune,
+                max_prune=max_prune,
+                allow_delete=patterns(allow_delete),
+                retries=retries,
+                restart=restart,
+                adopt=adopt,
+                force_conflicts=force_conflicts,
+            )
+            if dry_run:
+                from healthkit.sync.preview import preview
+
+                return preview(session, request, objects)
+            return commands.sync(session, request, objects)
+
+        overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
+        return self._run(work, [manifests], policy, overrides, on_progress, stop, whole=prune)
+
+    def delete(
+        self,
+        app: str,
+        manifests: Sources | None = None,
+        *,
+        namespace: str | None = None,
+        no_hooks: bool = False,
+        allow_delete: Iterable[str] = (),
+        retries: int = 0,
+        restart: bool = False,
+        policy: Policy | None = None,
+        skip_gate: Iterable[str] = (),
+        require_status: Iterable[str] = (),
+        timeout_for: Mapping[str, float] | None = None,
+        address_optional: bool = False,
+        on_progress: Callable[[Progress], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> Result:
+        """Removes what the app's record lists. `manifests` only supplies its delete hooks."""
+        from healthkit.gate.overrides import overrides_for, patterns
+        from healthkit.sync import commands
+
+        def work(session: Session, objects: list[Manifest]) -> Result:
+            request = self._request(
+                session, app, namespace, allow_delete=patterns(allow_delete), retries=retries, restart=restart
+            )
+            return commands.delete(session, request, objects, no_hooks=no_hooks)
+
+        overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
+        return self._run(work, manifests, policy, overrides, on_progress, stop)
+
+    def terminate(
+        self,
+        app: str,
+        *,
+        namespace: str | None = None,
+        timeout: float = 120.0,
+        on_progress: Callable[[Progress], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> Result:
+        """Stops the app's sync, wherever that runs, and kills its running hooks."""
+        from healthkit.gate.rules import Policy
+        from healthkit.sync import commands
+
+        def work(session: Session, _: list[Manifest]) -> Result:
+            return commands.terminate(session, self._request(session, app, namespace))
+
+        return self._run(work, None, Policy(timeout=timeout), [], on_progress, stop)
+
+    def status(self, app: str, *, namespace: str | None = None) -> AppStatus:
+        """Where the app's last sync stands, from its record."""
+        from healthkit.sync.store.lock import app_status
+
+        cluster, namespace = self._connect(), namespace or self._namespace
+        return app_status(cluster, app, namespace or cluster.namespace, namespace_given=bool(namespace))
+
+    def _run(
+        self,
+        work: Callable[[Session, list[Manifest]], Result],
+        sources: Sources | None,
+        policy: Policy | None,
+        overrides: list[Override],
+        on_progress: Callable[[Progress], None] | None,
+        stop: threading.Event | None,
+        *,
+        whole: bool = False,
+    ) -> Result:
+        """Reads the input, connects and works, all within one deadline."""
+        from healthkit.cluster.limit import Limit
+        from healthkit.gate.rules import Policy
+        from healthkit.live.clock import Clock
+        from healthkit.live.session import Session
+
+        policy, stop, clock = policy or Policy(), stop or threading.Event(), Clock()
+        latest_start = clock.now() + _SET_UP_SECONDS
+        limit = Limit(time.monotonic() + _SET_UP_SECONDS + policy.timeout, (stop,))
+        try:
+            with collector_paused():
+                manifests = (
+                    []
+                    if sources is None
+                    else list(self._read(sources, whole=whole, deadline=limit.deadline, stop=stop))
+                )
+            cluster = self._connect(limit)
+            evaluator = self._checks(cluster.limited(limit))
+            started = min(clock.now(), latest_start)
+            with Session(
+                cluster,
+                evaluator,
+                policy,
+                overrides=overrides,
+                on_progress=on_progress,
+                stop=stop,
+                clock=clock,
+                started=started,
+            ) as session:
+                return work(session, manifests)
+        except HealthkitError:
+            if stop.is_set():
+                return Result(phase=Phase.RUNNING, reason="Interrupted", message="stopped before it began")
+            raise
+
+    def _request(self, session: Session, app: str, namespace: str | None, **flags: Any) -> Request:
+        from healthkit.sync.commands import Request
+
+        given = namespace or self._namespace
+        return Request(app=app, namespace=given or session.cluster.namespace, namespace_given=bool(given), **flags)
+
+    def _connect(self, limit: Limit | None = None) -> Cluster:
+        from healthkit.cluster import connect
+
+        if self._snapshot is not None:
+            raise HealthkitError("a snapshot can only be checked and explained; this call needs a cluster")
+        with self._connecting:
+            if self._cluster is None:
+                self._cluster = connect(**self._access, limit=limit)
+            else:
+                # CRDs may have come or gone since the last call.
+                self._cluster.forget_types()
+            return self._cluster
+
+    def _checks(self, cluster: Cluster | None) -> Evaluator:
+        if self._evaluator is None:
+            from_cluster = [_argocd_cm(cluster, self._argocd_cm)] if cluster and self._argocd_cm else []
+            self._evaluator = Evaluator([*from_cluster, *self._customizations], disable_plugins=self._disable_plugins)
+        return self._evaluator
+
+    def _read(self, sources: Sources, **options: Any) -> Iterator[Manifest]:
+        return iter_objects(sources, self._note, **options)
+
+    @cached_property
+    def _snapshot_objects(self) -> list[Resource]:
+        return [manifest.resource for manifest in self._read(self._snapshot or [])]
+
+    def _check_snapshot(
+        self,
+        targets: tuple[str, ...],
+        namespace: str,
+        all_namespaces: bool,
+        selector: str,
+        address_optional: bool,
+        brief: bool,
+    ) -> Reports:
+        from healthkit.live import snapshot
+
+        evaluator = self._checks(None)
+        if brief and not (targets or selector):
+            with collector_paused():
+                objects = (manifest.resource for manifest in self._read(self._snapshot or []))
+                return snapshot.verdicts_on(snapshot.prepared(objects, namespace, address_optional), evaluator)
+
+        from healthkit.live.select import Selection
+
+        prepared = list(snapshot.prepared(self._snapshot_objects, namespace, address_optional))
+        return snapshot.reports_on(prepared, evaluator, Selection(targets, namespace, all_namespaces, selector))
+
+
+def iter_objects(sources: Sources, note: Callable[[str], None], **options: Any) -> Iterator[Manifest]:
+    """The objects of an input, which must have some. `note` is told of each file that is left out."""
+    manifests = iter_manifests(sources, on_skip=lambda file, why: note(f"skipped {file}: {why}"), **options)
+    if (first := next(manifests, None)) is None:
+        paths = ", ".join(_paths_in(sources))
+        raise InputError(f"no objects in {paths}" if paths else "there are no objects in the input")
+    yield first
+    yield from manifests
+
+
+def _paths_in(sources: object) -> Iterator[str]:
+    if isinstance(sources, str | os.PathLike):
+        yield STDIN if sources == "-" else str(sources)
+    elif isinstance(sources, list | tuple):
+        for source in sources:
+            yield from _paths_in(source)
+
+
+def _argocd_cm(cluster: Cluster, namespace: str) -> Resource:
+    config_map = cluster.get(cluster.type_of("v1", "ConfigMap"), namespace, "argocd-cm")
+    if config_map is None:
+        raise HealthkitError(
+            f'there is no ConfigMap/argocd-cm in the namespace "{namespace}"; name the one that Argo CD runs in'
+        )
+    return config_map

@@ -1,0 +1,224 @@
+"""The one cache behind everything live. It shares informers among queries, and knows which answers have changed."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from healthkit.cluster import Cluster, ClusterError, ResourceType
+from healthkit.live.clock import Clock
+from healthkit.live.informer import Informer, wider_queries
+from healthkit.live.reader import FEW, Query, holds_data, in_parallel, read, read_unless_crowded, served_type
+from healthkit.live.store import CachedObject
+from healthkit.model.freshness import is_older
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource
+
+ANY_AGE = float("-inf")
+# A watch that has gone silent is only noticed when it fails to end on time, so watches are short. With many of them
+# they are longer, which keeps the renewals of all together under one request a second.
+WATCH_SECONDS, _WATCH_SECONDS_PER_INFORMER, _LONGEST_WATCH_SECONDS = 5, 1.5, 600
+POLL_SECONDS, _POLL_SECONDS_PER_INFORMER, _LONGEST_POLL_SECONDS = 1.0, 0.6, 10.0
+# A query that has just been asked is kept, although nobody follows it yet.
+_UNFOLLOWED_SECONDS = 2.0
+
+
+@dataclass(slots=True)
+class _Asked:
+    informer: Informer
+    at: float
+    # The value of the cache's `revision` at its last change.
+    changed: int = 0
+
+
+class Cache:
+    """Thread-safe. A read lists what is not there yet; `follow` says what must then be kept up to date.
+
+    Up to `FEW` queries of a type in a namespace get an informer each. More share one for the namespace, unless RBAC
+    forbids that or it holds far more than they select. With `cluster_wide`, namespaces share in the same way.
+    """
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        clock: Clock,
+        on_change: Callable[[], None] = lambda: None,
+        *,
+        cluster_wide: bool = False,
+    ) -> None:
+        self.clock = clock
+        self.revision = 0
+        self._cluster = cluster
+        self._on_change = on_change
+        self._cluster_wide = cluster_wide
+        self._lock = threading.RLock()
+        self._informers: dict[Query, Informer] = {}
+        self._asked: dict[Query, _Asked] = {}
+        self._widening: dict[ResourceType, threading.Lock] = defaultdict(threading.Lock)
+        self._too_wide: dict[Query, int] = {}
+        self._absent_kinds: dict[tuple[str, str], float] = {}
+        self._bodies: dict[Query, Resource | None] = {}
+
+    def select(self, cluster: Cluster, query: Query, *, since: float = ANY_AGE, peers: int = 0) -> list[Resource]:
+        """`cluster` bounds any request that this needs. The answer rests on a direct read from `since` or later.
+
+        `peers` says how many queries of this sort are likely to come. Raises ClusterError if it cannot tell.
+        """
+        return self._informer(cluster, query, since, peers).select(query)
+
+    def get(self, cluster: Cluster, query: Query, *, since: float = ANY_AGE, peers: int = 0) -> CachedObject:
+        try:
+            return self._informer(cluster, query, since, peers).get(query)
+        except ClusterError as error:
+            return CachedObject(None, error=str(error))
+
+    def get_all(self, cluster: Cluster, since: Mapping[Query, float]) -> dict[Query, CachedObject]:
+        """`get` for each query with its own `since`, in few requests."""
+        with suppress(ClusterError):
+            self._widen(cluster, [query for query in since if query not in self._asked], 0)
+        unread = [query for query in since if not self._was_read(query, since[query])]
+        answers = in_parallel(lambda query: self.get(cluster, query, since=since[query]), unread)
+        found = dict(zip(unread, answers, strict=True))
+        return {query: found.get(query) or self.get(cluster, query, since=since[query]) for query in since}
+
+    def with_body(self, cluster: Cluster, type: ResourceType, listed: Resource) -> Resource | None:
+        """The whole of a Secret or ConfigMap, of which informers keep only the metadata."""
+        query = Query.named(type, ObjectRef.of(listed))
+        body = self._bodies.get(query)
+        if body is None or is_older(body, listed):
+            body = self._bodies[query] = next(iter(read(cluster, query).items), None)
+        return body
+
+    def type_of(self, cluster: Cluster, ref: ObjectRef, *, recheck_after: float) -> ResourceType | None:
+        """None for a kind that is not installed. The server is asked about such a kind again after so many seconds."""
+        kind, now = (ref.api_version, ref.kind), self.clock.now()
+        if now - self._absent_kinds.get(kind, ANY_AGE) < recheck_after:
+            return None
+        if (type := served_type(cluster, ref)) is None:
+            self._absent_kinds[kind] = now
+        return type
+
+    def changed_since(self, queries: Iterable[Query], revision: int) -> bool:
+        return any((asked := self._asked.get(query)) is None or asked.changed > revision for query in queries)
+
+    def follow(self, queries: Collection[Query]) -> None:
+        """Watches what these queries have read, and drops the rest."""
+        with self._lock:
+            oldest = self.clock.now() - _UNFOLLOWED_SECONDS
+            for query in [query for query, asked in self._asked.items() if asked.at < oldest and query not in queries]:
+                self._asked.pop(query).informer.remove_query(query)
+                self._bodies.pop(query, None)
+            needed = {self._asked[query].informer for query in queries if query in self._asked}
+            in_use = {asked.informer for asked in self._asked.values()}
+            for informer in [*self._informers.values()]:
+                if informer not in in_use:
+                    self._informers.pop(informer.query).stop()
+                elif informer in needed and not informer.is_watching:
+                    informer.start(self._cluster, self)
+
+    def close(self) -> None:
+        with self._lock:
+            for informer in self._informers.values():
+                informer.stop()
+            self._informers, self._asked = {}, {}
+
+    def watch_seconds(self) -> int:
+        return round(
+            min(max(WATCH_SECONDS, len(self._informers) * _WATCH_SECONDS_PER_INFORMER), _LONGEST_WATCH_SECONDS)
+        )
+
+    def poll_seconds(self, *, refused: bool) -> float:
+        if refused:
+            return max(_LONGEST_POLL_SECONDS, self.watch_seconds())
+        polling = sum(informer.is_polling for informer in [*self._informers.values()])
+        return min(max(POLL_SECONDS, polling * _POLL_SECONDS_PER_INFORMER), _LONGEST_POLL_SECONDS)
+
+    def _informer(self, cluster: Cluster, query: Query, since: float, peers: int) -> Informer:
+        if query not in self._asked:
+            self._widen(cluster, [query], peers)
+        with self._lock:
+            asked = self._asked.get(query) or self._register(query)
+            asked.at = self.clock.now()
+        asked.informer.ensure_read(cluster, query, since)
+        asked.at = self.clock.now()
+        return asked.informer
+
+    def _was_read(self, query: Query, since: float) -> bool:
+        asked = self._asked.get(query)
+        return asked is not None and asked.informer.was_read(query, since)
+
+    def _register(self, query: Query) -> _Asked:
+        informer = self._covering(query) or self._informers.setdefault(
+            query, Informer(query, self.clock, self._changed)
+        )
+        informer.add_query(query)
+        self._asked[query] = _Asked(informer, self.clock.now(), self.revision)
+        return self._asked[query]
+
+    def _covering(self, query: Query) -> Informer | None:
+        candidates = (*reversed(wider_queries(query)), query)
+        return next((self._informers[each] for each in candidates if each in self._informers), None)
+
+    def _widen(self, cluster: Cluster, queries: Collection[Query], peers: int) -> None:
+        """Replaces narrow informers, and those that these queries would add, with shared ones where that pays."""
+        for type in {query.type for query in queries}:
+            with self._lock:
+                widening = self._widening[type]
+            with cluster.limit.for_call().holding(widening, f"a list of {type.plural}"):
+                new = [query for query in queries if query.type == type]
+                while candidate := self._worth_sharing(new, peers):
+                    wider, saves = candidate
+                    self._too_wide[wider], started = saves, self.clock.now()
+                    if listing := read_unless_crowded(cluster, wider, saves, metadata_only=holds_data(type)):
+                        informer = Informer(wider, self.clock, self._changed)
+                        informer.take_listing(wider, listing, started)
+                        self._share(informer)
+                # Registered before the next thread counts them.
+                with self._lock:
+                    for query in new:
+                        if query not in self._asked:
+                            self._register(query)
+
+    def _worth_sharing(self, new: Collection[Query], peers: int) -> tuple[Query, int] | None:
+        """A wider query, and the number of narrow ones that it would stand for."""
+        with self._lock:
+            uncovered = [query for query in new if not self._covering(query)]
+            if not uncovered:
+                return None
+            narrow: dict[Query, set[Query]] = defaultdict(set)
+            for query in (*uncovered, *(each for each in self._informers if each.type == uncovered[0].type)):
+                for wider in wider_queries(query):
+                    narrow[wider].add(query)
+        for wider in sorted({each for query in uncovered for each in wider_queries(query)}, key=lambda q: q.namespace):
+            saves = max(len(narrow[wider]), peers)
+            if wider.type.namespaced and not wider.namespace:
+                is_many = self._cluster_wide and len({query.namespace for query in narrow[wider]}) > FEW
+            else:
+                is_many = len(narrow[wider]) > FEW
+            # One that was refused or too crowded is tried again when it would save twice as much.
+            if is_many and saves >= 2 * self._too_wide.get(wider, 0):
+                return wider, saves
+        return None
+
+    def _share(self, shared: Informer) -> None:
+        with self._lock:
+            self._informers[shared.query] = shared
+            del self._too_wide[shared.query]
+            moved = [query for query in self._asked if shared.query in (query, *wider_queries(query))]
+            for query in moved:
+                self._asked[query].informer = shared
+                shared.add_query(query)
+            for query in [query for query in self._informers if shared.query in wider_queries(query)]:
+                self._informers.pop(query).stop()
+        self._changed(moved)
+
+    def _changed(self, queries: Collection[Query]) -> None:
+        if not queries:
+            return
+        with self._lock:
+            self.revision += 1
+            for query in queries:
+                if asked := self._asked.get(query):
+                    asked.changed = self.revision
+        self._on_change()

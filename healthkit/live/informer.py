@@ -1,0 +1,233 @@
+"""Keeps the objects of one query up to date: a list, then a watch, and direct reads while the watch does not work."""
+
+import random
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from typing import Protocol
+
+from healthkit.cluster import Cluster, ClusterError
+from healthkit.live.clock import Clock
+from healthkit.live.reader import FEW, ITEMS_PER_REQUEST, Listing, Query, holds_data, is_refusal, read
+from healthkit.live.store import CachedObject, Store, index_keys, matches, query_keys
+from healthkit.model.resource import Resource, text_at
+
+# A failure should show soon, and the loop tries again anyway.
+_READ_ATTEMPTS = 3
+_REFUSED_WATCH_SECONDS = 30.0
+# Field selectors that mean the same here as on the server.
+_LOCAL_FIELDS = re.compile(r"((involvedObject\.(kind|name)|status\.phase|spec\.nodeName)=[^,=\\]+(,|$))*")
+
+
+class Pace(Protocol):
+    """Shares a request rate among all the informers of a cache."""
+
+    def watch_seconds(self) -> int: ...
+
+    def poll_seconds(self, *, refused: bool) -> float: ...
+
+
+class Informer:
+    """Thread-safe. It answers its own query and, if that has no selector, any narrower one.
+
+    `on_change` is told which of the queries that it has answered would now get another answer.
+    """
+
+    def __init__(self, query: Query, clock: Clock, on_change: Callable[[Collection[Query]], None]) -> None:
+        self.query = query
+        self.is_polling = False
+        self._clock = clock
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        self._store = Store()
+        self._asked: dict[str, set[Query]] = defaultdict(set)
+        self._read_at: dict[Query, float] = {}
+        self._reading: dict[Query, threading.Lock] = {}
+        self._error: ClusterError | None = None
+        self._version = ""
+        self._stopped: threading.Event | None = None
+        self._reconnect = threading.Event()
+
+    @property
+    def is_watching(self) -> bool:
+        return self._stopped is not None
+
+    def select(self, query: Query) -> list[Resource]:
+        """Raises the error of the last read, if that failed."""
+        with self._lock:
+            if error := self._error_for(query):
+                raise error.with_traceback(None)
+            return self._store.select(query, known_to_match=query == self.query)
+
+    def get(self, query: Query) -> CachedObject:
+        with self._lock:
+            found, error = self._store.get(query), self._error_for(query)
+        return CachedObject(found.resource, error=str(error)) if error else found
+
+    def add_query(self, query: Query) -> None:
+        with self._lock:
+            self._asked[query_keys(query)[0]].add(query)
+
+    def remove_query(self, query: Query) -> None:
+        key = query_keys(query)[0]
+        with self._lock:
+            self._asked[key].discard(query)
+            if not self._asked[key]:
+                del self._asked[key]
+
+    def was_read(self, query: Query, since: float) -> bool:
+        moments = (self._read_at.get(query), self._read_at.get(self.query))
+        return any(moment is not None and moment >= since for moment in moments)
+
+    def ensure_read(self, cluster: Cluster, query: Query, since: float) -> None:
+        """Reads directly, unless a read that covers the query began at `since` or later."""
+        with self._lock:
+            if self.was_read(query, since):
+                return
+            recent = sum(moment >= since for moment in self._read_at.values())
+            if recent >= max(FEW, len(self._store) / ITEMS_PER_REQUEST):
+                query = self.query
+            reading = self._reading.setdefault(query, threading.Lock())
+        with cluster.limit.for_call().holding(reading, f"a read of {query.type.plural}"):
+            if not self.was_read(query, since):
+                self._read(cluster, query)
+
+    def take_listing(self, query: Query, listing: Listing, started: float) -> None:
+        is_own = query == self.query
+        with self._lock:
+            now = self._clock.now()
+            changed = self._store.merge(query, listing, started=started, now=now, known_to_match=is_own)
+            affected = self._affected_by(changed)
+            if is_own and started >= self._read_at.get(query, started):
+                if self._error:
+                    affected = self._all_queries()
+                self._error, self._read_at, self._reading = (
+                    None,
+                    {},
+                    {query: self._reading.get(query, threading.Lock())},
+                )
+                # Once a watch has begun, it goes on from its own version, so that it misses no object's last state.
+                if not (self._version and self.is_watching):
+                    newest = listing.items[0] if query.name and listing.items else None
+                    self._version = listing.version or text_at(newest, "metadata", "resourceVersion")
+            self._read_at[query] = max(started, self._read_at.get(query, started))
+        if changed:
+            # The watch should have told us first, so its connection may be dead.
+            self._reconnect.set()
+        self._on_change(affected)
+
+    def start(self, cluster: Cluster, pace: Pace) -> None:
+        self._stopped = threading.Event()
+        bounded = cluster.limited(cluster.limit.narrowed(cancelled=self._stopped, attempts=_READ_ATTEMPTS))
+        cluster.in_background(f"watch-{self.query.type.plural}", lambda: self._keep_current(bounded, pace))
+
+    def stop(self) -> None:
+        if self._stopped:
+            self._stopped.set()
+
+    def _read(self, cluster: Cluster, query: Query, *, as_list: bool = False) -> None:
+        """A failure of the informer's own query is kept, and shown to whoever asks. Any other is raised."""
+        started = self._clock.now()
+        try:
+            listing = read(cluster, query, metadata_only=holds_data(query.type), as_list=as_list)
+        except ClusterError as error:
+            if query != self.query:
+                raise
+            with self._lock:
+                if started < self._read_at.get(query, started):
+                    return
+                affected = self._all_queries() if str(error) != str(self._error) else set()
+                self._error, self._read_at[query] = error, started
+            self._reconnect.set()
+            self._on_change(affected)
+        else:
+            self.take_listing(query, listing, started)
+
+    def _keep_current(self, cluster: Cluster, pace: Pace) -> None:
+        failures, next_watch = 0, 0.0
+        while cluster.limit.remaining:
+            began = self._clock.now()
+            if self._error or not self._version or failures > 1:
+                self._read(cluster, self.query, as_list=not self._version)
+            read_seconds, retry_after = self._clock.now() - began, 0.0
+            failures += 1
+            if self._version and not self._error and began >= next_watch:
+                try:
+                    if self._watch(cluster, pace.watch_seconds()):
+                        failures = 0
+                except ClusterError as error:
+                    retry_after = error.retry_after
+                    # Our version has expired, or is ahead of a server that has just restarted.
+                    if error.status in (410, 504):
+                        self._version = ""
+                    if is_refusal(error):
+                        next_watch = began + _REFUSED_WATCH_SECONDS
+            # One failure is tried again at once. After that, direct reads stand in for the watch.
+            self.is_polling = failures > 1
+            refused = self._error is not None and is_refusal(self._error)
+            pause = (
+                max(pace.poll_seconds(refused=refused), 5 * min(read_seconds, 2.0)) if failures > 1 or refused else 0
+            )
+            cluster.limit.sleep(max(pause, retry_after))
+
+    def _watch(self, cluster: Cluster, seconds: int) -> bool:
+        """Follows one watch request. False if it ended at once, which must not make the loop spin."""
+        query, began = self.query, self._clock.now()
+        with self._lock:
+            self._store.forget_deleted(began)
+            reconnect = self._reconnect = threading.Event()
+            if self._error:
+                return False
+        cluster = cluster.limited(cluster.limit.narrowed(cancelled=reconnect))
+        try:
+            for change, resource in cluster.changes(
+                query.type,
+                query.namespace,
+                labels=query.labels,
+                fields=query.field_selector,
+                since=self._version,
+                seconds=round(seconds * random.uniform(1, 1.3)),
+                metadata_only=holds_data(query.type),
+            ):
+                self._take_event(change, resource)
+        except ClusterError:
+            if not reconnect.is_set():
+                raise
+        return reconnect.is_set() or self._clock.now() - began >= 1
+
+    def _take_event(self, change: str, resource: Resource) -> None:
+        with self._lock:
+            self._version = text_at(resource, "metadata", "resourceVersion") or self._version
+            if change == "BOOKMARK":
+                return
+            now = self._clock.now()
+            affected = self._affected_by(self._store.put(resource, started=now, now=now, deleted=change == "DELETED"))
+        self._on_change(affected)
+
+    def _error_for(self, query: Query) -> ClusterError | None:
+        """A narrow read that has worked since the failure answers its own query."""
+        if self._error and query != self.query and query in self._read_at:
+            return self._error if self._read_at[query] <= self._read_at[self.query] else None
+        return self._error
+
+    def _affected_by(self, changed: list[Resource]) -> set[Query]:
+        if changed and self.query != Query(self.query.type, self.query.namespace):
+            return {self.query}
+        return {
+            query
+            for resource in changed
+            for key in index_keys(resource)
+            for query in self._asked.get(key, ())
+            if matches(query, resource)
+        }
+
+    def _all_queries(self) -> set[Query]:
+        return {query for queries in self._asked.values() for query in queries}
+
+
+def wider_queries(query: Query) -> list[Query]:
+    """The queries whose informers could answer this one too: its namespace's, and the whole cluster's."""
+    if not _LOCAL_FIELDS.fullmatch(query.fields):
+        return []
+    return [wider for wider in dict.fromkeys([Query(query.type, query.namespace), Query(query.type)]) if wider != query]

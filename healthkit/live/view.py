@@ -1,0 +1,183 @@
+"""The cache as the `View` that diagnoses read, with the containers' logs."""
+
+from __future__ import annotations
+
+import builtins
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
+from healthkit.live.cache import ANY_AGE, Cache
+from healthkit.live.clock import Clock
+from healthkit.live.reader import Query, in_parallel, selector_value
+from healthkit.model.errors import UnreadableError
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, int_at, maps_at, text_at, uid_of
+from healthkit.model.view import same_incarnation, secret_without_values
+
+T = TypeVar("T")
+
+_READ_ATTEMPTS = 3
+_NEW_KIND_SECONDS = 30.0
+# After a read got no answer, others would wait just as long, so none is tried for a moment.
+_OUTAGE_SECONDS = 2.0
+_LOG_LINES = 10
+_LOG_READ_SECONDS = 5.0
+_LOG_MAX_AGE_SECONDS = 30.0
+# Logs cannot be watched. All pods together get one repeated read in this time.
+_LOG_REREAD_SECONDS = 1.5
+_MOST_LOGS = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class _Tail:
+    run: object
+    read_at: float
+    text: str = ""
+    error: str = ""
+
+
+class Logs:
+    """The last lines of containers, read once for each run. Thread-safe."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._tails: dict[tuple[str, str, bool], _Tail] = {}
+        self._next_reread = ANY_AGE
+        self._silent_nodes: dict[str, _Tail] = {}
+
+    def tail(self, cluster: Cluster, pod: Resource, container: str, *, previous: bool, since: float) -> str:
+        statuses = maps_at(pod, "status", "initContainerStatuses") + maps_at(pod, "status", "containerStatuses")
+        status = next((each for each in statuses if each.get("name") == container), {})
+        is_running = not previous and "running" in status.get("state", {})
+        key = (uid_of(pod), container, is_running)
+        # The count goes up when the next run starts, so a container that is running has ended one run fewer.
+        run = (int_at(status, "restartCount") or 0) - (previous and "running" in status.get("state", {}))
+        with self._lock:
+            known, now = self._tails.get(key), self._clock.now()
+            if known and known.read_at >= since:
+                may_change = is_running or not known.text
+                is_current = known.run == run and not (may_change and now - known.read_at > _LOG_MAX_AGE_SECONDS)
+                if is_current or now < self._next_reread:
+                    return _text_of(known)
+                self._next_reread = now + _LOG_REREAD_SECONDS
+        tail = self._read(cluster, pod, container, previous, run)
+        with self._lock:
+            self._tails.pop(key, None)
+            self._tails[key] = tail
+            if len(self._tails) > _MOST_LOGS:
+                del self._tails[next(iter(self._tails))]
+        return _text_of(tail)
+
+    def _read(self, cluster: Cluster, pod: Resource, container: str, previous: bool, run: object) -> _Tail:
+        ref, node, now = ObjectRef.of(pod), text_at(pod, "spec", "nodeName"), self._clock.now()
+        # The API server passes this on to the node, and a dead node must not hold up each of its pods in turn.
+        if (silent := self._silent_nodes.get(node)) and now - silent.read_at < _LOG_MAX_AGE_SECONDS:
+            return _Tail(run, now, error=silent.error)
+        bounded = cluster.within(time.monotonic() + _LOG_READ_SECONDS)
+        try:
+            text = bounded.log_tail(ref.namespace, ref.name, container, previous=previous, lines=_LOG_LINES)
+        except ApiError as error:
+            # With 400 or 404 that run, or the pod, has gone meanwhile.
+            return _Tail(run, now, error="" if error.status in (400, 404) else _denial("get pods/log", ref, error))
+        except ClusterError as error:
+            tail = self._silent_nodes[node] = _Tail(run, now, error=f"cannot read logs from node {node}: {error}")
+            return tail
+        # The kubelet says this with status 200.
+        return _Tail(run, now, "" if text.startswith("unable to retrieve container logs") else text)
+
+
+@dataclass
+class Surroundings:
+    """What all the views of one command share."""
+
+    cache: Cache
+    logs: Logs = field(init=False)
+    outage: tuple[float, str] = (ANY_AGE, "")
+
+    def __post_init__(self) -> None:
+        self.logs = Logs(self.cache.clock)
+
+
+class CacheView:
+    """Make one for each diagnosis: `queries` collects what that read, so that it can be repeated when those change.
+
+    Every answer rests on a direct read from `since` or later. `peers` is the number of objects being diagnosed.
+    """
+
+    def __init__(self, shared: Surroundings, cluster: Cluster, *, since: float = ANY_AGE, peers: int = 0) -> None:
+        self.queries: set[Query] = set()
+        self.revision = shared.cache.revision
+        self._shared = shared
+        self._cache = shared.cache
+        self._cluster = cluster.limited(cluster.limit.narrowed(attempts=_READ_ATTEMPTS))
+        self._since = since
+        self._peers = peers
+
+    def get(self, ref: ObjectRef) -> Resource | None:
+        type = self._type(ref)
+        return next(iter(self._select("get", Query.named(type, ref))), None) if type else None
+
+    def list(
+        self, api_version: str, kind: str, namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> builtins.list[Resource]:
+        if not (type := self._type(ObjectRef(api_version, kind, "", ""))):
+            return []
+        return self._select("list", Query(type, namespace if type.namespaced else "", labels=labels, fields=fields))
+
+    def events(self, resource: Resource) -> builtins.list[Resource]:
+        ref = ObjectRef.of(resource)
+        fields = f"involvedObject.kind={ref.kind},involvedObject.name={selector_value(ref.name)}"
+        # Events about a cluster-scoped object are kept in the default namespace.
+        found = self.list("v1", "Event", ref.namespace or "default", fields=fields)
+        return [event for event in found if same_incarnation(event, resource)]
+
+    def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
+        return self._shared.logs.tail(self._cluster, pod, container, previous=previous, since=self._since)
+
+    def _select(self, verb: str, query: Query) -> builtins.list[Resource]:
+        def select() -> builtins.list[Resource]:
+            found = self._cache.select(self._cluster, query, since=self._since, peers=self._peers)
+            if query.type.full_name == "secrets":
+                return [secret_without_values(secret) for secret in found]
+            if query.type.full_name == "configmaps":
+                bodies = in_parallel(lambda each: self._cache.with_body(self._cluster, query.type, each), found)
+                return [body for body in bodies if body]
+            return found
+
+        self.queries.add(query)
+        return self._attempt(f"{verb} {query.type.full_name}", query.ref, select)
+
+    def _type(self, ref: ObjectRef) -> ResourceType | None:
+        try:
+            return self._cache.type_of(self._cluster, ref, recheck_after=_NEW_KIND_SECONDS)
+        except ClusterError as error:
+            raise UnreadableError(f"cannot look up the kind {ref.kind}: {error}") from None
+
+    def _attempt(self, what: str, ref: ObjectRef, read: Callable[[], T]) -> T:
+        failed_at, outage = self._shared.outage
+        began = self._cache.clock.now()
+        if failed_at >= self._since and began - failed_at < _OUTAGE_SECONDS:
+            raise UnreadableError(outage)
+        try:
+            return read()
+        except ClusterError as error:
+            denial, now = _denial(what, ref, error), self._cache.clock.now()
+            if not isinstance(error, ApiError) and now - began >= _OUTAGE_SECONDS and self._cluster.limit.remaining:
+                self._shared.outage = (now, denial)
+            raise UnreadableError(denial) from None
+
+
+def _text_of(tail: _Tail) -> str:
+    if tail.error:
+        raise UnreadableError(tail.error)
+    return tail.text
+
+
+def _denial(what: str, ref: ObjectRef, error: ClusterError) -> str:
+    why = "RBAC forbids it" if error.status == 403 else error
+    return f"cannot {what}{f' in namespace {ref.namespace}' if ref.namespace else ''}: {why}"
