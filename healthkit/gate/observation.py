@@ -123,7 +123,7 @@ def as_observation(given: Observation | ResourceReport | Verdict) -> Observation
         return replace(given._observation, verdict=given.verdict, causes=given.causes)
     if isinstance(given, ResourceReport):
         return Observation(placeholder(given.object), given.verdict, given.causes)
-    raise TypeError(f"gate() takes Verdicts, ResourceReports or Observations, not {type(given).__name__}")
+    raise TypeError(f"gate() takes ResourceReports, Verdicts or Observations, not {type(given).__name__}")
 
 
 def placeholder(ref: ObjectRef) -> Resource:
