@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from healthkit.checks.definitions import CRD_KIND, defined_kind, is_definition
 from healthkit.checks.rules import read_status
 from healthkit.checks.sources.tree import CHECK_FILES, walk
 from healthkit.checks.yaml_node import Node
@@ -14,7 +13,7 @@ from healthkit.manifests.text import read_text
 from healthkit.manifests.yaml import yaml_documents
 from healthkit.manifests.yaml_builder import as_key
 from healthkit.model.errors import InputError
-from healthkit.model.identity import group_kind
+from healthkit.model.identity import CRD_KIND, defined_kind, group_kind, is_definition
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import parse_time
 

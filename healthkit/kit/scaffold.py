@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from healthkit.checks.definitions import Definitions, defined_kind, lookup_among
+from healthkit.checks.definitions import Definitions, lookup_among
 from healthkit.checks.entry import Context
 from healthkit.checks.lua import LuaScript
 from healthkit.checks.rules import read_rules
@@ -13,7 +13,7 @@ from healthkit.kit.cases import TEST_FILE
 from healthkit.kit.draft import PLAIN_WORDS, Draft, as_lua, as_rules, draft_for, nested
 from healthkit.kit.yaml_out import to_yaml
 from healthkit.model.errors import HealthkitError, InputError
-from healthkit.model.identity import CORE_KINDS, ObjectRef
+from healthkit.model.identity import CORE_KINDS, ObjectRef, defined_kind
 from healthkit.model.resource import Resource, dig, int_at, maps_at, text_at
 from healthkit.model.times import utc_now
 from healthkit.model.verdict import Status

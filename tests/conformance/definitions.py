@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from healthkit import Evaluator, InputError, Status
-from healthkit.checks.definitions import is_definition
 from healthkit.manifests import iter_manifests
+from healthkit.model.identity import is_definition
 from healthkit.model.resource import Resource, dig, map_at, maps_at
 from tests.conformance.measure import Result
 
