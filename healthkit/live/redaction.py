@@ -21,6 +21,8 @@ _SHORTEST = 6
 # Any run of this many letters and digits from a value is masked. Shorter runs are often ordinary words.
 _RUN = 2 * _SHORTEST
 _LONGEST_PASSWORD = 256
+# Parts are looked for in this much of each end of a value, so that a large file does not slow every message.
+_SEARCHED = 2**14
 _PUBLIC_FIELDS = {"apiVersion", "kind", "metadata", "type", "immutable"}
 _PUBLIC_METADATA = {"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}
 _SERVER_METADATA = {"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields"}
@@ -87,7 +89,8 @@ class Redactor:
 
     @cached_property
     def _parts(self) -> "_Parts":
-        return _Parts(self._values)
+        ends = [end for value in self._values for end in {value[:_SEARCHED], value[-_SEARCHED:]}]
+        return _Parts(ends)
 
     @cached_property
     def _names(self) -> set[str]:

@@ -1,3 +1,5 @@
+import json
+
 from tests.cluster.sync.applying import CRD, changes, claim, crd, results
 from tests.manifests import OPTIONS, config_map, deployment, job, manifest
 
@@ -11,6 +13,23 @@ def names(kube, app):
 
 def edit(kube, app, name, **metadata):
     kube.patch("v1", "ConfigMap", app.namespace, name, {"metadata": metadata})
+
+
+def test_a_partial_input_is_refused_before_a_prune_or_its_dry_run(app, healthkit, control_plane, tmp_path):
+    app.sync([STAYS, config_map("from-the-chart")]).succeeded()
+    written = control_plane.writes(app.namespace)
+    (overlay := tmp_path / "overlay").mkdir()
+    (overlay / "extra.json").write_text(json.dumps(STAYS))
+    (overlay / "kustomization.yaml").write_text("resources: [../base, extra.json]\n")
+    failed_helm = ("-f", "-", "-f", overlay / "extra.json")
+    for flags, cause in [
+        (("-f", overlay), "kubectl kustomize"),
+        (failed_helm, "<stdin>: no objects"),
+        ((*failed_helm, "--dry-run"), "<stdin>: no objects"),
+    ]:
+        done = healthkit("sync", app.name, "-n", app.namespace, "--prune", *flags)
+        assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+    assert control_plane.writes(app.namespace) == written
 
 
 def test_prune_needs_its_flag_and_a_healthy_sync_and_goes_in_reverse_before_post_sync(app, kube, control_plane):

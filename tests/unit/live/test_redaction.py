@@ -2,11 +2,15 @@ import base64
 import html
 import json
 import textwrap
+from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
 
+from healthkit import Cause, ObjectRef, Status, Verdict
 from healthkit.live.redaction import Redactor
+from healthkit.model.cause import walk_causes
+from healthkit.sync import Observation
 from tests.manifests import deployment, manifest, secret
 
 PASSWORD = 'Zq7"k&Wé<9\\kx%41Vt'
@@ -57,6 +61,14 @@ def test_a_value_is_masked_in_any_form(field, value, form):
 def test_one_line_or_one_password_of_a_value_is_masked(part):
     redactor = Redactor([secret("login", {"key": KEY, "settings": SETTINGS})])
     assert redactor.text(f"bad {part} here") == "bad *** here"
+
+
+def test_a_verdict_and_the_causes_beneath_it_are_masked():
+    web, quoted = deployment("web"), "exited with code 1: " + " ".join(KEY.split())
+    cause = Cause(ObjectRef.of(web), "CrashLoop", quoted)
+    seen = Observation(web, Verdict(Status.DEGRADED, quoted), (replace(cause, causes=(cause,)),))
+    seen = Redactor([secret("login", {"key": KEY})]).observation(seen)
+    assert {each.message for each in (seen.verdict, *walk_causes(seen.causes))} == {"exited with code 1: -----***-----"}
 
 
 @pytest.mark.parametrize("user", ["a", "ab", "abc"])
