@@ -5,12 +5,14 @@ import socket
 import socketserver
 import ssl
 import threading
+import time
 
 import pytest
+from kubernetes.config import new_client_from_config
 
 from healthkit.cluster import ApiError, ClusterError, connect
 from healthkit.cluster.auth import access
-from tests.cluster.adapter.objects import CONFIG_MAPS
+from tests.cluster.adapter.objects import CONFIG_MAPS, config_map
 from tests.cluster.harness import credentials
 
 
@@ -75,6 +77,7 @@ def test_a_refusal_names_its_cause_and_the_context(kubeconfig, cluster, user, ca
         {"certificate-authority-data": "", "certificate-authority": "ca.crt"},
     ],
 )
+@pytest.mark.filterwarnings("error::urllib3.exceptions.InsecureRequestWarning")
 def test_each_way_to_trust_the_server_works(control_plane, kubeconfig, tmp_path, settings):
     (tmp_path / "ca.crt").write_bytes(control_plane.authority)
     with connect(kubeconfig=kubeconfig(settings)) as cluster:
@@ -97,6 +100,40 @@ def test_proxy_url_tunnels_with_its_login(control_plane, kubeconfig, serve):
     connect(kubeconfig=kubeconfig({"proxy-url": f"http://me:p%40ss@127.0.0.1:{serve(tunnel)}"})).close()
     assert heads[0].startswith(f"CONNECT {control_plane.url.removeprefix('https://')} ")
     assert base64.b64encode(b"me:p@ss").decode() in heads[0]
+
+
+def test_an_https_proxy_may_be_signed_by_the_clusters_authority(control_plane, kubeconfig, serve, namespace):
+    def tunnel(connection):
+        with credentials.server_context(control_plane.folder).wrap_socket(connection, server_side=True) as secure:
+            secure.recv(65536)
+            secure.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            relay(secure, control_plane.url)
+
+    with connect(kubeconfig=kubeconfig({"proxy-url": f"https://127.0.0.1:{serve(tunnel)}"})) as cluster:
+        version = cluster.create(CONFIG_MAPS, config_map(namespace, a="x" * 500_000))["metadata"]["resourceVersion"]
+        with pytest.raises(ClusterError, match="timed out"):
+            list(cluster.within(time.monotonic() + 0.3).changes(CONFIG_MAPS, namespace, since=version, seconds=600))
+
+
+@pytest.mark.parametrize("scheme", ["https", "http"])
+def test_a_redirect_to_another_port_is_followed_unless_it_drops_tls(control_plane, kubeconfig, serve, scheme):
+    def redirect(connection):
+        with credentials.server_context(control_plane.folder).wrap_socket(connection, server_side=True) as secure:
+            location = control_plane.url.replace("https", scheme) + secure.recv(65536).split()[1].decode()
+            secure.sendall(f"HTTP/1.1 307 X\r\nLocation: {location}\r\nConnection: close\r\n\r\n".encode())
+
+    file = kubeconfig({"server": f"https://127.0.0.1:{serve(redirect)}"})
+    if scheme == "http":
+        with pytest.raises(ClusterError, match="which has no TLS"):
+            connect(kubeconfig=file)
+    else:
+        with connect(kubeconfig=file) as cluster:
+            assert cluster.type_of("v1", "ConfigMap") == CONFIG_MAPS
+
+
+def test_an_api_client_that_was_made_from_a_kubeconfig_works(kubeconfig):
+    with new_client_from_config(kubeconfig()) as client, connect(api_client=client) as cluster:
+        assert cluster.type_of("v1", "ConfigMap") == CONFIG_MAPS
 
 
 @pytest.mark.parametrize("login", ["", "me:p%40ss@"])

@@ -109,3 +109,26 @@ def test_without_the_right_to_delete_release_clears_the_holder(lease, limited, c
     assert ours.try_acquire() is None
     ours.release()
     assert current_holder(cluster, namespace, "shop") is None
+
+
+@pytest.mark.parametrize("slow_from_the_start", [True, False])
+def test_writes_that_take_most_of_its_duration_make_it_longer(lease, cluster, proxy, kube, record, slow_from_the_start):
+    """As behind a fail-open webhook that hangs for 10 s of a Lease's 15."""
+    ours = lease("ours", 0.6)
+    if not slow_from_the_start:
+        cluster.retry(ours.try_acquire)
+    slow = proxy.before(lambda _: time.sleep(0.4), write=True, count=None)
+    if slow_from_the_start:
+        cluster.retry(ours.try_acquire)
+    until(lambda: slow.hits >= 4 and ours.held and kube.get(*record)["spec"]["leaseDurationSeconds"] >= 3)
+    ours.release()
+    assert kube.get(*record) is None
+
+
+def test_a_lease_that_lapsed_in_an_outage_is_renewed_if_nobody_took_it(lease, cluster, proxy):
+    ours = lease("ours", 1.5)
+    cluster.retry(ours.try_acquire)
+    proxy.fail(503, count=None)
+    until(lambda: not ours.held)
+    proxy.heal()
+    assert until(lambda: ours.held)

@@ -1,12 +1,15 @@
 import json
+import os
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
-from healthkit.cluster import ApiError, ClusterError, ResourceType, connect
+from healthkit.cluster import ApiError, ClusterError, Limit, ResourceType, connect
 from healthkit.cluster.auth import credentials
+from tests.cluster.harness.kube import until
 
 PODS = ResourceType("v1", "Pod", "pods", True)
 
@@ -75,3 +78,43 @@ def test_a_failing_plugin_is_reported_with_its_own_words(plugin, server, monkeyp
         connect(kubeconfig=plugin(script, **settings))
     assert "s3cret" not in str(caught.value)
     assert server.requests == []
+
+
+@pytest.mark.timeout(20)
+def test_a_login_prompt_shows_at_once_and_the_plugin_has_until_the_deadline(plugin, tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr(credentials, "LOGIN_SECONDS", 0.01)
+    file = plugin("cat > stdin; echo 'enter the code ABCD' >&2; until [ -e done ]; do sleep 0.1; done\n" + counting())
+    with ThreadPoolExecutor(1) as pool:
+        connecting = pool.submit(connect, kubeconfig=file, limit=Limit(time.monotonic() + 60))
+        while "enter the code ABCD" not in capfd.readouterr().err:
+            time.sleep(0.1)
+        (tmp_path / "done").touch()
+        connecting.result().close()
+    assert (tmp_path / "stdin").read_text() == ""
+
+
+@pytest.mark.timeout(20)
+def test_a_call_with_a_short_deadline_does_not_cut_off_a_login(plugin, server, tmp_path):
+    server.answer("/api/v1/pods", b"", 401)
+    with connect(kubeconfig=plugin(counting())) as cluster:
+        plugin("until [ -e done ]; do sleep 0.05; done\n" + counting())
+        while len((tmp_path / "runs").read_text()) < 2:
+            with pytest.raises(ClusterError, match="timed out"):
+                cluster.within(time.monotonic() + 0.5).list(PODS)
+        server.answers["/api/v1/pods"].clear()
+        server.answer("/api/v1/pods", {"items": []})
+        (tmp_path / "done").touch()
+        until(lambda: cluster.list(PODS) == [] and tokens(server)[-1] == "t2")
+    assert len((tmp_path / "runs").read_text()) == 2
+
+
+@pytest.mark.timeout(20)
+def test_a_stop_kills_the_plugin(plugin, tmp_path):
+    stop, file = threading.Event(), plugin("echo $$ > p; mv p pid; exec sleep 60")
+    with ThreadPoolExecutor(1) as pool:
+        connecting = pool.submit(connect, kubeconfig=file, limit=Limit(cancellations=(stop,)))
+        until((tmp_path / "pid").exists)
+        stop.set()
+        assert "cancelled" in str(connecting.exception())
+    with pytest.raises(ProcessLookupError):
+        until(lambda: os.kill(int((tmp_path / "pid").read_text()), 0))

@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from urllib3.util import parse_url
 
 from healthkit.cluster import ClusterError, connect
+from healthkit.cluster.auth import access
 from healthkit.cluster.auth.kubeconfig import load_context
 from healthkit.cluster.connections import proxy_from_environment
 
@@ -168,3 +170,29 @@ def test_an_upper_case_proxy_variable_wins_as_in_kubectl(monkeypatch, variables,
 def test_importing_the_adapter_loads_no_network_library():
     code = "import sys, healthkit.cluster.watch; print({'kubernetes', 'urllib3'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("in_context", "variables", "has_token", "expected"),
+    [
+        ("", {}, True, ("account", True)),
+        ("", {"POD_NAMESPACE": "pod"}, True, ("pod", True)),
+        ("default", {"POD_NAMESPACE": "pod"}, True, ("default", False)),
+        ("", {"POD_NAMESPACE": "pod"}, False, ("default", False)),
+        ("", {"KUBERNETES_SERVICE_PORT": ""}, True, ("default", False)),
+    ],
+)
+def test_in_a_pod_a_context_without_a_namespace_takes_the_pods(
+    kubeconfig, tmp_path, monkeypatch, in_context, variables, has_token, expected
+):
+    file = Path(kubeconfig())
+    file.write_text(file.read_text().replace('"user": "test"', f'"user": "test", "namespace": "{in_context}"'))
+    (tmp_path / "namespace").write_text("account\n")
+    if has_token:
+        (tmp_path / "token").touch()
+    monkeypatch.setattr(access, "SERVICE_ACCOUNT", tmp_path)
+    in_pod = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": "1", "POD_NAMESPACE": ""}
+    for name, value in (in_pod | variables).items():
+        monkeypatch.setenv(name, value)
+    with connect(kubeconfig=file) as cluster:
+        assert (cluster.namespace, cluster.namespace_is_from_pod) == expected
