@@ -206,7 +206,9 @@ def _acquire(
     """The result to end on, if the lease could not be had."""
 
     def while_waiting(holder: str) -> None:
-        session.reporter.note(f"waiting: {holder} holds the lease of {request.app}; a dead holder's lapses in 15s")
+        session.reporter.note(
+            f"waiting: {holder} holds the lease of {request.app}; a dead holder's usually lapses in 15s"
+        )
         if meanwhile:
             meanwhile()
 
