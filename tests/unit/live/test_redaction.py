@@ -57,7 +57,7 @@ def test_a_value_is_masked_in_any_form(field, value, form):
     assert "".join(filter(str.isalnum, shown)) == "cannotparseatall"
 
 
-@pytest.mark.parametrize("part", [KEY.split("\n")[1], "MzEfYy", KEY[25:40], "Xk29fLq", "Tr0ub4dor"])
+@pytest.mark.parametrize("part", [KEY.split("\n")[1], "MzEfYy", KEY[27:42], "Xk29fLq", "Tr0ub4dor"])
 def test_one_line_or_one_password_of_a_value_is_masked(part):
     redactor = Redactor([secret("login", {"key": KEY, "settings": SETTINGS})])
     assert redactor.text(f"bad {part} here") == "bad *** here"
