@@ -206,3 +206,21 @@ def test_a_completed_pod_and_a_finished_init_container_are_not_held():
     completed, _ = at_the_end(Script("Pod").runs(None))
     completed["status"]["phase"] = "Succeeded"
     assert gate(observe(completed, pods=[completed]), now=0) and gate(observe(completed, pods=None), now=0)
+
+
+def container_in(row):
+    return row["object"].get("status", {}).get("containerStatuses", [{}])[0]
+
+
+def test_a_loop_fails_even_if_the_container_is_never_seen_down():
+    rows = Script("Pod").runs(*[5] * 8).rows()
+    last = play([row for row in rows if container_in(row)["ready"]], "Pod/web")[-1]
+    assert (last.decision.outcome, last.decision.reason) == (Outcome.FAIL, "CrashLoop")
+
+
+def test_the_last_run_is_remembered_when_the_kubelet_forgets_it():
+    rows = Script("Pod").runs(86400, *[20] * 8).rows()
+    for status in map(container_in, rows):
+        if "running" in status["state"] and status["restartCount"] > 1:
+            status["lastState"] = {}
+    assert play(rows, "Pod/web", start=86425)[-1].decision.outcome is Outcome.FAIL
