@@ -15,17 +15,17 @@ BAD_STATUSES = (Status.DEGRADED, Status.UNKNOWN)
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """`cause` is None when the verdict itself is the fault. `last` is the latest moment at which it showed.
+    """`cause` is None when the verdict itself is the fault. `last` is the latest moment at which it showed, if any.
 
     It is overdue only if it shows after the grace period, so a container that is running again gets to prove itself.
     """
 
     cause: Cause | None
     since: float
-    last: float
+    last: float | None
 
     def is_overdue(self, grace: float) -> bool:
-        return self.last >= self.since + grace
+        return self.last is not None and self.last >= self.since + grace
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class _Stops:
 
 @dataclass(frozen=True, slots=True)
 class Faults:
-    """`current` is what is wrong now. `stalled_since` is how long something has been wrong with no advance."""
+    """`current` is what is wrong now. `stalled_since` is since when something has been wrong with no advance."""
 
     current: tuple[Fault, ...] = ()
     stalled_since: float | None = None
@@ -52,11 +52,9 @@ class Faults:
         """`causes` are the certain ones, at any depth."""
         has_runs = runs.looked and isinstance(seen.pods, tuple)
         generation = int_at(seen.resource, "metadata", "generation")
-        ready = (
-            runs.ready
-            if has_runs
-            else ready_in_status(seen.resource) + (int_at(seen.resource, "status", "succeeded") or 0)
-        )
+        completions = int_at(seen.resource, "status", "succeeded") or 0
+        ready = runs.ready if has_runs else ready_in_status(seen.resource) + completions
+        # Only a new high counts as an advance, since a crashing pod is ready again and again.
         most_ready = self._most_ready[1] if generation == self._most_ready[0] else ready
         advanced = ready > most_ready
 
@@ -73,7 +71,7 @@ class Faults:
         if lasting or any(fault.last == now for fault in crashes):
             stalled_since = now if advanced or self.stalled_since is None else self.stalled_since
 
-        def timed(cause: Cause | None, began: float, last: float) -> Fault:
+        def timed(cause: Cause | None, began: float, last: float | None) -> Fault:
             return Fault(cause, min(began, stalled_since) if last == now and stalled_since is not None else began, last)
 
         current = [timed(cause, since[key], now) for key, cause in lasting.items()]
@@ -118,7 +116,7 @@ def _crashes(runs: Runs, causes: list[Cause], now: float) -> list[Fault]:
         # Pods with the same fault are diagnosed once, so another pod's cause may stand for this one.
         alike = [cause for cause in diagnosed if cause.reason == own.reason]
         cause = next((cause for cause in alike if cause.object.key == own.object.key), alike[0] if alike else own)
-        last = now if run.down else -float("inf") if run.last_restart is None else run.last_restart
+        last = now if run.down else run.last_restart
         faults.append(Fault(cause, run.crashing_since, last))
     return faults
 

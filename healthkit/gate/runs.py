@@ -147,17 +147,13 @@ def ready_in_status(resource: Resource) -> int:
 
 
 def lacks_a_probe(workload: Resource) -> bool:
-    """Whether it is meant to run a container that has no readiness probe."""
-    if not has_pods(workload) or 0 in (
-        dig(workload, "spec", "replicas"),
-        dig(workload, "status", "desiredNumberScheduled"),
-    ):
+    """Whether it is meant to keep a container running that has no readiness probe."""
+    wanted = (dig(workload, "spec", "replicas"), dig(workload, "status", "desiredNumberScheduled"))
+    if 0 in wanted or not is_active(workload):
         return False
     spec = dig(workload, "spec") if workload["kind"] == "Pod" else dig(workload, "spec", "template", "spec")
-    run_once = [each for each in maps_at(spec, "initContainers") if each.get("restartPolicy") != "Always"]
-    return is_active(workload) and any(
-        not each.get("readinessProbe") for each in containers_in(spec) if each not in run_once
-    )
+    sidecars = [each for each in maps_at(spec, "initContainers") if each.get("restartPolicy") == "Always"]
+    return any(not each.get("readinessProbe") for each in sidecars + maps_at(spec, "containers"))
 
 
 def _next_run(container: Container, before: Run | None, now: float) -> Run:

@@ -213,8 +213,8 @@ def container_in(row):
 
 
 def test_a_loop_fails_even_if_the_container_is_never_seen_down():
-    rows = Script("Pod").runs(*[5] * 8).rows()
-    last = play([row for row in rows if container_in(row)["ready"]], "Pod/web")[-1]
+    rows = [row for row in Script("Pod").runs(5, 5, 5).rows() if container_in(row)["ready"]]
+    last = play(rows, "Pod/web", policy=Policy(grace=10))[-1]
     assert (last.decision.outcome, last.decision.reason) == (Outcome.FAIL, "CrashLoop")
 
 
