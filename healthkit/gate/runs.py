@@ -17,7 +17,7 @@ from healthkit.model.pods import (
     is_active,
     is_ready,
 )
-from healthkit.model.resource import Resource, containers_in, dig, int_at, maps_at, text_at, uid_of
+from healthkit.model.resource import Resource, dig, int_at, maps_at, text_at, uid_of
 from healthkit.model.times import format_duration
 
 STABILIZING = "Stabilizing"
