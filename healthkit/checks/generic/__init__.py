@@ -96,6 +96,7 @@ def _column_evidence(subject: Subject, schema: StatusSchema, column: Column) -> 
 
 
 def _unwritten(subject: Subject, schema: StatusSchema, columns: tuple[Column, ...]) -> Iterator[Evidence]:
+    columns = tuple(column for column in columns if column.rank is columns[0].rank)
     missing = [column for column in columns if not _is_written(subject, schema, column)]
     # Of several phases or summaries one will do, since a kind may have stopped writing another. Each part must report.
     if missing and (len(missing) == len(columns) or columns[0].rank in (Rank.PART_READY, Rank.PART_DONE)):

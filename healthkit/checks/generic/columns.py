@@ -46,7 +46,7 @@ class Form(Enum):
 
 
 class Rank(IntEnum):
-    """How likely a column is to describe the whole object. Only the columns of the best rank are used."""
+    """How likely a column is to describe the whole object."""
 
     READY_CONDITION = 0
     SUMMARY_CONDITION = 1
@@ -74,9 +74,11 @@ class Column:
 
 
 def readiness_columns(columns: Iterable[dict[str, Any]], kind: str, schema_at: SchemaAt) -> tuple[Column, ...]:
+    """The columns of the best rank. Where those describe only parts, the other parts follow them."""
     found = {str(column): column for each in columns if (column := _column(each, kind, schema_at))}
     best = min((column.rank for column in found.values()), default=None)
-    return tuple(column for column in found.values() if column.rank is best)
+    ranks = (best, Rank.PART_DONE) if best is Rank.PART_READY else (best,)
+    return tuple(column for rank in ranks for column in found.values() if column.rank is rank)
 
 
 def _column(written: dict[str, Any], kind: str, schema_at: SchemaAt) -> Column | None:

@@ -23,15 +23,20 @@ def runs_to_completion(kind: str, spec: dict[str, Any], fields: Collection[str])
     last = _last_word(kind)
     if last is None or any(map(spec.get, _SCHEDULES)):
         return False
-    return last in _ALWAYS_WORK or last in _OFTEN_WORK or not {*_ENDS[:3]}.isdisjoint(fields)
+    return last in _ALWAYS_WORK or last in _OFTEN_WORK or _has_start_and_completion(fields)
 
 
 def must_report(kind: str, fields: Collection[str], status: dict[str, Any]) -> bool:
     """Whether work whose status says nothing about its progress is sure to say so later."""
     if not fields:
         return not status and _last_word(kind) in _ALWAYS_WORK
-    signs = {"phase", "state", "conditions", "succeeded", *_ENDS}.intersection(fields)
-    return bool(signs) and not any(map(status.get, _ENDS))
+    signs = ("phase", "state", "conditions", "succeeded", *_ENDS) if _last_word(kind) in _ALWAYS_WORK else _ENDS
+    return any(sign in fields for sign in signs) and not any(map(status.get, _ENDS))
+
+
+def _has_start_and_completion(fields: Collection[str]) -> bool:
+    # An endTime alone may be when a lease or a window expires.
+    return any(start in fields for start in _STARTS) and any(end in fields for end in _ENDS if end != "endTime")
 
 
 @lru_cache(maxsize=512)

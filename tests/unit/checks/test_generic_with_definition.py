@@ -136,6 +136,18 @@ def test_each_part_that_has_a_column_must_report_and_other_parts_need_not():
     assert judge(crd, conditions("ApiReady=True CacheReady=True BackupReady=False")).status == "Healthy"
 
 
+def test_a_ready_part_does_not_hide_another_column_that_failed():
+    crd = definition(OPEN, {name: READY.replace("Ready", name) for name in ("ReconcileSuccess", "PodsReady")})
+    assert judge(crd, conditions("PodsReady=True")).status == "Healthy"
+    assert judge(crd, conditions("PodsReady=True ReconcileSuccess=False/Error")).status == "Degraded"
+
+
+def test_a_kind_that_may_be_a_template_is_not_awaited():
+    status = fields(conditions={"type": "array"})
+    reasons = [judge(definition(status, kind=f"a.io/{kind}")).reason for kind in ("Workflow", "WorkflowRun")]
+    assert reasons == ["NoStatus", "AwaitingStatus"]
+
+
 def test_a_ready_count_that_is_left_out_is_zero():
     crd = definition(fields(readyNodes={"type": "integer"}, url={"type": "string"}), {"Up": ".status.readyNodes"})
     crd["spec"]["versions"][0]["subresources"] = {"scale": {"specReplicasPath": ".spec.pool.wanted"}}
@@ -185,7 +197,7 @@ def test_an_enum_marks_a_phase_under_any_name():
 
 
 def test_a_completion_time_in_the_schema_marks_work_that_ends():
-    crd = definition(fields(completionTime={"type": "string"}, phase={"type": "string"}, id={"type": "string"}))
+    crd = definition(fields(**{name: {"type": "string"} for name in ("startTime", "completionTime", "phase", "id")}))
     statuses = (None, {"id": "a"}, {"phase": "Running"}, {"phase": "Done"}, {"completionTime": "x"})
     assert [judge(crd, status).status for status in statuses] == ["Progressing"] * 3 + ["Healthy"] * 2
 
