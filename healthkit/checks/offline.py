@@ -2,14 +2,20 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NoReturn
 
 from healthkit.checks.definitions import lookup_among
 from healthkit.checks.evaluator import Evaluator, registry_of, with_definitions
 from healthkit.model.identity import CRD_KIND, defined_kind, group_kind, is_definition
 from healthkit.model.resource import Resource, text_at
-from healthkit.model.verdict import Verdict
+from healthkit.model.verdict import Status, Verdict
 
 _BATCH = 100
+_NOT_JUDGED = Verdict(Status.UNKNOWN)
+
+
+class _Postponed(BaseException):
+    """The verdict needs a CRD, which may come later in the input. An Exception would count as a check that failed."""
 
 
 def with_definitions_in(evaluator: Evaluator, resources: Iterable[Resource]) -> Evaluator:
@@ -22,19 +28,21 @@ def judge_stream(evaluator: Evaluator, resources: Iterable[Resource]) -> list[Ve
     verdicts: list[Verdict] = []
     crds, held = _Compressed(), _Compressed()
     wanted: set[tuple[str, str]] = set()
-    defined: set[tuple[str, str]] = set()
-    asked: list[tuple[str, str]] = []
-    # The lookup only notes that a CRD could change this verdict.
-    evaluate = with_definitions(evaluator, lambda group, kind: asked.append((group, kind))).evaluate
+
+    def postpone(group: str, kind: str) -> NoReturn:
+        wanted.add((group, kind))
+        raise _Postponed
+
+    evaluate = with_definitions(evaluator, postpone).evaluate
     for position, resource in enumerate(resources):
-        verdicts.append(evaluate(resource))
-        if asked:
-            wanted.add(asked.pop())
+        try:
+            verdicts.append(evaluate(resource))
+        except _Postponed:
+            verdicts.append(_NOT_JUDGED)
             held.add(position, resource)
-        elif resource.get("kind") == CRD_KIND and is_definition(resource):
-            defined.add(defined_kind(resource))
+        if resource.get("kind") == CRD_KIND and is_definition(resource):
             crds.add(position, resource, flush=True)
-    if wanted & defined:
+    if wanted:
         informed = with_definitions_in(evaluator, (crd for _, crd in crds if defined_kind(crd) in wanted))
         for position, resource in held:
             verdicts[position] = informed.evaluate(resource)

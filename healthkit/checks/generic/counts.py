@@ -70,8 +70,9 @@ def _is_workload(noun: str) -> bool:
 def _counts(holder: dict[str, Any]) -> dict[Name, int]:
     return {
         name: count
-        for field in holder
-        if isinstance(field, str) and (count := int_at(holder, field)) is not None and (name := _name(field))
+        for field, value in holder.items()
+        if isinstance(field, str) and (name := _name(field))
+        if (count := value if type(value) is int else int_at(holder, field)) is not None
     }
 
 
@@ -94,8 +95,9 @@ def _wanted(noun: str, role: str, counts: dict[Name, int], spec: dict[str, Any],
     asked = _counts(spec)
     candidates = [asked.get((each, noun)) for each in ("", "desired")]
     # A bare `available` beside a `total` is what is left of a pool.
-    candidates += [counts.get((each, noun)) for each in (_WANTED[:2] if (role, noun) == ("available", "") else _WANTED)]
-    if is_alone and noun in _WORKLOADS and (role, noun) != ("available", ""):
+    is_pool = (role, noun) == ("available", "")
+    candidates += [counts.get((each, noun)) for each in (_WANTED[:2] if is_pool else _WANTED)]
+    if not any(count is not None for count in candidates) and is_alone and noun in _WORKLOADS and not is_pool:
         candidates += [int_at(spec, size) for size in _SIZES]
         candidates += [count for (each, other), count in counts.items() if each in _WANTED and other in _WORKLOADS]
     return next((count for count in candidates if count is not None), None)
