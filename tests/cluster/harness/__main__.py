@@ -15,6 +15,7 @@ def main():
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--no-controllers", action="store_true", help="leave out the controllers and the scheduler")
     parser.add_argument("--no-node", action="store_true", help="leave out the simulated node")
+    parser.add_argument("--heartbeats", action="store_true", help="mark a node NotReady when it sends no heartbeats")
     parser.add_argument("--while-used", action="store_true", help="stop once nobody locks FOLDER/users.lock")
     options = parser.parse_args()
     folder = options.folder.resolve()
@@ -42,6 +43,7 @@ def main():
         Supervisor(folder, stopping).serve(
             controllers=not options.no_controllers,
             node=not options.no_node,
+            heartbeats=options.heartbeats,
             on_ready=lambda: print(f"export KUBECONFIG={folder / 'kubeconfig'}", flush=True),
         )
 

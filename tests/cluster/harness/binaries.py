@@ -18,26 +18,30 @@ PACKAGES = (
 )
 
 
-def path(program):
+def path(program, packages=PACKAGES):
     """The path of etcd, kube-apiserver, kubectl, helm, argocd and so on. Needs the network only the first time."""
-    found = _installed_prefix() / "bin" / program
+    found = _installed_prefix(packages) / "bin" / program
     if not found.is_file():
-        raise FileNotFoundError(f"{program} is in none of {', '.join(PACKAGES)}")
+        raise FileNotFoundError(f"{program} is in none of {', '.join(packages)}")
     return found
 
 
-def _installed_prefix():
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "healthkit-tests"
-    prefix = cache / hashlib.sha256(repr((PACKAGES, platform.system(), platform.machine())).encode()).hexdigest()[:12]
+def cache_folder():
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "healthkit-tests"
+
+
+def _installed_prefix(packages):
+    cache = cache_folder()
+    prefix = cache / hashlib.sha256(repr((packages, platform.system(), platform.machine())).encode()).hexdigest()[:12]
     if not prefix.is_dir():
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "install.lock"):
             if not prefix.is_dir():
-                _install(prefix)
+                _install(packages, prefix)
     return prefix
 
 
-def _install(prefix):
+def _install(packages, prefix):
     import rattler
 
     staging = prefix.with_suffix(".partial")
@@ -46,7 +50,7 @@ def _install(prefix):
     async def solve_and_install():
         records = await rattler.solve(
             ["conda-forge"],
-            PACKAGES,
+            packages,
             gateway=rattler.Gateway(cache_dir=staging / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
@@ -62,6 +66,6 @@ def _install(prefix):
         asyncio.run(solve_and_install())
         (staging / "prefix").rename(prefix)
     except Exception as error:
-        raise RuntimeError(f"cannot install {', '.join(PACKAGES)} from conda-forge: {error}") from error
+        raise RuntimeError(f"cannot install {', '.join(packages)} from conda-forge: {error}") from error
     finally:
         shutil.rmtree(staging, ignore_errors=True)

@@ -59,7 +59,7 @@ def api_server(folder, port, etcd_port, egress):
         "--service-account-issuer=https://kubernetes.default.svc",
         "--service-cluster-ip-range=127.96.0.0/16",
         f"--egress-selector-config-file={folder / 'egress.json'}",
-        "--kubelet-preferred-address-types=InternalIP",
+        "--kubelet-preferred-address-types=Hostname,InternalIP",
         f"--kubelet-certificate-authority={folder / 'ca.crt'}",
         "--disable-admission-plugins=TaintNodesByCondition",
         "--allow-privileged",
@@ -72,12 +72,12 @@ def api_server(folder, port, etcd_port, egress):
     ]
 
 
-def controller_manager(folder):
+def controller_manager(folder, heartbeats):
     return [
         binaries.path("kube-controller-manager"),
         *_client_flags(folder),
-        # Nothing sends the node's heartbeats, so the lifecycle controller would evict every pod.
-        "--controllers=*,-node-lifecycle-controller",
+        # The simulated node sends no heartbeats, so the lifecycle controller would evict every pod.
+        "--controllers=*" if heartbeats else "--controllers=*,-node-lifecycle-controller",
         f"--root-ca-file={folder / 'ca.crt'}",
         f"--service-account-private-key-file={folder / 'service-accounts.key'}",
         f"--flex-volume-plugin-dir={folder / 'volume-plugins'}",

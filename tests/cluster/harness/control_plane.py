@@ -108,14 +108,15 @@ class PrivateControlPlane(ControlPlane):
 
 
 @contextlib.contextmanager
-def running(folder, *, controllers=True, node=True):
+def running(folder, *, controllers=True, node=True, heartbeats=False):
     """Joins the cluster in a folder, starting it if need be. It stops when the last process leaves or dies."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "users.lock").open("a") as users:
         fcntl.flock(users, fcntl.LOCK_SH)
         with FileLock(folder / "start.lock"):
             if not (folder / "kubeconfig").exists():
-                _start(folder, ["--no-controllers"] * (not controllers) + ["--no-node"] * (not node))
+                flags = {"--no-controllers": not controllers, "--no-node": not node, "--heartbeats": heartbeats}
+                _start(folder, [flag for flag, wanted in flags.items() if wanted])
         yield folder
 
 

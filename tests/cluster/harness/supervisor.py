@@ -21,13 +21,14 @@ class Supervisor:
         self.stopping = stopping
         self.processes = {}
 
-    def serve(self, *, controllers, node, on_ready):
+    def serve(self, *, controllers, node, heartbeats, on_ready):
         """Runs until `stopping` is set. The file `kubeconfig` exists for as long as the cluster is usable."""
         self._remove_state()
         # A socket's path is limited to about 100 bytes, which pytest's folders can exceed.
         with tempfile.TemporaryDirectory() as sockets:
             try:
-                self._start_all(Egress(Path(sockets) / "egress", self.folder / "egress.log"), controllers, node)
+                egress = Egress(Path(sockets) / "egress", self.folder / "egress.log")
+                self._start_all(egress, controllers, node, heartbeats)
                 os.link(self.folder / "admin.kubeconfig", self.folder / "kubeconfig")
                 on_ready()
                 while not self.stopping.wait(0.2):
@@ -41,7 +42,7 @@ class Supervisor:
                     process.wait()
                 self._remove_state()
 
-    def _start_all(self, egress, controllers, node):
+    def _start_all(self, egress, controllers, node, heartbeats):
         folder = self.folder
         (folder / "audit.jsonl").write_text("")
         port, etcd_port, peer_port = commands.free_ports(3)
@@ -54,7 +55,7 @@ class Supervisor:
         if node:
             self._start("node", commands.node(folder))
         if controllers:
-            self._start("controller-manager", commands.controller_manager(folder))
+            self._start("controller-manager", commands.controller_manager(folder, heartbeats))
             self._start("scheduler", commands.scheduler(folder))
             self._await("controller-manager", lambda: kube.get("v1", "ServiceAccount", "default", "default"))
         if node:

@@ -8,7 +8,7 @@ import urllib3
 from ..kube import KubeError
 
 
-def follow(kube, api_version, kind, on_change, on_delete=lambda resource: None, fields=""):
+def follow(kube, api_version, kind, on_change, on_delete=lambda resource: None, fields="", stop=None):
     known = {}
     while True:
         try:
@@ -28,6 +28,8 @@ def follow(kube, api_version, kind, on_change, on_delete=lambda resource: None, 
                     known[item["metadata"]["uid"]] = {"metadata": item["metadata"]}
                     on_change(item)
         except (KubeError, urllib3.exceptions.HTTPError) as error:
+            if stop and stop.is_set():
+                return
             print(f"listing {kind} again after: {error}", flush=True)
             time.sleep(0.3)
 
