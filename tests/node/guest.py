@@ -86,7 +86,7 @@ def _write_settings(folder):
 def _qemu_command(disk):
     return [
         "qemu-system-x86_64",
-        *("-accel", "tcg,tb-size=1024", "-cpu", "qemu64", "-smp", "2", "-m", "4096"),
+        *("-accel", "tcg,tb-size=1024", "-cpu", "qemu64", "-smp", "1", "-m", "4096"),
         *("-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio"),
         *("-kernel", disk / "vmlinuz", "-initrd", disk / "initrd", "-append", KERNEL_OPTIONS),
         *("-drive", f"file={disk / 'root.img'},format=raw,if=virtio,snapshot=on"),

@@ -31,7 +31,8 @@ def container(script=IDLE, **fields):
 
 def pod(script=IDLE, *, spec=None, **fields):
     """A pod's spec. `fields` go into its one container."""
-    return {"containers": [container(script, **fields)], "terminationGracePeriodSeconds": 2, **(spec or {})}
+    quick = {"terminationGracePeriodSeconds": 2, "automountServiceAccountToken": False}
+    return {"containers": [container(script, **fields)], **quick, **(spec or {})}
 
 
 def mounting(volume, script=IDLE, **fields):
