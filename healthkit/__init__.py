@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from healthkit.model.verdict import Status, Verdict
     from healthkit.model.view import View
 else:
-    # Each name is imported on first use, so that a command loads only what it needs.
-    _HOMES = {
+    # Each name is imported on first use. Importing them all would add 5% to `check -f` on one object, whose goal has
+    # no room.
+    _NAMES_BY_MODULE = {
         "checks.entry": ("Context",),
         "checks.evaluator": ("Evaluator",),
         "checks.plugins.api": ("Check", "Diagnosis", "DiagnosisContext", "hookimpl"),
@@ -28,9 +29,9 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
+        for module, names in _NAMES_BY_MODULE.items():
             if name in names:
-                return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
+                return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -117,7 +117,7 @@ class RulesFile(_FileEntry):
     def _read(self) -> "Rules | InputError":
         with locks.loading:
             if self._rules is None:
-                # Imported late: PyYAML and jsonpath-ng would add a third to `check -f` on one object in JSON.
+                # Imported late: it loads PyYAML, which would add a tenth to `check -f` on one object in JSON.
                 from healthkit.checks.rules import read_rules
 
                 try:

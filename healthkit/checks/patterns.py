@@ -2,7 +2,6 @@
 
 import re
 from fnmatch import fnmatchcase
-from functools import lru_cache
 
 _WILDCARD = re.compile(r"[*?]|\[[^]]*]|\{[^}]*}")
 _INNERMOST_CHOICE = re.compile(r"\{([^{}]*)}")
@@ -17,7 +16,7 @@ def is_wildcard(pattern: str) -> bool:
 def matches(pattern: str, group_kind: str) -> bool:
     if not is_wildcard(pattern):
         return pattern == group_kind
-    # Compiling a pattern takes 0.2 ms, and the catalogue's would all be compiled at start-up only to be ruled out.
+    # Rules out most bundled wildcards without compiling them. That saves 1% of start-up, whose goal has no room.
     if _STARS_ONLY.fullmatch(pattern) and not all(part in group_kind for part in pattern.split("*")):
         return False
     return any(fnmatchcase(group_kind, alternative) for alternative in alternatives(pattern))
@@ -28,7 +27,6 @@ def specificity(pattern: str) -> tuple[bool, int]:
     return not is_wildcard(pattern), min(len(_WILDCARD.sub("", choice)) for choice in alternatives(pattern))
 
 
-@lru_cache(maxsize=1024)
 def alternatives(pattern: str) -> tuple[str, ...]:
     """The pattern once for each choice in its braces. Raises ValueError if it is malformed."""
     done, pending = [], [pattern]

@@ -3,23 +3,23 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from traceback import walk_tb
 from typing import TYPE_CHECKING
 
 from healthkit.checks import locks
 from healthkit.checks.definitions import Definitions, Lookup, lookup_among
-from healthkit.checks.entry import Entry, Level
-from healthkit.checks.generic import generic
+from healthkit.checks.entry import Context, Entry, Level
 from healthkit.checks.patterns import is_wildcard, matches, specificity
 from healthkit.checks.plugins.loading import BUILT_IN, Plugin, installed, load_plugin
-from healthkit.checks.plugins.python import PythonEntry, describe_error
+from healthkit.checks.plugins.python import PythonEntry, describe_error, frames_of
 from healthkit.checks.sources import Customization, read_customization
 from healthkit.checks.sources.tree import bundled
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import CORE_KINDS, group_of, is_built_in
+from healthkit.model.resource import Resource
+from healthkit.model.verdict import Verdict
 
 if TYPE_CHECKING:
     from healthkit.checks.plugins.api import Diagnosis
@@ -120,7 +120,12 @@ def _built_in_plugin() -> Plugin:
 
 
 def _generic(definitions: Definitions | None) -> Entry:
-    judge = partial(generic, definitions=definitions) if definitions else generic
+    def judge(resource: Resource, context: Context) -> Verdict:
+        # Imported late: it is 6% of the start-up of `check -f` on an object that has a check of its own.
+        from healthkit.checks.generic import generic
+
+        return generic(resource, context, definitions)
+
     return PythonEntry("*", judge, Level.GENERIC, "generic")
 
 
@@ -129,7 +134,7 @@ def _where(error: BaseException, target: str) -> str:
     package = target.partition(":")[0].partition(".")[0].strip()
     places = [
         f" ({frame.f_code.co_filename}:{line})"
-        for frame, line in walk_tb(error.__traceback__)
+        for frame, line in frames_of(error)
         if str(frame.f_globals.get("__name__")).partition(".")[0] == package
     ]
     return places[-1] if places else ""

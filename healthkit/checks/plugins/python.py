@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from traceback import walk_tb
 from types import FrameType
 
 from healthkit.checks import locks
@@ -49,9 +48,7 @@ class PythonEntry(Entry):
         ), self._allow_stale
 
     def _raised(self, error: BaseException) -> Answer:
-        return self._failed(
-            "CheckFailed", f"raised {describe_error(error)}", reversed(list(walk_tb(error.__traceback__)))
-        )
+        return self._failed("CheckFailed", f"raised {describe_error(error)}", reversed(frames_of(error)))
 
     def _failed(self, reason: str, how: str, innermost_first: Iterable[tuple[FrameType, int]] = ()) -> Answer:
         """Names the deepest line in the check's own folder: a line inside a library tells its author little."""
@@ -62,6 +59,15 @@ class PythonEntry(Entry):
             places.append((code.co_filename, code.co_firstlineno))
         where = " ({}:{})".format(*places[0]) if places else ""
         return self.failure(f"the {self.source} check for {self.kind} {how}{where}", reason)
+
+
+def frames_of(error: BaseException) -> list[tuple[FrameType, int]]:
+    """Each frame with its line, outermost first."""
+    frames, step = [], error.__traceback__
+    while step:
+        frames.append((step.tb_frame, step.tb_lineno))
+        step = step.tb_next
+    return frames
 
 
 def describe_error(error: BaseException) -> str:

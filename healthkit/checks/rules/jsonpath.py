@@ -36,7 +36,7 @@ def compile_path(written: str) -> Finder:
         return lambda resource: [] if (value := dig(resource, *fields)) is None else [value]
     if _UNBOUNDED.search(re.sub(_QUOTED, "''", path)):
         raise ValueError(f"{written!r} uses a regular expression or a function, which rules don't run; write Lua")
-    # Imported late: it adds a sixth to `check -f` on one object whose rules have only plain paths.
+    # Imported late: it would add 9% to `check -f` on one object whose rules have only plain paths.
     from jsonpath_ng.exceptions import JSONPathError
     from jsonpath_ng.ext import parse
 

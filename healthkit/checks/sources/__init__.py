@@ -14,7 +14,7 @@ Customization = str | PathLike[str] | Resource | list[Resource]
 
 
 def read_customization(customization: Customization, warnings: list[str]) -> list[Entry]:
-    # Imported late: these load PyYAML, which would add a sixth to `check -f` on one object in JSON.
+    # Imported late: these load PyYAML, which would add a tenth to `check -f` on one object in JSON.
     from healthkit.checks.cel import reading as cel
     from healthkit.checks.sources import argocd_cm
     from healthkit.checks.yaml_node import without_escaped_pairs
