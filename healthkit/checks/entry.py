@@ -17,7 +17,7 @@ from healthkit.model.verdict import Status, Verdict
 if TYPE_CHECKING:
     from healthkit.checks.rules import Rules
 
-# The verdict, or None to let the next check answer; and whether it stands on a stale status.
+# The verdict, or None to let the next check answer; and whether it counts even if the status is stale.
 Answer = tuple[Verdict | None, bool]
 
 
@@ -117,7 +117,7 @@ class RulesFile(_FileEntry):
     def _read(self) -> "Rules | InputError":
         with locks.loading:
             if self._rules is None:
-                # Imported late: it loads PyYAML, which would add a tenth to `check -f` on one object in JSON.
+                # Imported late: it loads PyYAML, which would add 30% to `check -f` on one object in JSON.
                 from healthkit.checks.rules import read_rules
 
                 try:

@@ -44,7 +44,7 @@ def alternatives(pattern: str) -> tuple[str, ...]:
 
 
 def kind_fault(pattern: str) -> str:
-    """Why no resource could ever match; empty for a sound pattern."""
+    """Why no resource could ever match the pattern. Empty if the pattern is valid."""
     try:
         alternatives(pattern)
     except ValueError as error:
@@ -58,7 +58,7 @@ def kind_fault(pattern: str) -> str:
 
 
 def overlap(first: str, second: str) -> bool:
-    """Whether some kind could match both. It errs towards yes."""
+    """Whether some kind could match both. When in doubt it says yes."""
     if not is_wildcard(first):
         return matches(second, first)
     if not is_wildcard(second):

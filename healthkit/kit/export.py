@@ -116,7 +116,7 @@ def standalone_script(scripts: list[LuaEntry], kind: str) -> str:
     for script in scripts:
         call = f"healthkit.ask(function(...)\n-- {script.kind}\n{_source(script)}end)"
         if not script.skips_stale_rule:
-            # Telling a pause takes the string library, so only the scripts that can report one get that part.
+            # Detecting a pause needs the string library, so only scripts that can say Suspended get that helper.
             helpers += ["fresh", "paused"] if "Suspended" in script.code else ["fresh"]
             call = f"healthkit.fresh({call})"
         # Among the wildcards that match, Argo CD picks by chance. So each must answer for those that outrank it.

@@ -142,10 +142,10 @@ def _common_mistakes(chain: list[Entry], resource: Resource, verdict: Verdict, c
         return
     name = f"{verdict.source} ({resource['kind']})"
     if resource.get("status"):
-        newborn = ask(chain, {key: value for key, value in resource.items() if key != "status"}, context)
-        if newborn.reason in _CRASHES:
-            yield f"{name} crashes on an object with no status, as every new one is: {newborn.message}"
-        elif newborn.status is Status.HEALTHY:
+        without_status = ask(chain, {key: value for key, value in resource.items() if key != "status"}, context)
+        if without_status.reason in _CRASHES:
+            yield f"{name} crashes on an object with no status, as every new one is: {without_status.message}"
+        elif without_status.status is Status.HEALTHY:
             yield f"{name} says Healthy on an object with no status, so a wave could pass before its controller acts"
     observed = observed_generation(resource)
     if verdict.status is Status.HEALTHY and observed is not None:

@@ -54,7 +54,7 @@ class LuaScript:
         return self._judge(resource, context)[0]
 
     def run(self, resource: Resource, context: "Context") -> tuple[Verdict | None, bool]:
-        """The verdict, or None if the script defers to the next check; and whether it stands on a stale status."""
+        """The verdict, or None if the script defers to the next check; and whether it counts even on a stale status."""
         verdict, flags = self._judge(resource, context)
         return None if flags & _DEFER else verdict, flags & _ALLOW_STALE != 0
 

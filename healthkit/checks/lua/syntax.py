@@ -23,7 +23,7 @@ _TOKEN = re.compile(
 
 
 def tokenize(code: str) -> list[str]:
-    """Every piece of the source, blanks and comments too, on its own line still; without BOM, shebang and CRs."""
+    """Every piece of the source, with blanks and comments. A BOM and CRs are dropped, and a shebang is a comment."""
     code = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if code.startswith("#"):
         code = "--" + code
@@ -121,7 +121,7 @@ def _key_orders(words: list[str]) -> Iterator[tuple[int, str]]:
 
 
 def _walks_own_tables(words: list[str]) -> bool:
-    """Elsewhere than after `in` or `=`, `next` only asks whether a table is empty."""
+    """`next` counts only after `in` or `=`. Anywhere else, scripts use it to ask whether a table is empty."""
     return any(
         (word == "pairs" or (word == "next" and words[position - 1] in ("in", "=")))
         and words[position + 1 : position + 3] != ["(", "obj"]
@@ -168,5 +168,5 @@ def needs_open_libs(code: str) -> bool:
 
 
 def _defines(before: str, word: str, after: str, value: str) -> bool:
-    """A variable of the script's own, such as `local os = require("os")`; `local string = string` is none."""
+    """A variable of the script's own, such as `local os = require("os")`; `local string = string` does not count."""
     return before not in (".", "{", ",") and after == "=" and value != word

@@ -69,7 +69,7 @@ def _add_all(items: list[Any], fields: Iterable[tuple[Any, Any]], room: int, dep
             if kind is dict:
                 room = _add_all(items, value.items(), room - _TABLE_BYTES, depth + 1)
             else:
-                # Nulls are dropped, and the list closes up.
+                # As in Argo CD, nulls are dropped and the later items move up.
                 present = [item for item in value if item is not None] if None in value else value
                 room = _add_all(items, enumerate(present, 1), room - _TABLE_BYTES - len(value), depth + 1, True)
             items += None, None

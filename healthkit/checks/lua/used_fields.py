@@ -30,7 +30,7 @@ def used_fields(words: list[str]) -> UsedFields:
 
 
 def _only_calls(words: list[str], name: str) -> bool:
-    """Whether the script leaves a built-in function as it is: no variable or function of its own has that name."""
+    """Whether `name` is still the built-in function: the script has no variable or function of that name."""
     return all(
         words[index - 1] in (".", "{")
         or (words[index + 1] == "(" and words[index - 1] not in ("function", "local", ","))
@@ -52,7 +52,7 @@ def _path(words: list[str], index: int) -> tuple[list[str], int]:
             index += 3
         else:
             break
-    # A key that is no string in the resource becomes one, such as `true`, only when its whole map is copied.
+    # A key such as `true` or `1` may not be a string in the resource. It is converted only if its whole map is copied.
     for depth, key in enumerate(path):
         if key in ("true", "false", "null") or not key[:1].isalpha():
             return path[:depth], 0

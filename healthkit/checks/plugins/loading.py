@@ -60,14 +60,14 @@ def _may_have_plugins() -> bool:
 
 
 def load_plugin(name: str, module: object, level: Level, warnings: list[str]) -> Plugin:
-    """Calls its hooks. Raises if one of them does or returns nonsense: half a plugin would judge by other rules."""
+    """Calls its hooks. Raises if any hook fails, because a partly loaded plugin would give wrong verdicts."""
     # Imported late: these would add 5% to the start-up of `check -f` on one custom resource, whose goal has no room.
     import pluggy
 
     from healthkit.checks.plugins import api
     from healthkit.checks.plugins.time_limit import GuardedPythonEntry
 
-    # A manager of its own keeps each answer, and each failure, with the plugin that gave it.
+    # One manager for each plugin, so that we know which plugin returned a check or raised an error.
     manager = pluggy.PluginManager(_GROUP)
     manager.add_hookspecs(api)
     manager.register(module, name)

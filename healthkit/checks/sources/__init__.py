@@ -14,7 +14,7 @@ Customization = str | PathLike[str] | Resource | list[Resource]
 
 
 def read_customization(customization: Customization, warnings: list[str]) -> list[Entry]:
-    # Imported late: these load PyYAML, which would add a tenth to `check -f` on one object in JSON.
+    # Imported late: these load PyYAML, which would add 30% to `check -f` on one object in JSON.
     from healthkit.checks.cel import reading as cel
     from healthkit.checks.sources import argocd_cm
     from healthkit.checks.yaml_node import without_escaped_pairs
@@ -26,7 +26,7 @@ def read_customization(customization: Customization, warnings: list[str]) -> lis
     if not isinstance(customization, str | PathLike):
         resource = as_resource(customization)
         entries = cel.read_value(resource, warnings) or argocd_cm.read_resource(resource, warnings)
-        warnings += map(_only_its_kind, _broken(entries))
+        warnings += map(_warning_for, _broken(entries))
         return entries
     if customization == "":
         raise InputError("the path of a customization is empty")
@@ -54,7 +54,7 @@ def _unless_all_broken(entries: list[Entry], warnings: list[str]) -> list[Entry]
     broken = _broken(entries)
     if broken and len(broken) == len(entries):
         raise min((error for _, error in broken), key=lambda error: error.line or 0)
-    warnings += map(_only_its_kind, broken)
+    warnings += map(_warning_for, broken)
     return entries
 
 
@@ -68,6 +68,6 @@ def _broken(entries: list[Entry]) -> list[tuple[Entry, InputError]]:
     return broken
 
 
-def _only_its_kind(broken: tuple[Entry, InputError]) -> str:
+def _warning_for(broken: tuple[Entry, InputError]) -> str:
     entry, error = broken
     return f"{error}; every {entry.kind} is Unknown until this is fixed"

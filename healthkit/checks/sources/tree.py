@@ -63,7 +63,7 @@ def walk(root: Path, skip: Collection[str], above: frozenset[Path] = frozenset()
 
 
 def pattern_of(*folders: str) -> str:
-    """A folder's name cannot hold `*`, so `_` stands for it."""
+    """In a folder's name, `_` stands for the wildcard `*`."""
     return "/".join(folders).replace("_", "*")
 
 
@@ -82,7 +82,7 @@ def _check_in(folder: Path, names: list[str], warnings: list[str]) -> list[Path]
 
 
 def _kind_of(file: Path, depth: int, whole_tree: bool, warnings: list[str]) -> str:
-    # Links are not resolved: a file's name for its kind is the one that the operator gave.
+    # Links are not resolved: the kind comes from the path that the operator gave.
     folder = Path(os.path.abspath(file)).parent  # noqa: PTH100
     group, kind = folder.parent.name, folder.name
     if depth > 2:

@@ -3,7 +3,8 @@ local modules = ...
 local guard, values, iteration, patterns = modules.guard, modules.values, modules.iteration, modules.patterns
 local text, whole, reject = values.text, values.whole, values.reject
 local type, next, error, rawget, ipairs = type, next, error, rawget, ipairs
-local get_shadow, set_shadow, rep, log, floor = debug.getmetatable, debug.setmetatable, string.rep, math.log, math.floor
+local get_metatable, set_metatable = debug.getmetatable, debug.setmetatable
+local rep, log, floor = string.rep, math.log, math.floor
 
 local function copy(source, names)
   local target = {}
@@ -63,19 +64,20 @@ function base.collectgarbage()
   return 0
 end
 
--- A script's metatable is never installed, since `__gc` and `__mode` make the collector do work that the guard cannot
--- see. A shadow of it is. Classes often set `__index` after setmetatable, so that is looked up on each use.
+-- A script's own metatable is never installed, since `__gc` and `__mode` make the collector do work that the guard
+-- cannot see. A proxy is installed instead, with the safe metamethods, and with the script's table in `original`.
+-- Classes often set `__index` after setmetatable, so the proxy looks that up on each use.
 local EVENTS = { "__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm", "__concat", "__len", "__eq", "__lt",
   "__le", "__call" }
 
-local function shadow_index(owner, key)
-  local handler = rawget(get_shadow(owner).original, "__index")
+local function forward_index(owner, key)
+  local handler = rawget(get_metatable(owner).original, "__index")
   if type(handler) == "function" then return handler(owner, key) end
   if handler ~= nil then return handler[key] end
 end
 
-local function shadow_newindex(owner, key, value)
-  local handler = rawget(get_shadow(owner).original, "__newindex")
+local function forward_newindex(owner, key, value)
+  local handler = rawget(get_metatable(owner).original, "__newindex")
   if handler == nil then
     iteration.add(owner, key, value)
   elseif type(handler) == "function" then
@@ -86,35 +88,35 @@ local function shadow_newindex(owner, key, value)
 end
 
 function base.getmetatable(owner)
-  local shadow = type(owner) == "table" and get_shadow(owner)
-  local original = shadow and shadow.original
+  local proxy = type(owner) == "table" and get_metatable(owner)
+  local original = proxy and proxy.original
   return original and (rawget(original, "__metatable") or original) or nil
 end
 
-local function is_protected(shadow)
-  if shadow.original then return rawget(shadow.original, "__metatable") ~= nil end
-  return not shadow.written -- the globals and the libraries
+local function is_protected(proxy)
+  if proxy.original then return rawget(proxy.original, "__metatable") ~= nil end
+  return not proxy.written -- the globals and the libraries
 end
 
 function base.setmetatable(owner, original)
   if type(owner) ~= "table" then reject(owner, 1, "setmetatable", "table") end
-  local current = get_shadow(owner)
+  local current = get_metatable(owner)
   if current and is_protected(current) then error("cannot change a protected metatable", 0) end
   local written, added = current and current.written, current and current.added
   if original == nil then
-    return set_shadow(owner, written and { __newindex = iteration.add, written = written, added = added })
+    return set_metatable(owner, written and { __newindex = iteration.add, written = written, added = added })
   end
   if type(original) ~= "table" then reject(original, 2, "setmetatable", "table") end
-  local shadow = { original = original, __index = shadow_index, __newindex = shadow_newindex }
-  shadow.written, shadow.added = written, added
-  for _, event in ipairs(EVENTS) do shadow[event] = rawget(original, event) end
-  return set_shadow(owner, shadow)
+  local proxy = { original = original, __index = forward_index, __newindex = forward_newindex }
+  proxy.written, proxy.added = written, added
+  for _, event in ipairs(EVENTS) do proxy[event] = rawget(original, event) end
+  return set_metatable(owner, proxy)
 end
 
 -- Where a script may make lists with holes, its `#list` has been rewritten as `false^list`.
-set_shadow(false, { __pow = function(_, operand) return modules.tables.length(operand) end })
+set_metatable(false, { __pow = function(_, operand) return modules.tables.length(operand) end })
 
-local string_metatable = get_shadow("")
+local string_metatable = get_metatable("")
 string_metatable.__pow = iteration.remember_order
 
 local opened = {} -- this run's library tables
@@ -125,7 +127,7 @@ for name, library in next, LIBRARIES do VIEWS[name] = { __index = library } end
 local function open(name)
   local library = opened[name]
   if not library then
-    library = set_shadow({}, VIEWS[name])
+    library = set_metatable({}, VIEWS[name])
     opened[name] = library
     -- A function that the script adds to `string` is a method of strings too.
     if name == "string" then string_metatable.__index = library end
@@ -138,9 +140,9 @@ function base.require(name)
   return open(name)
 end
 
--- A script that handles `_G` gets a plain table.
+-- A script that reads `_G` may walk it, so it gets a plain table with every global in it.
 local function fill(environment)
-  set_shadow(environment, nil)
+  set_metatable(environment, nil)
   for name, value in next, base do
     if environment[name] == nil then environment[name] = value end
   end
@@ -162,7 +164,7 @@ local globals = {}
 
 -- The three commonest functions are set in advance. That saves 3%, which the goal for a Certificate needs.
 function globals.new(obj)
-  return set_shadow({ obj = obj, ipairs = ipairs, type = type, require = base.require }, Environment)
+  return set_metatable({ obj = obj, ipairs = ipairs, type = type, require = base.require }, Environment)
 end
 
 function globals.drop()

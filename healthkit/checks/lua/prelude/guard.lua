@@ -1,16 +1,16 @@
--- Stops a script that has used up its processor time, and keeps it from catching that or a lack of memory.
+-- Stops a script that has used up its processor time, and keeps `pcall` from catching a time or memory error.
 local thread_time = (...).thread_time
 local clock, sethook, getinfo = os.clock, debug.sethook, debug.getinfo
 local error, pcall, type, find, running = error, pcall, type, string.find, coroutine.running
 
--- Instructions between two looks at the clock, the hook's own included. One instruction on a string of many
--- megabytes can take a tenth of a second, so after a slow period or a large string it looks more often.
+-- How many instructions run between two readings of the clock, the hook's own included. One instruction on a string of
+-- many megabytes can take a tenth of a second, so the clock is read more often after a slow period or a large string.
 local PERIOD, CLOSE_PERIOD, EACH_INSTRUCTION = 56, 24, 1
 local LARGE_STRING_BYTES, SLOW_SECONDS = 2 ^ 20, 0.05
 local QUICK_RUN = 2000 -- instructions
 
 local guard = { SCRIPT = "=<string>" }
-local deadline, next_look, last_tick, period, stopped, stopped_line
+local deadline, next_reading, last_tick, period, stopped, stopped_line
 
 -- The line that the script has reached in `thread`.
 function guard.line(thread)
@@ -40,15 +40,15 @@ end
 function tick()
   if not deadline then stop("not quick") end
   local now = clock()
-  -- Only this thread's time counts, but asking for it takes Python's lock. The process's time, which never runs
-  -- slower, says when to ask.
-  if now >= next_look then
+  -- The limit is on this thread's processor time, but reading that takes Python's lock. The process's time is cheap to
+  -- read and is never less, so the thread's time is read only when the process's says that the limit may be reached.
+  if now >= next_reading then
     local left = deadline - thread_time()
     if left <= 0 then stop("time") end
-    next_look = now + left
+    next_reading = now + left
   end
   if now - last_tick > SLOW_SECONDS then
-    watch_every(now - last_tick < next_look - now and CLOSE_PERIOD or EACH_INSTRUCTION)
+    watch_every(now - last_tick < next_reading - now and CLOSE_PERIOD or EACH_INSTRUCTION)
   end
   last_tick = now
 end
@@ -64,12 +64,12 @@ function guard.watch(thread, seconds, thread_deadline)
   deadline, stopped, stopped_line = thread_deadline, nil, nil
   if seconds then
     last_tick, period = clock(), PERIOD
-    next_look = last_tick + seconds
+    next_reading = last_tick + seconds
   end
   sethook(thread, tick, "", seconds and PERIOD or QUICK_RUN)
 end
 
--- Which limit, if any, is behind an error; and the line, if the error has been raised again since.
+-- Returns the limit that caused an error, if one did, and the line at which the guard first stopped the script.
 function guard.exceeded(problem)
   if stopped then return stopped, stopped_line end
   if problem == "not enough memory" then return deadline and "memory" or "not quick" end
@@ -78,7 +78,7 @@ function guard.exceeded(problem)
   end
 end
 
-local function settle(ok, ...)
+local function raise_limit_again(ok, ...)
   if not ok then
     local limit = guard.exceeded((...))
     if limit then stop(limit) end
@@ -88,7 +88,7 @@ local function settle(ok, ...)
 end
 
 function guard.pcall(...)
-  return settle(pcall(...))
+  return raise_limit_again(pcall(...))
 end
 
 local function handle(handler, ok, ...)
@@ -97,7 +97,7 @@ local function handle(handler, ok, ...)
   return false, answer
 end
 
--- The handler runs after the stack has unwound: inside a failing hook it would run unwatched.
+-- The handler runs after the stack has unwound: inside the hook that raised the error, it would have no time limit.
 function guard.xpcall(body, handler)
   return handle(handler, guard.pcall(body))
 end

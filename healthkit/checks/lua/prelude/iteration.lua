@@ -1,8 +1,8 @@
--- `pairs` and `next` in an order that is the same on every run: numbers ascending, then strings. Those come in the
--- order in which the script added them, and ascending in `obj`.
+-- `pairs` and `next` in an order that is the same on every run: numbers ascending, then strings. Strings come in the
+-- order in which the script added them, or in ascending order in `obj`.
 local reject = (...).values.reject
 local type, next, error, rawget, rawset, sort = type, next, error, rawget, rawset, table.sort
-local get_shadow, set_shadow, gmatch = debug.getmetatable, debug.setmetatable, string.gmatch
+local get_metatable, set_metatable, gmatch = debug.getmetatable, debug.setmetatable, string.gmatch
 
 local RANK = { number = 1, string = 2, boolean = 3, table = 4, ["function"] = 5 }
 
@@ -16,30 +16,30 @@ local function ascending(left, right)
   return left == false and right == true
 end
 
--- Sets a field that `map` lacks. Its shadow has the keys of its constructor in `written`, and later ones in `added`.
+-- Sets a field that `map` lacks. Its metatable has the constructor's keys in `written`, and later ones in `added`.
 function iteration.add(map, key, value)
   rawset(map, key, value)
   if value == nil or type(key) ~= "string" then return end
-  local shadow = get_shadow(map)
-  local added = shadow.added
-  if added then added[#added + 1] = key else shadow.added = { key } end
+  local proxy = get_metatable(map)
+  local added = proxy.added
+  if added then added[#added + 1] = key else proxy.added = { key } end
 end
 
--- Behind `"keys"^{...}`, as which the script's constructors have been rewritten.
+-- syntax.py rewrites a table constructor as `"keys"^{...}`, which calls this.
 function iteration.remember_order(keys, map)
   if type(map) ~= "table" then error("attempt to perform arithmetic on a string value", 0) end
-  return set_shadow(map, { __newindex = iteration.add, written = keys })
+  return set_metatable(map, { __newindex = iteration.add, written = keys })
 end
 
 local function order_of(map)
-  local shadow = get_shadow(map)
-  if not (shadow and shadow.written) then return ascending end
-  local added, places, count = shadow.added or {}, {}, 0
+  local proxy = get_metatable(map)
+  if not (proxy and proxy.written) then return ascending end
+  local added, places, count = proxy.added or {}, {}, 0
   local function place(key)
     count = count + 1
     places[key] = places[key] or count
   end
-  for key in gmatch(shadow.written, "[^\n]+") do place(key) end
+  for key in gmatch(proxy.written, "[^\n]+") do place(key) end
   for index = 1, #added do place(added[index]) end
   return function(left, right)
     local one, other = places[left] or 0, places[right] or 0

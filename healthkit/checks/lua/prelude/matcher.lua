@@ -113,7 +113,7 @@ local function estimate(program, length)
     if item.quantifier or item.mark then repeats = repeats + 1 end
   end
   if repeats > MOST_REPEATS then error("pattern too complex", 0) end
-  -- What starts with `.*` and fails at the first position fails at all.
+  -- If a pattern that starts with `.*` fails at the first position, it fails at every position.
   local first = next_consumer(program, 0)
   local absorbs = first and first.any and first.quantifier and first.quantifier ~= "?" and not program.refers_back
   program.one_start = program.anchored or absorbs

@@ -88,8 +88,8 @@ local function read(...)
   end
   if empty then return "nothing", "", nil end
   -- Folding only when a key needs it saves 10% of the evaluation of a Certificate.
-  local shadow = get_metatable(result)
-  if not fields or shadow and shadow.__index then fields = fold_keys(result) end
+  local proxy = get_metatable(result)
+  if not fields or proxy and proxy.__index then fields = fold_keys(result) end
   local status, message, reason = fields.status, fields.message or "", fields.reason or ""
   if not STATUSES[status] and status ~= nil then
     status = type(status) == "string" and clipped(status) or "<" .. type(status) .. ">"

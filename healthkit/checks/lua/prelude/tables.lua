@@ -27,8 +27,8 @@ end
 local function length_operator(operand)
   local kind = type(operand)
   if kind ~= "table" and kind ~= "string" then error("attempt to get length of a " .. kind .. " value", 0) end
-  local shadow = get_metatable(operand)
-  if kind == "string" or shadow and shadow.__len then return #operand end
+  local proxy = get_metatable(operand)
+  if kind == "string" or proxy and proxy.__len then return #operand end
   return length(operand)
 end
 
@@ -119,7 +119,7 @@ local function sort_range(list, first, last, before)
   end
 end
 
--- Stable at any size, and content with a comparator that is no strict order.
+-- Stable at any size. It also accepts a comparator that is not a strict order, such as `<=`.
 function tables.sort(list, before)
   local size = length(list, "sort")
   if before ~= nil and type(before) ~= "function" then reject(before, 2, "sort", "function") end

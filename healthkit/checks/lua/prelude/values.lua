@@ -23,8 +23,8 @@ function values.tostring(value)
   if kind == "string" then return value end
   if kind == "number" then return number_text(value) end
   if kind == "table" then
-    local shadow = getmetatable(value)
-    local convert = shadow and shadow.original and rawget(shadow.original, "__tostring")
+    local proxy = getmetatable(value)
+    local convert = proxy and proxy.original and rawget(proxy.original, "__tostring")
     if convert then return convert(value) end
   elseif kind ~= "function" then
     return tostring(value)
@@ -40,7 +40,7 @@ function values.tonumber(value, base)
   if find(value, ".", 1, true) then return tonumber(value) end
   -- `tonumber(text:gsub(...))` passes the number of replacements as the base, and Go reads 0 as no base.
   if base and base ~= 0 then return base >= 2 and base <= 36 and tonumber(value, base) or nil end
-  -- Without a decimal point it has to be a whole number: "1e3" is none.
+  -- Without a decimal point gopher-lua reads only whole numbers, so "1e3" gives nil.
   if find(value, "^%s*[-+]?%d+%s*$") or find(value, "^%s*0[xX]%x+%s*$") then return tonumber(value) end
   return nil
 end
