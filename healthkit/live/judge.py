@@ -8,8 +8,12 @@ from datetime import datetime
 from healthkit.checks.evaluator import Evaluator, registry_of, with_definitions
 from healthkit.cluster import Cluster, ClusterError, ResourceType, UnknownTypeError
 from healthkit.diagnosis import current_pods
+from healthkit.diagnosis.investigation import Reads
+from healthkit.diagnosis.ownership import owned_by
+from healthkit.diagnosis.workload_pods import replica_sets_of, selected_pods
 from healthkit.gate.observation import READ_FAILED, Observation, Target, placeholder
 from healthkit.gate.overrides import Override, overridden
+from healthkit.gate.runs import ready_in_status
 from healthkit.live.clock import Clock
 from healthkit.live.reader import is_refusal
 from healthkit.live.store import CachedObject
@@ -145,8 +149,17 @@ class Judge:
 
 
 def with_pods(seen: Observation, view: View, now: datetime) -> Observation:
-    pods = current_pods(seen.resource, view)
+    pods = None if _runs_elsewhere(seen, view) else current_pods(seen.resource, view)
     return replace(seen, pods=None if pods is None else tuple(pods), observed_at=now)
+
+
+def _runs_elsewhere(seen: Observation, view: View) -> bool:
+    """A control plane such as Karmada's copies a workload's status from other clusters, and has none of its pods."""
+    workload = seen.resource
+    if seen.verdict.status is not Status.HEALTHY or workload["kind"] == "Pod" or not ready_in_status(workload):
+        return False
+    owned = (replica_sets_of if workload["kind"] == "Deployment" else selected_pods)(workload, Reads(view))
+    return owned is not None and not owned_by(workload, owned)
 
 
 def has_status_subresource(type: ResourceType | None) -> bool:

@@ -229,9 +229,15 @@ class Observer:
 
     def _add_pods(self, cluster: Cluster, each: _Tracked) -> None:
         assert each.judged
-        view, reads = self._view(cluster, each), each.judged_from
-        each.judged = with_pods(each.judged, view, self._clock.utc())
-        each.judged_from = replace(reads, queries=reads.queries | view.queries)
+        view = self._view(cluster, each)
+        seen = with_pods(each.judged, view, self._clock.utc())
+        if seen.pods is None and seen.verdict.status is Status.HEALTHY and each.since < each.heard_at:
+            # It is about to pass without its pods, so a watch that lags must not be why none were found.
+            each.since = each.heard_at
+            view = self._view(cluster, each)
+            seen = with_pods(each.judged, view, self._clock.utc())
+        each.judged = seen
+        each.judged_from = replace(each.judged_from, queries=each.judged_from.queries | view.queries)
 
     def _view(self, cluster: Cluster, each: _Tracked) -> CacheView:
         return CacheView(self._surroundings, cluster, since=each.since, peers=len(self._tracked))

@@ -32,7 +32,12 @@ def example(control_plane, tmp_path):
     def run(script, *arguments, manifests):
         (tmp_path / "app.json").write_text(json.dumps(manifests))
         tools = Path(control_plane.bin("kubectl")).parent
-        environment = {"HOME": str(tmp_path), "KUBECONFIG": str(control_plane.kubeconfig), "PATH": str(tools)}
+        environment = {
+            "HOME": str(tmp_path),
+            "KUBECONFIG": str(control_plane.kubeconfig),
+            "PATH": str(tools),
+            "GRACE": "2",
+        }
         command = [sys.executable, EXAMPLES / script, *arguments, tmp_path / "app.json"]
         return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=90)
 
@@ -55,8 +60,15 @@ def test_the_example_engine_passes_a_wave_and_stops_at_one_that_fails(example, k
     assert ended.returncode == 1
     passed, failed = ended.stdout.splitlines()
     assert passed == "Sync, wave 0: pass"
-    assert failed.startswith("Sync, wave 1: fail Job/check-")
+    assert failed.startswith("Sync, wave 1: fail BackoffLimitExceeded Job/check-")
     assert kube.get("v1", "ConfigMap", namespace, "never") is None
+
+
+def test_the_example_engine_fails_a_crash_loop_with_its_cause(example, namespace):
+    ended = example("own_engine.py", namespace, manifests=[deployment("web", "crash", pod={"probe": False})])
+    assert ended.returncode == 1
+    assert ended.stdout.startswith("Sync, wave 0: fail CrashLoop Deployment/web: ")
+    assert "Pod/web-" in ended.stdout and "exited with code 1" in ended.stdout
 
 
 def test_a_sync_leaves_no_thread_or_socket_and_the_callers_dicts_as_they_were(sync_shop):

@@ -1,0 +1,89 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from kubernetes import config
+
+from healthkit import Client, HealthkitError
+from healthkit.sync import Policy
+from tests.manifests import config_map, deployment, job, manifest
+
+
+@pytest.fixture
+def client(control_plane, namespace):
+    with Client(kubeconfig=control_plane.kubeconfig, namespace=namespace) as made:
+        yield made
+
+
+def test_an_app_goes_from_its_dry_run_to_its_delete(client):
+    manifests = [job("migrate", hook="PreSync"), config_map("settings"), deployment("web")]
+    dry = client.sync("shop", manifests, dry_run=True)
+    assert sorted(map(str, dry.diffs)) == ["ConfigMap/settings", "Deployment/web"]
+    assert client.sync("shop", manifests).phase == "Succeeded"
+    status = client.status("shop")
+    assert (status.phase, status.holder, [run.state for run in status.runs]) == ("Succeeded", "", ["Succeeded"])
+    assert [str(each.object) for each in client.check("deploy", "job/migrate")] == ["Deployment/web", "Job/migrate"]
+    assert client.wait("deploy", "cm/settings").phase == "Succeeded"
+    assert client.terminate("shop").reason == "NotRunning"
+    assert {each.result for each in client.delete("shop").resources} == {"Deleted"}
+
+
+def test_the_kubernetes_packages_own_client_is_used_and_left_open(control_plane, kube, namespace):
+    kube.apply(deployment("web", "missing"), namespace)
+    with config.new_client_from_config(str(control_plane.kubeconfig)) as api_client:
+        for _ in range(2):
+            with Client(api_client=api_client, namespace=namespace) as client:
+                result = client.wait("deploy/web", policy=Policy(grace=0))
+                assert (result.phase, result.reason) == ("Failed", "ImagePullFailed")
+                assert client.explain("deploy/web").causes[0].reason == "ImagePullFailed"
+
+
+def test_a_client_finds_a_kind_that_was_installed_since_its_last_call(client, kube, namespace, unique):
+    group = f"{unique}.example.com"
+    with pytest.raises(HealthkitError, match="has no resource type"):
+        client.check(f"gadgets.{group}")
+    kube.apply(manifest(kube.install_crd(group, "Gadget"), "Gadget", "one"), namespace)
+    assert kube.until(lambda: client.explain(f"gadgets.{group}/one")).object.name == "one"
+
+
+def test_threads_share_a_client_and_each_call_has_its_own_stop(client, kube, namespace):
+    stop, waiting = threading.Event(), threading.Barrier(3)
+
+    def wait(**options):
+        arrived = []
+        return client.wait("cm/late", on_progress=lambda _: arrived or arrived.append(waiting.wait(60)), **options)
+
+    with ThreadPoolExecutor(2) as pool:
+        stopped, kept = pool.submit(wait, stop=stop), pool.submit(wait)
+        waiting.wait(60)
+        stop.set()
+        assert stopped.result().reason == "Interrupted"
+        kube.apply(config_map("late"), namespace)
+        assert kept.result().phase == "Succeeded"
+
+
+def test_a_new_custom_resource_is_judged_by_its_crd(client, kube, namespace, unique):
+    def install(kind, version):
+        names = {"kind": kind, "plural": f"{kind.lower()}s"}
+        versions = [{"name": "v1", "served": True, "storage": True, **version}]
+        spec = {"group": f"{unique}.example.com", "scope": "Namespaced", "names": names, "versions": versions}
+        return manifest(
+            "apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{names['plural']}.{spec['group']}", spec=spec
+        )
+
+    status = {"type": "object", "properties": {"state": {"type": "string"}}}
+    passive = install("Rule", {"schema": {"openAPIV3Schema": {"type": "object"}}})
+    active = install(
+        "Queue",
+        {
+            "schema": {"openAPIV3Schema": {"type": "object", "properties": {"status": status}}},
+            "subresources": {"status": {}},
+            "additionalPrinterColumns": [{"name": "State", "type": "string", "jsonPath": ".status.state"}],
+        },
+    )
+    rule, queue = (manifest(f"{unique}.example.com/v1", kind, "one", wave=1) for kind in ("Rule", "Queue"))
+    result = client.sync("shop", [passive, active, rule], policy=Policy(settle=600, timeout=60))
+    assert (result.phase, result.warnings, result.resources[2].verdict.reason) == ("Succeeded", (), "Passive")
+    kube.apply(queue, namespace)
+    assert [each.verdict.status for each in client.check(files=[rule, queue])] == ["Healthy", "Progressing"]
+    assert client.wait(files=queue, policy=Policy(settle=0, timeout=0)).timed_out

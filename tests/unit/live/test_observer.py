@@ -1,0 +1,199 @@
+import contextlib
+
+import pytest
+
+from healthkit import Evaluator, ObjectRef
+from healthkit.cluster import ApiError, ClusterError
+from healthkit.gate.observation import Target
+from healthkit.live.judge import Judge
+from healthkit.live.observer import Observer
+from healthkit.model.cause import walk_causes
+from tests.cluster.harness.kube import until
+from tests.manifests import config_map, job, secret
+from tests.unit.live.fake_cluster import TYPES, add_deployment, widget
+
+FORBIDDEN = ApiError(403, "Forbidden", "forbidden")
+
+
+@pytest.fixture
+def observer(cluster, judge, clock):
+    with contextlib.closing(Observer(cluster, judge, clock)) as made:
+        yield made
+
+
+@pytest.fixture
+def look(observer, cluster):
+    return lambda targets: observer.observe(cluster, targets, 1.0)
+
+
+def target_of(resource, **more):
+    return Target(ObjectRef.of(resource), **more)
+
+
+def reasons(seen):
+    return [cause.reason for cause in walk_causes(seen.causes)]
+
+
+def await_causes(look, targets, reason):
+    return until(lambda: all(reasons(seen) == [reason] for seen in look(targets)))
+
+
+@pytest.mark.parametrize("namespaces", [1, 50])
+def test_a_hundred_stuck_deployments_share_a_few_watches_and_are_not_read_again(cluster, look, clock, namespaces):
+    stuck = [add_deployment(cluster, f"web-{n}", "ImagePullBackOff", f"team-{n % namespaces}") for n in range(100)]
+    targets = list(map(target_of, stuck))
+    await_causes(look, targets, "ImagePullFailed")
+    for _ in range(3):
+        look(targets)
+    assert len(cluster.sent("get", "list")) < 60
+    assert until(lambda: look(targets) and sum(not selector for *_, selector in cluster.sent("watch")) == 4)
+
+    reads, later = len(cluster.sent("get", "list")), clock.now() + 20
+    while clock.now() < later:
+        look(targets)
+    add_deployment(cluster, "web-0", "ErrImageNeverPull", "team-0")
+    assert until(
+        lambda: (
+            look(targets)[0].pods[0]["status"]["containerStatuses"][0]["state"]["waiting"]["reason"]
+            == "ErrImageNeverPull"
+        )
+    )
+    assert len(cluster.sent("get", "list")) == reads
+
+
+def test_a_cause_follows_a_change_of_what_its_diagnosis_read(cluster, look):
+    targets = [target_of(add_deployment(cluster, "web", "ImagePullBackOff"))]
+    await_causes(look, targets, "ImagePullFailed")
+    pod = cluster.get(TYPES[0], "shop", "web")
+    pod = {
+        **pod,
+        "status": {
+            **pod["status"],
+            "containerStatuses": [{"name": "main", "state": {"waiting": {"reason": "CreateContainerConfigError"}}}],
+        },
+    }
+    cluster.put(pod)
+    assert await_causes(look, targets, "ContainerConfigError")
+
+
+def test_a_few_targets_among_many_strangers_are_read_narrowly(cluster, look):
+    for number in range(2000):
+        cluster.put({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": f"stranger-{number}"}})
+    targets = [target_of(add_deployment(cluster, f"web-{number}", "ImagePullBackOff")) for number in range(10)]
+    await_causes(look, targets, "ImagePullFailed")
+    until(lambda: look(targets) and sum(plural == "pods" for _, plural, *_ in cluster.sent("watch")) == 10)
+    assert ("watch", "pods", "shop", "") not in cluster.requests
+    assert cluster.requests.count(("list", "pods", "shop", "")) < 4
+
+
+def test_crash_loops_share_one_budget_for_reading_their_logs_again(cluster, look, clock):
+    def crash_all(restarts):
+        return [add_deployment(cluster, f"web-{n}", "CrashLoopBackOff", restarts=restarts) for n in range(20)]
+
+    targets = list(map(target_of, crash_all(1)))
+    await_causes(look, targets, "CrashLoop")
+    assert len(cluster.sent("log")) == 20
+    began = clock.now()
+    crash_all(2)
+    until(lambda: look(targets) and len(cluster.sent("log")) > 22)
+    assert len(cluster.sent("log")) - 20 <= 1 + (clock.now() - began)
+    assert all("out of cheese" in seen.causes[0].message for seen in look(targets))
+
+
+def test_what_we_have_just_written_and_has_no_state_is_neither_read_nor_watched(cluster, look):
+    applied = cluster.put(config_map("settings"))
+    targets = [target_of(applied, manifest=applied, applied=applied, uid="ConfigMap-settings")]
+    assert [look(targets)[0].verdict.status for _ in range(3)] == ["Healthy"] * 3
+    assert cluster.requests == []
+
+
+def test_a_direct_read_finds_that_an_unwatched_object_has_gone(cluster, look, observer):
+    applied = cluster.put(secret("login"))
+    targets = [target_of(applied, manifest=applied, applied=applied, uid="Secret-login")]
+    look(targets)
+    cluster.remove(applied)
+    assert observer.read(cluster, targets)[0].verdict.reason == look(targets)[0].verdict.reason == "Deleted"
+
+
+def test_a_direct_read_sees_past_a_silent_watch_for_the_pods_too(cluster, look, observer, clock):
+    targets = [target_of(add_deployment(cluster, "web", "ready"))]
+    until(lambda: look(targets) and len(cluster.sent("watch")) == 3)
+    cluster.silent.set()
+    add_deployment(cluster, "web", "CrashLoopBackOff", restarts=1)
+    assert look(targets)[0].verdict.status == "Healthy"
+    (seen,) = observer.read(cluster, targets)
+    assert (seen.verdict.status, reasons(seen)) == ("Progressing", ["CrashLoop"])
+
+
+def test_a_failed_read_is_unknown_and_keeps_the_last_state(cluster, look, observer):
+    targets = [target_of(cluster.put(widget(ready=True)))]
+    look(targets)
+    cluster.errors["get", "widgets"] = ClusterError("no answer", transient=True)
+    verdict = observer.read(cluster, targets)[0].verdict
+    assert (verdict.status, verdict.reason) == ("Unknown", "ReadFailed")
+    assert "no answer; it was Healthy before" in verdict.message
+    cluster.errors.clear()
+    assert until(lambda: look(targets)[0].verdict.status == "Healthy")
+
+
+def test_a_job_keeps_its_result_when_it_is_deleted_at_once(cluster, look):
+    running = cluster.put(job("migrate"))
+    targets = [target_of(running)]
+    until(lambda: look(targets) and cluster.sent("watch"))
+    cluster.remove(running | {"status": {"conditions": [{"type": "Complete", "status": "True"}]}})
+    assert until(lambda: look(targets)[0].verdict.status == "Healthy")
+
+
+def test_a_kind_that_is_installed_later_is_noticed(cluster, look):
+    installed = cluster.types.pop()
+    targets = [Target(ObjectRef("example.com/v1", "Widget", "shop", "one"))]
+    assert look(targets)[0].verdict.status == "Missing"
+    cluster.types.append(installed)
+    cluster.put(widget(ready=True))
+    assert until(lambda: look(targets)[0].verdict.status == "Healthy")
+
+
+def test_pods_that_cannot_be_read_are_told_from_pods_that_are_not_there(cluster, look):
+    cluster.errors["list", "pods"] = FORBIDDEN
+    assert look([target_of(add_deployment(cluster, "web", "ready"))])[0].pods is None
+    cluster.errors.clear()
+    lonely = add_deployment(cluster, "api", "ready")
+    cluster.remove(cluster.get(TYPES[0], "shop", "api"))
+    assert look([target_of(lonely)])[0].pods == ()
+
+
+def test_a_workload_whose_pods_run_in_another_cluster_is_not_held_for_them(cluster, look):
+    copied = add_deployment(cluster, "web", "ready")
+    cluster.remove(cluster.get(TYPES[5], "shop", "web"))
+    assert look([target_of(copied)])[0].pods is None
+
+
+def test_a_silent_watch_of_replica_sets_does_not_make_a_workload_seem_to_run_elsewhere(cluster, look):
+    deployment = add_deployment(cluster, "web", "ready")
+    replica_set = cluster.get(TYPES[5], "shop", "web")
+    cluster.remove(replica_set)
+    cluster.errors["watch", "replicasets"] = FORBIDDEN
+    targets = [target_of(cluster.put(deployment | {"status": {}}))]
+    until(lambda: look(targets) and ("watch", "replicasets", "shop", "app=web") in cluster.requests)
+    cluster.put(replica_set)
+    cluster.put(deployment)
+    seen = until(lambda: (seen := look(targets)[0]).verdict.status == "Healthy" and seen)
+    assert len(seen.pods) == 1
+
+
+def test_a_crd_that_cannot_be_read_for_now_holds_a_guess_and_a_forbidden_one_does_not(cluster, look):
+    cluster.errors["get", "customresourcedefinitions"] = ClusterError("no answer", transient=True)
+    targets = [target_of(cluster.put(widget()))]
+    assert look(targets)[0].verdict.reason == "ReadFailed"
+    cluster.errors["get", "customresourcedefinitions"] = FORBIDDEN
+    assert until(lambda: look(targets)[0].verdict.reason == "NoStatus")
+
+
+def test_a_check_of_config_maps_gets_the_body_which_is_never_listed(cluster, clock):
+    script = 'return {status = obj.data.key == "value" and "Healthy" or "Degraded"}'
+    evaluator = Evaluator([config_map("argocd-cm", {"resource.customizations.health.ConfigMap": script})])
+    targets = [target_of(cluster.put(config_map(f"settings-{number}"))) for number in range(10)]
+    with contextlib.closing(Observer(cluster, Judge(evaluator, lambda: cluster, clock), clock)) as observer:
+        assert {seen.verdict.status for seen in observer.observe(cluster, targets, 0)} == {"Healthy"}
+        cluster.put(config_map("settings-0", {"key": "other"}))
+        assert until(lambda: observer.observe(cluster, targets, 1)[0].verdict.status == "Degraded")

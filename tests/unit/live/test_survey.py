@@ -1,0 +1,80 @@
+import pytest
+
+from healthkit import HealthkitError, ObjectRef
+from healthkit.cluster import ApiError
+from healthkit.live import check
+from healthkit.live.check import Survey
+from healthkit.live.reader import Query, read_all
+from healthkit.sync import Policy, gate
+from tests.manifests import config_map, job, secret
+from tests.unit.live.fake_cluster import TYPES, add_deployment, widget
+
+DEPLOYMENTS, JOBS, WIDGETS = (Query(TYPES[index], "shop") for index in (4, 6, 7))
+FORBIDDEN = ApiError(403, "Forbidden", "forbidden")
+
+
+@pytest.fixture
+def survey(cluster, judge, clock):
+    return lambda *queries, brief=True: Survey(cluster, judge, clock, brief=brief).of_queries(queries)
+
+
+def test_every_unhealthy_object_gets_causes_from_shared_lists(cluster, survey):
+    for number in range(200):
+        add_deployment(cluster, f"web-{number}", "ImagePullBackOff")
+    reports = survey(DEPLOYMENTS)
+    assert [report.causes[0].reason for report in reports] == ["ImagePullFailed"] * 200
+    assert len(cluster.requests) < 40
+
+
+def test_when_time_runs_out_each_object_says_that_it_was_not_diagnosed(cluster, survey, monkeypatch):
+    monkeypatch.setattr(check, "CAUSES_SECONDS", -1)
+    add_deployment(cluster, "sound", "ready")
+    add_deployment(cluster, "stuck", "ImagePullBackOff")
+    assert [[cause.reason for cause in each.causes] for each in survey(DEPLOYMENTS)] == [[], ["NotDiagnosed"]]
+
+
+def test_a_brief_check_reads_nothing_around_a_healthy_object(cluster, survey):
+    add_deployment(cluster, "web", "ready")
+    assert survey(DEPLOYMENTS).status == "Healthy"
+    assert cluster.requests == [("list", "deployments", "shop", "")]
+
+
+def test_reports_give_the_gate_causes_and_pods(cluster, survey):
+    add_deployment(cluster, "web", "CrashLoopBackOff", restarts=1)
+    policy = Policy(grace=30)
+    first = gate(survey(DEPLOYMENTS, brief=False), now=0, policy=policy)
+    last = gate(survey(DEPLOYMENTS, brief=False), now=31, policy=policy, previous=first)
+    assert (first.outcome, last.outcome, last.reason) == ("wait", "fail", "CrashLoop")
+    add_deployment(cluster, "web", "ready")
+    cluster.remove(cluster.get(TYPES[0], "shop", "web"))
+    assert gate(survey(DEPLOYMENTS, brief=False), now=0).reason == "AwaitingPods"
+
+
+def test_a_hook_has_no_say_in_the_overall_status(cluster, survey):
+    cluster.put(job("migrate", hook="PreSync"))
+    cluster.put(widget(ready=True))
+    reports = survey(JOBS, WIDGETS)
+    assert (reports.status, reports.left_out, len(reports)) == ("Healthy", 1, 2)
+
+
+def test_one_unreadable_type_is_unknown_and_all_unreadable_is_an_error(cluster, survey):
+    cluster.put(widget(ready=True))
+    cluster.errors["list", "jobs"] = FORBIDDEN
+    assert [report.verdict.status for report in survey(JOBS, WIDGETS)] == ["Unknown", "Healthy"]
+    with pytest.raises(ApiError):
+        survey(JOBS)
+    with pytest.raises(HealthkitError, match="no deployments"):
+        survey(DEPLOYMENTS)
+
+
+@pytest.mark.parametrize("make", [secret, config_map])
+def test_many_secrets_or_config_maps_are_read_without_a_strangers_body(cluster, make):
+    ours = [make(f"ours-{number}") for number in range(20)]
+    for each in ours[1:]:
+        each["metadata"]["labels"] = {"healthkit/app": "shop"}
+    ours = list(map(cluster.put, ours))
+    cluster.put(make("stranger"))
+    absent = ObjectRef("v1", ours[0]["kind"], "shop", "absent")
+    found = read_all(cluster, [*map(ObjectRef.of, ours), absent])
+    assert found == {**{ObjectRef.of(each): each for each in ours}, absent: None}
+    assert [selector for *_, selector in cluster.requests] == ["", "healthkit/app=shop", "ours-0"]
