@@ -96,7 +96,7 @@ def _is_written(subject: Subject, schema: StatusSchema, column: Column) -> bool:
         wanted = int_at(subject.resource, *schema.replicas_path or ("spec", "replicas"))
         return wanted == 0 or (bool(subject.status) and subject.status != schema.default())
     if column.form is Form.FIELD:
-        return any(value != "" for value in column.find(subject.resource))
+        return any(value not in ("", {}, []) for value in column.find(subject.resource))
     conditions = [each for found in lists_in_columns(subject, [column]) for each in found]
     return any(column.condition in ("", each.get("type")) for each in conditions)
 

@@ -52,3 +52,11 @@ def test_new_reads_the_crd_of_a_live_object(healthkit, namespace, install, tmp_p
     done = healthkit("new", f"{crd['metadata']['name']}/one", "-n", namespace, "--dir", str(tmp_path / "checks"))
     assert done.returncode == 0, done.stderr
     assert "status.colour" in next((tmp_path / "checks").rglob("health.lua")).read_text()
+
+
+def test_check_waits_for_the_column_of_a_live_crd(kube, namespace, install, ask):
+    crd, api_version = install({"type": "object", **KEEPS}, {"Health": ".status.colour"})
+    target = f"{crd['metadata']['name']}/one"
+    assert ask("check", target)[1]["Gadget/one"]["reason"] == "AwaitingStatus"
+    kube.patch_status(api_version, "Gadget", namespace, "one", {"colour": "green"})
+    assert ask("check", target)[1]["Gadget/one"]["reason"] == "Green"

@@ -121,6 +121,15 @@ def test_a_column_that_informs_or_cannot_be_filled_is_not_awaited(name, path, sc
     assert judge(definition(schema, {name: path})).reason == "NoStatus"
 
 
+def test_a_status_that_is_one_word_can_be_the_column():
+    crd = definition({"type": "string"}, {"Status": ".status"})
+    assert [judge(crd, status).reason for status in (None, "Pending", "Ready")] == [
+        "AwaitingStatus",
+        "Pending",
+        "Ready",
+    ]
+
+
 def test_only_the_columns_that_best_describe_the_whole_are_awaited():
     synced = READY.replace("Ready", "Synced")
     crd = definition(OPEN, {"Synced": synced, "Ready": READY, "Backup": ".status.backupState"})
