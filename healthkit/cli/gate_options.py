@@ -10,6 +10,7 @@ import click
 
 from healthkit.cli import options
 from healthkit.cli.client_options import grouped
+from healthkit.cli.render import streams
 from healthkit.cli.render.progress import progress_display
 from healthkit.gate.rules import Policy
 from healthkit.model.results import Progress
@@ -31,6 +32,7 @@ def _gate_arguments(
         own = {setting.partition("=")[0]: parse_duration(setting.partition("=")[2]) for setting in timeout_for}
     except ValueError as error:
         raise click.UsageError(f"--timeout-for takes KIND/NAME=DURATION: {error}") from None
+    streams.end_within(timeout)
     return {"policy": Policy(timeout=timeout, grace=grace, settle=settle, stable=stable), "timeout_for": own, **others}
 
 
@@ -111,6 +113,7 @@ def _stopping_on_signals() -> Iterator[threading.Event]:
         if stop.is_set():
             raise KeyboardInterrupt
         stop.set()
+        streams.end_within(0)
 
     earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import click
 
 from healthkit.cli import client_options, exit_codes, gate_options, options
+from healthkit.cli.render import streams
 from healthkit.cli.render.outcome import print_outcome
 from healthkit.model.results import Phase
 
@@ -37,6 +38,7 @@ def command(app: str, namespace: str, timeout: float, output: str, access: clien
       2  bad usage, no such app, or no cluster
       3  its runner did not stop in time
     """
+    streams.end_within(timeout)
     with access.client() as client, gate_options.progress_and_signals(f"terminate {app}") as shown:
         result = client.terminate(app, namespace=namespace, timeout=timeout, **shown)
     terminated = result.phase is Phase.TERMINATED

@@ -132,3 +132,13 @@ def test_a_custom_resource_moves_to_a_version_with_a_new_default(app, kube, grou
     assert live["spec"] == {"size": 2, "note": 5, "mode": 3}
     owned = {entry["manager"]: entry["fieldsV1"] for entry in live["metadata"]["managedFields"]}
     assert owned["operator"] == {"f:spec": {"f:note": {}}}
+
+
+@pytest.mark.parametrize("served_before", [("v1beta1",), ("v1beta1", "v1")])
+def test_one_sync_stops_serving_a_version_and_prunes_an_object_applied_at_it(app, kube, group, served_before):
+    old, new = f"{group}/v1beta1", f"{group}/v1"
+    first = defined(group, **dict.fromkeys(served_before, OPEN))
+    app.sync([first, widget(old, "kept"), widget(old, "dropped")]).succeeded()
+    ending = app.sync([defined(group, v1beta1=None, v1=OPEN), widget(new, "kept")], "--prune").succeeded()
+    assert results(ending)["dropped"] == "Pruned"
+    assert [each["metadata"]["name"] for each in kube.list(new, "Widget", app.namespace)] == ["kept"]
