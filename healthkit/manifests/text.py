@@ -39,11 +39,16 @@ class PipeLimit(NamedTuple):
 _NO_LIMIT = PipeLimit()
 
 
+def _can_keep(limit: PipeLimit) -> bool:
+    """Whether there is a limit, and a way to keep it: Windows cannot poll a pipe."""
+    return limit != _NO_LIMIT and hasattr(select, "poll")
+
+
 def read_text(path: str | Path, limit: PipeLimit = _NO_LIMIT) -> str:
     """The text of a file or a named pipe, with plain newlines and no byte order marks."""
     file = str(path)
     try:
-        with open(path, "rb", opener=None if limit == _NO_LIMIT else _open_at_once) as stream:
+        with open(path, "rb", opener=_open_at_once if _can_keep(limit) else None) as stream:
             return decode(_read_bounded(stream, file, limit), file)
     except OSError as error:
         raise unreadable(error, file) from None
@@ -111,7 +116,7 @@ def _read_bounded(stream: BinaryIO, file: str, limit: PipeLimit) -> bytearray:
 
 
 def _next_chunk(stream: BinaryIO, file: str, limit: PipeLimit) -> bytes:
-    if limit != _NO_LIMIT and not stream.seekable():
+    if _can_keep(limit) and not stream.seekable():
         poller = select.poll()
         poller.register(stream, select.POLLIN)
         while True:
