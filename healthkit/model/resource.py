@@ -57,6 +57,10 @@ def uid_of(resource: Resource | None) -> str:
     return text_at(resource, "metadata", "uid")
 
 
+def version_of(resource: Resource) -> str:
+    return text_at(resource, "metadata", "resourceVersion")
+
+
 def containers_in(pod_spec: object) -> list[dict[str, Any]]:
     """Init containers first."""
     return maps_at(pod_spec, "initContainers") + maps_at(pod_spec, "containers")

@@ -11,7 +11,11 @@ RUN = "healthkit/run"
 HELD_TTL = "healthkit/held-ttl"
 TTL_FIELD = "ttlSecondsAfterFinished"
 
-_OTHER_TOOLS = {"helm": "Helm", "argocd-controller": "Argo CD", "argocd-application-controller": "Argo CD"}
+_OTHER_TOOLS = {
+    "helm": "Helm",
+    **dict.fromkeys(("argocd-controller", "argocd-application-controller"), "Argo CD"),
+    **dict.fromkeys(("kustomize-controller", "helm-controller"), "Flux"),
+}
 
 
 def owner_of(resource: Resource) -> str:

@@ -5,10 +5,11 @@ import threading
 
 from healthkit.cluster import ApiError, Cluster, UnknownTypeError
 from healthkit.live.reader import read_one
-from healthkit.model.identity import FIELD_MANAGER, ObjectRef, group_of
+from healthkit.model.identity import FIELD_MANAGER, ObjectRef
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
 from healthkit.sync.marks import owner_of
 from healthkit.sync.planning.directives import keep_marks
+from healthkit.sync.planning.kinds import scales
 
 _AUTOSCALER_KINDS = ("HorizontalPodAutoscaler", "ScaledObject")
 _AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
@@ -17,6 +18,14 @@ _AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
 def replica_owners(live: Resource) -> list[str]:
     entries = maps_at(live, "metadata", "managedFields")
     return [text_at(each, "manager") for each in entries if dig(each, "fieldsV1", "f:spec", "f:replicas") is not None]
+
+
+def list_autoscalers(cluster: Cluster, namespace: str) -> list[Resource] | None:
+    """None if we may not list them."""
+    try:
+        return cluster.list(cluster.type_of("autoscaling/v2", "HorizontalPodAutoscaler"), namespace)
+    except (ApiError, UnknownTypeError):
+        return None
 
 
 class Autoscalers:
@@ -36,12 +45,7 @@ class Autoscalers:
         # A manifest that drops its replicas as the autoscaler arrives must not fall back to one pod.
         planned = [] if "replicas" in map_at(body, "spec") else self._planned
         for autoscaler in (*(existing or ()), *planned):
-            target = map_at(autoscaler, "spec", "scaleTargetRef")
-            # KEDA's ScaledObject may leave out the kind.
-            same_name = (target.get("kind", "Deployment"), target.get("name")) == (ref.kind, ref.name)
-            same_group = group_of(text_at(target, "apiVersion")) in (ref.group, "")
-            same_namespace = ObjectRef.of(autoscaler).namespace == ref.namespace
-            if same_name and same_group and same_namespace and not _is_switched_off(cluster, ref, autoscaler):
+            if scales(autoscaler, ref) and not _is_switched_off(cluster, ref, autoscaler):
                 return str(ObjectRef.of(autoscaler))
         for owner in owners:
             if _AUTOSCALER_NAMES.search(owner) or (existing is None and owner == "kube-controller-manager"):
@@ -51,11 +55,8 @@ class Autoscalers:
     def _existing(self, cluster: Cluster, namespace: str) -> list[Resource] | None:
         with self._lock:
             if namespace not in self._live:
-                try:
-                    type = cluster.type_of("autoscaling/v2", "HorizontalPodAutoscaler")
-                    self._live[namespace] = [each for each in cluster.list(type, namespace) if self._stays(each)]
-                except (ApiError, UnknownTypeError):
-                    self._live[namespace] = None
+                found = list_autoscalers(cluster, namespace)
+                self._live[namespace] = found and [each for each in found if self._stays(each)]
             return self._live[namespace]
 
     def _stays(self, autoscaler: Resource) -> bool:

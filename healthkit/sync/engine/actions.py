@@ -5,7 +5,7 @@ back, or throws one of the exceptions below in its place.
 """
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
@@ -18,6 +18,8 @@ from healthkit.sync.engine.record import Failure, Record
 from healthkit.sync.planning.task import Task
 
 T = TypeVar("T")
+# The reason that the API server gives when a precondition fails.
+CONFLICT = "Conflict"
 
 
 class Action(Generic[T]):
@@ -142,9 +144,13 @@ class Create(Action[Written | Refused]):
 
 @dataclass(frozen=True)
 class Delete(Action[Sequence[Refused | None]]):
-    """Starts deleting each object, if it still has that UID."""
+    """Starts deleting each object, if it still has that UID.
+
+    `versions` has a resourceVersion for some UIDs. If that object has been written since, the answer is a `CONFLICT`.
+    """
 
     objects: Sequence[tuple[ObjectRef, str]]
+    versions: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -165,6 +171,13 @@ class ListContents(Action[Sequence[ObjectRef] | Refused]):
     """Lists what deleting this Namespace or CRD would take with it."""
 
     parent: ObjectRef
+
+
+@dataclass(frozen=True)
+class ListAutoscalers(Action[Sequence[Resource]]):
+    """Lists the HorizontalPodAutoscalers of a namespace. There are none if RBAC forbids the list."""
+
+    namespace: str
 
 
 @dataclass(frozen=True)

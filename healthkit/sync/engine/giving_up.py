@@ -3,7 +3,14 @@
 from healthkit.gate.rules import GATE_SKIPPED
 from healthkit.model.resource import Resource, map_at, maps_at, text_at, uid_of
 from healthkit.sync.engine.actions import Activity, Allow, FailedError, Inspect, Now, Steps
-from healthkit.sync.engine.hooks import delete_hooks, inspect_run, restore_ttl, restore_ttls, start_hook
+from healthkit.sync.engine.hooks import (
+    delete_by_policy,
+    delete_hooks,
+    inspect_run,
+    restore_ttl,
+    restore_ttls,
+    start_hook,
+)
 from healthkit.sync.engine.record import Run, RunState
 from healthkit.sync.engine.state import State
 from healthkit.sync.engine.waves import await_targets, record_intents, report_if_succeeded
@@ -122,20 +129,20 @@ def _has_failed(state: State, task: Task) -> bool:
 def apply_delete_policies(state: State, *, succeeded: bool) -> Steps[None]:
     """Only at the very end, so that a hook such as a ServiceAccount outlives the Job that needs it."""
     until = yield from allow_cleanup()
-    objects = []
+    to_delete = []
     for task, run in state.runs():
         passed = succeeded or (task.phase == SYNC_FAIL and run.state is RunState.SUCCEEDED)
         due = (passed and HOOK_SUCCEEDED in task.delete_policies) or (
             not succeeded and HOOK_FAILED in task.delete_policies
         )
         if due and run.uid and not state.is_applied_in_place(task):
-            objects.append((run.object, run.uid))
-    for _, run in state.runs() if objects else ():
+            to_delete.append((task, run))
+    for _, run in state.runs() if to_delete else ():
         found = (yield from inspect_run(run)) if run.hook and run.reason == GATE_SKIPPED else None
         if found and found.activity is not Activity.IDLE and not found.has_result:
             yield from state.warn(f"no hook was deleted, because {run.object} has not finished and may need them")
             return
-    yield from delete_hooks(state, objects, until)
+    yield from delete_by_policy(state, to_delete, until)
 
 
 def warn_of_unfinished_work(state: State, running: list[Run]) -> Steps[None]:

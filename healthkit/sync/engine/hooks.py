@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from healthkit.gate.decision import DEADLINE_EXCEEDED
 from healthkit.gate.observation import Observation, Target
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import annotation, uid_of
+from healthkit.model.resource import Resource, annotation, uid_of
 from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import (
@@ -25,6 +25,7 @@ from healthkit.sync.engine.actions import (
     Written,
 )
 from healthkit.sync.engine.record import Operation, Run, RunState
+from healthkit.sync.engine.removal import Deletions, KeepReason, delete_unless_kept, reason_in_marks
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State, run_key
 from healthkit.sync.engine.waiting import await_gone
@@ -85,19 +86,48 @@ def await_idle(state: State, ref: ObjectRef, found: Inspection | None) -> Steps[
 
 
 def delete_hooks(state: State, objects: Sequence[tuple[ObjectRef, str]], deadline: float) -> Steps[None]:
+    """Deletes hooks that must not run on, whatever has been done to them since they were created."""
+    if objects:
+        answers = zip(objects, (yield from Delete(objects)), strict=True)
+        refused = [(ref, each) for (ref, _), each in answers if each]
+        yield from _await_deleted(state, Deletions(list(objects), refused=refused), deadline)
+
+
+def delete_by_policy(state: State, runs: Sequence[tuple[Task, Run]], deadline: float) -> Steps[None]:
+    tasks, lives = {run.object: task for task, run in runs}, {}
+
+    reads = (yield from Read([run.object for _, run in runs])) if runs else []
+    for (_, run), live in zip(runs, reads, strict=True):
+        if isinstance(live, Refused):
+            raise live.as_error(f"{run.object} cannot be read, so no hook was deleted: {live.message}")
+        if live is None or uid_of(live) != run.uid:
+            state.forget(run.object, run.uid)
+        else:
+            lives[run.object] = live
+    outcome = yield from delete_unless_kept(lives, lambda ref, live: _reason_to_keep(state, tasks[ref], live))
+    for ref, keep in outcome.kept.items():
+        yield from state.warn(f"{ref} stays, despite its delete policy: {keep.message}")
+    yield from _await_deleted(state, outcome, deadline)
+
+
+def _reason_to_keep(state: State, task: Task, live: Resource) -> KeepReason | None:
+    """Why a hook's policy may not delete this object. A keep mark in the hook's own manifest does not count."""
+    if owner_of(live) not in ("", state.settings.owner):
+        return KeepReason("OwnedByAnotherApp", f"it now belongs to the app {owner_of(live)}")
+    marks = [mark for mark in keep_marks(live) if mark not in keep_marks(task.manifest)]
+    return reason_in_marks(marks, task.object, state.settings)
+
+
+def _await_deleted(state: State, outcome: Deletions, deadline: float) -> Steps[None]:
     def show(seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:
         held = [(ref, each) for ref, each in seen if each.causes]
         if held:
             yield from state.show(ResourceReport(ref, each.verdict, each.causes) for ref, each in held)
 
-    if not objects:
-        return
-    answers = yield from Delete(objects)
-    for (ref, _), refused in zip(objects, answers, strict=True):
-        if refused:
-            raise refused.as_error(f"{ref} cannot be deleted: {refused.message}")
-    yield from await_gone(objects, deadline, show)
-    for ref, uid in objects:
+    for ref, refused in outcome.refused:
+        raise refused.as_error(f"{ref} cannot be deleted: {refused.message}")
+    yield from await_gone(outcome.deleted, deadline, show)
+    for ref, uid in outcome.deleted:
         state.forget(ref, uid)
 
 
@@ -143,14 +173,19 @@ def _create(state: State, task: Task, run: Run) -> Steps[Written | Refused]:
     if found is None:
         return (yield from Create(body))
 
-    replaceable = BEFORE_HOOK_CREATION in task.delete_policies
-    if state.is_applied_in_place(task) or not (replaceable or has_work(kind_of(task.object))):
+    replaceable, kept = BEFORE_HOOK_CREATION in task.delete_policies, _reason_to_keep(state, task, found.resource)
+    if state.is_applied_in_place(task) or not (has_work(kind_of(task.object)) or (replaceable and not kept)):
         (answer,) = yield from Apply([body])
         return answer or Refused(DEADLINE_EXCEEDED, "the deadline came before it was applied")
     # An old Job's result says nothing of this sync, so ours is replaced whatever its policy.
     if not replaceable and (owner_of(found.resource) != state.settings.owner or keep_marks(found.resource)):
         return Refused("HookExists", f"it exists already; delete it, or give it the policy {BEFORE_HOOK_CREATION}")
-    yield from delete_hooks(state, [(run.object, uid_of(found.resource))], state.deadline)
+    old = yield from delete_unless_kept(
+        {run.object: found.resource}, lambda _, live: _reason_to_keep(state, task, live)
+    )
+    if keep := old.kept.get(run.object):
+        return Refused("HookExists", f"the old one is not replaced, since {keep.message}; delete it if you mean to")
+    yield from _await_deleted(state, old, state.deadline)
     return (yield from Create(body))
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from healthkit.gate.decision import name_culprits
+from healthkit.gate.decision import name_culprits, warnings_of
+from healthkit.gate.superseded import SUPERSEDED
 from healthkit.model.results import ApplyResult, Phase, Result
 from healthkit.model.times import format_duration, format_time
 from healthkit.sync.engine import giving_up, removal
@@ -21,7 +22,7 @@ from healthkit.sync.engine.actions import (
     Validate,
 )
 from healthkit.sync.engine.hooks import (
-    delete_hooks,
+    delete_by_policy,
     finish_leftovers,
     forget_vanished_hooks,
     restore_ttls,
@@ -29,7 +30,7 @@ from healthkit.sync.engine.hooks import (
 )
 from healthkit.sync.engine.record import Failure, Operation, Record, Run, RunState
 from healthkit.sync.engine.state import State, run_key
-from healthkit.sync.engine.waves import refresh_reports, run_waves, step_key
+from healthkit.sync.engine.waves import confirm_earlier_waves, refresh_reports, run_waves, step_key
 from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HOOK_FAILED, POST_DELETE, POST_SYNC, PRE_DELETE, SYNC_FAIL
 
@@ -148,6 +149,8 @@ def _run_attempts(state: State) -> Steps[Result]:
     if not running:
         yield from giving_up.warn_on_failure(state, giving_up.apply_delete_policies(state, succeeded=not failure))
     yield from giving_up.allow_cleanup()
+    for warning in warnings_of(state.assumed.values()):
+        yield from state.warn(warning)
     if failure:
         yield from giving_up.warn_on_failure(state, giving_up.warn_of_unfinished_work(state, running))
     if operation.command == "delete" and not failure:
@@ -168,15 +171,20 @@ def _attempt(state: State) -> Steps[None]:
 
 
 def _sync(state: State) -> Steps[None]:
+    def prune() -> Steps[None]:
+        yield from confirm_earlier_waves(state)
+        yield from removal.prune(state)
+
     waves = state.plan.waves
     yield from forget_vanished_hooks(state)
     yield from run_waves(state, [wave for wave in waves if wave.phase != POST_SYNC])
     if extraneous := removal.extraneous(state):
         if state.settings.prune:
-            yield from state.timed("Prune", removal.prune(state))
+            yield from state.timed("Prune", prune())
         else:
             yield from state.warn(removal.left_in_place(extraneous))
     yield from run_waves(state, [wave for wave in waves if wave.phase == POST_SYNC])
+    yield from confirm_earlier_waves(state)
     yield from refresh_reports(state)
 
 
@@ -198,7 +206,8 @@ def _back_off(state: State, failure: Failure) -> Steps[bool]:
     """Prepares a retry and sleeps until it is due. Returns False if there is to be no retry."""
     operation = state.operation
     pause = min(_FIRST_BACKOFF_SECONDS * 2 ** min(operation.attempt - 1, 10), _LONGEST_BACKOFF_SECONDS)
-    past_retrying = any(task.phase == SYNC_FAIL for task, _ in state.runs())
+    # A retry would apply our manifest over the other's change, which may be a deliberate rollback.
+    past_retrying = failure.reason == SUPERSEDED or any(task.phase == SYNC_FAIL for task, _ in state.runs())
     if past_retrying or operation.attempt > state.settings.retries or (yield from Now()) + pause >= state.deadline:
         return False
     until = yield from giving_up.allow_cleanup()
@@ -207,7 +216,7 @@ def _back_off(state: State, failure: Failure) -> Steps[bool]:
             continue
         # The retry generates a new name, so this is the last chance to delete the failed hook.
         if run.uid and not task.object.name and HOOK_FAILED in task.delete_policies:
-            yield from giving_up.warn_on_failure(state, delete_hooks(state, [(run.object, run.uid)], until))
+            yield from giving_up.warn_on_failure(state, delete_by_policy(state, [(task, run)], until))
         if run.holds_ttl:
             state.record.leftovers.append(run)
         del operation.runs[run_key(task)]

@@ -1,17 +1,18 @@
 """Prunes and deletes: only what the inventory lists, in reverse order, waiting until each is gone."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
 from healthkit.gate.decision import name_culprits
 from healthkit.gate.observation import Observation
+from healthkit.model.fields import field_managers
 from healthkit.model.identity import FIELD_MANAGER, ObjectKey, ObjectRef, is_built_in
-from healthkit.model.resource import Resource, uid_of
+from healthkit.model.resource import Resource, maps_at, text_at, uid_of, version_of
 from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status
-from healthkit.sync.engine.actions import Delete, FailedError, ListContents, Read, Refused, Steps
+from healthkit.sync.engine.actions import CONFLICT, Delete, FailedError, ListContents, Read, Refused, Steps
 from healthkit.sync.engine.record import Entry
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import Settings, State
@@ -19,6 +20,8 @@ from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.marks import managers_of, other_tools, owner_of
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, NAMESPACE, kind_of, kind_rank
+
+_MOST_TRIES = 5
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,9 @@ class KeepReason:
     flag: str = ""
 
 
-def reason_to_keep(entry: Entry, live: Resource, settings: Settings, uids_in_use: Collection[str]) -> KeepReason | None:
+def reason_to_keep(entry: Entry, live: Resource, settings: Settings, uids: Collection[str]) -> KeepReason | None:
+    """`uids` are those of all the objects that are up for removal."""
     ref, owner = entry.object, owner_of(live)
-    if uid_of(live) in uids_in_use:
-        return KeepReason("StillInUse", "the manifests still have it, under another API group", ours=False)
     if owner and owner != settings.owner:
         return KeepReason("OwnedByAnotherApp", f"it now belongs to the app {owner}", ours=False)
     written_by_us = entry.pending and owner and FIELD_MANAGER in managers_of(live)
@@ -44,23 +46,43 @@ def reason_to_keep(entry: Entry, live: Resource, settings: Settings, uids_in_use
         return KeepReason("NotOurs", "someone removed our owner annotation from it", ours=False)
     if tools := other_tools(live):
         return KeepReason("OwnedByAnotherTool", f"{' and '.join(sorted(set(tools.values())))} manages it too")
+    if (controller := _new_controller(live)) and controller.get("uid") not in uids:
+        name = f"{text_at(controller, 'kind')}/{text_at(controller, 'name')}"
+        return KeepReason("OwnedByController", f"{name} has become its controller", ours=False)
     if settings.holds_record(ref):
         return KeepReason("HoldsRecord", "it is the app's own namespace, which holds its record")
-    for mark in keep_marks(live):
-        if not mark.endswith("=confirm"):
-            return KeepReason("MarkedToKeep", f"it is marked {mark}")
-        if not settings.allows_deleting(ref):
-            return KeepReason(
-                "NeedsConsent", f"it is marked {mark}, so deleting it needs consent", flag=f"--allow-delete {ref}"
-            )
+    if keep := reason_in_marks(keep_marks(live), ref, settings):
+        return keep
     if kind_of(ref) in HOLDS_DATA and not settings.allows_deleting(ref):
         return KeepReason("NeedsConsent", "deleting it destroys data", flag=f"--allow-delete {ref}")
     return None
 
 
+def reason_in_marks(marks: list[str], ref: ObjectRef, settings: Settings) -> KeepReason | None:
+    for mark in marks:
+        if not mark.endswith("=confirm"):
+            return KeepReason("MarkedToKeep", f"it is marked {mark}")
+        if not settings.allows_deleting(ref):
+            message = f"it is marked {mark}, so deleting it needs consent"
+            return KeepReason("NeedsConsent", message, flag=f"--allow-delete {ref}")
+    return None
+
+
+def _new_controller(live: Resource) -> Resource | None:
+    """A controller that has adopted it, as an ExternalSecret adopts a Secret. One in our manifest is not new."""
+    for owner in maps_at(live, "metadata", "ownerReferences"):
+        path = ("metadata", "ownerReferences", (("uid", text_at(owner, "uid")),))
+        if owner.get("controller") is True and FIELD_MANAGER not in field_managers(live, path):
+            return owner
+    return None
+
+
 @dataclass
 class RemovalPlan:
-    to_delete: list[tuple[Entry, str]] = field(default_factory=list)
+    """`to_delete` has each object's metadata as it was read. `uids` are those of all that were considered."""
+
+    uids: set[str]
+    to_delete: list[tuple[Entry, Resource]] = field(default_factory=list)
     to_keep: list[tuple[Entry, KeepReason]] = field(default_factory=list)
     gone: list[Entry] = field(default_factory=list)
     unreadable: list[tuple[ObjectRef, str]] = field(default_factory=list)
@@ -82,35 +104,41 @@ def plan_removal(state: State, entries: Sequence[Entry]) -> Steps[RemovalPlan]:
     keys = {entry.object.key for entry in entries}
     staying = [entry for key, entry in state.record.inventory.items() if key not in keys]
     uids_in_use = {entry.uid for entry in staying}
-    removal = RemovalPlan()
+    removal = RemovalPlan({entry.uid for entry in entries})
     for entry, live in zip(entries, lives, strict=True):
         if isinstance(live, Refused):
             removal.unreadable.append((entry.object, live.message))
         elif live is None:
             removal.gone.append(entry)
-        elif keep := reason_to_keep(entry, live, state.settings, uids_in_use):
+        elif uid_of(live) in uids_in_use:
+            message = "the manifests still have it, under another API group"
+            removal.to_keep.append((entry, KeepReason("StillInUse", message, ours=False)))
+        elif keep := reason_to_keep(entry, live, state.settings, removal.uids):
             removal.to_keep.append((entry, keep))
         else:
-            removal.to_delete.append((entry, uid_of(live)))
+            removal.to_delete.append((entry, live))
 
-    kept = [entry.object for entry in staying] + [entry.object for entry, _ in removal.to_keep]
-    kept += [ref for ref, _ in removal.unreadable]
-    to_delete = {entry.object.key for entry, _ in removal.to_delete}
-    for entry, uid in [each for each in removal.to_delete if kind_of(each[0].object) in (NAMESPACE, CRD)]:
-        if keep := (yield from _reason_to_keep_contents(entry.object, kept, to_delete)):
-            removal.to_delete.remove((entry, uid))
+    going = {entry.object.key for entry, _ in removal.to_delete}
+    for entry, live in list(removal.to_delete):
+        if keep := (yield from _reason_to_keep_contents(state, removal, entry.object, going)):
+            removal.to_delete.remove((entry, live))
             removal.to_keep.append((entry, keep))
     return removal
 
 
 def _reason_to_keep_contents(
-    parent: ObjectRef, kept: list[ObjectRef], to_delete: set[ObjectKey]
+    state: State, removal: RemovalPlan, parent: ObjectRef, going: set[ObjectKey]
 ) -> Steps[KeepReason | None]:
+    """A Namespace or a CRD is kept if deleting it would also delete an object that is not in `going`."""
+    if kind_of(parent) not in (NAMESPACE, CRD):
+        return None
     contents = yield from ListContents(parent)
     if isinstance(contents, Refused):
         return KeepReason("ReadFailed", f"we cannot see what deleting it would take with it: {contents.message}")
-    staying = [ref for ref in kept if kind_of(parent) == NAMESPACE and ref.namespace == parent.name]
-    staying += [ref for ref in contents if ref.key not in to_delete]
+    gone = {entry.object.key for entry in removal.gone}
+    known = [entry.object for entry in (*state.record.inventory.values(), *(entry for entry, _ in removal.to_keep))]
+    inside = [ref for ref in known if kind_of(parent) == NAMESPACE and ref.namespace == parent.name]
+    staying = [ref for ref in (*(ref for ref in inside if ref.key not in gone), *contents) if ref.key not in going]
     return KeepReason("HoldsKeptObject", f"deleting it would take {staying[0]} with it") if staying else None
 
 
@@ -145,34 +173,77 @@ def remove(state: State, removal: RemovalPlan, result: ApplyResult) -> Steps[Non
         state.reports.set_removal(report)
 
     ordered = sorted(removal.to_delete, key=lambda each: _rank(each[0]), reverse=True)
-    for number, (_, group) in enumerate(groupby(ordered, key=lambda each: _rank(each[0]))):
-        to_delete = (yield from _check_again(state, list(group))) if number else list(group)
-        victims = [(entry.object, uid) for entry, uid in to_delete]
-        answers = zip(victims, (yield from Delete(victims)), strict=True)
-        if refusals := [(ref, refused) for (ref, _), refused in answers if refused]:
-            for ref, each in refusals:
-                state.reports.set_removal(
-                    plain_report(ref, Status.DEGRADED, each.reason, each.message, ApplyResult.REJECTED)
-                )
-            culprits = name_culprits([(ref, each.message) for ref, each in refusals])
-            raise refusals[0][1].as_error(f"cannot delete {culprits}")
-        yield from await_gone(victims, state.deadline, partial(_record_progress, state, result))
+    for _, group in groupby(ordered, key=lambda each: _rank(each[0])):
+        deleted = yield from _delete_group(state, removal, list(group))
+        yield from await_gone(deleted, state.deadline, partial(_record_progress, state, result))
     if removal.unreadable:
         raise FailedError("ReadFailed", f"left in place, since unreadable: {name_culprits(removal.unreadable)}")
 
 
-def _check_again(state: State, to_delete: list[tuple[Entry, str]]) -> Steps[list[tuple[Entry, str]]]:
-    """While earlier objects were going, someone may have claimed one of these, or marked it to keep."""
-    lives = yield from Read([entry.object for entry, _ in to_delete])
-    remaining = []
-    for (entry, uid), live in zip(to_delete, lives, strict=True):
-        if isinstance(live, Refused):
-            raise FailedError("ReadFailed", f"left in place, since unreadable: {entry.object}: {live.message}")
-        if live and (keep := reason_to_keep(entry, live, state.settings, ())):
-            yield from _keep(state, entry, keep)
+def _delete_group(
+    state: State, removal: RemovalPlan, group: list[tuple[Entry, Resource]]
+) -> Steps[list[tuple[ObjectRef, str]]]:
+    entries = {entry.object: entry for entry, _ in group}
+
+    lives, kept, going = {}, {}, {ref.key for ref in entries}
+    for entry, live in group:
+        # Something may have been put in it, or marked to keep, while the earlier objects were being deleted.
+        if keep := (yield from _reason_to_keep_contents(state, removal, entry.object, going)):
+            kept[entry.object] = keep
         else:
-            remaining.append((entry, uid))
-    return remaining
+            lives[entry.object] = live
+    outcome = yield from delete_unless_kept(
+        lives, lambda ref, live: reason_to_keep(entries[ref], live, state.settings, removal.uids)
+    )
+    for ref, keep in (kept | outcome.kept).items():
+        removal.to_keep.append((entries[ref], keep))
+        yield from _keep(state, entries[ref], keep)
+    refusals = outcome.refused
+    for ref, each in refusals:
+        state.reports.set_removal(plain_report(ref, Status.DEGRADED, each.reason, each.message, ApplyResult.REJECTED))
+    if refusals:
+        raise refusals[0][1].as_error(f"cannot delete {name_culprits([(ref, each.message) for ref, each in refusals])}")
+    return outcome.deleted
+
+
+@dataclass
+class Deletions:
+    """`deleted` has the UID of each object that is being deleted, or was gone already."""
+
+    deleted: list[tuple[ObjectRef, str]] = field(default_factory=list)
+    kept: dict[ObjectRef, KeepReason] = field(default_factory=dict)
+    refused: list[tuple[ObjectRef, Refused]] = field(default_factory=list)
+
+
+def delete_unless_kept(
+    lives: dict[ObjectRef, Resource], reason_to_keep: Callable[[ObjectRef, Resource], KeepReason | None]
+) -> Steps[Deletions]:
+    """Starts deleting objects as they were read. One that has been written since is read and judged again."""
+    outcome = Deletions()
+    for tries_left in reversed(range(_MOST_TRIES)):
+        outcome.kept |= {ref: keep for ref, live in lives.items() if (keep := reason_to_keep(ref, live))}
+        objects = [(ref, uid_of(live)) for ref, live in lives.items() if ref not in outcome.kept]
+        # An object that is written all the time must still be deleted in the end, just after a read.
+        versions = {uid_of(live): version_of(live) for live in lives.values() if tries_left}
+        written = []
+        for (ref, uid), refused in zip(objects, (yield from Delete(objects, versions)) if objects else (), strict=True):
+            if refused is None:
+                outcome.deleted.append((ref, uid))
+            elif refused.reason == CONFLICT and tries_left:
+                written.append((ref, uid))
+            else:
+                outcome.refused.append((ref, refused))
+        if not written:
+            break
+        lives = {}
+        for (ref, uid), live in zip(written, (yield from Read([ref for ref, _ in written])), strict=True):
+            if isinstance(live, Refused):
+                raise FailedError("ReadFailed", f"left in place, since unreadable: {ref}: {live.message}")
+            if live is None or uid_of(live) != uid:
+                outcome.deleted.append((ref, uid))
+            else:
+                lives[ref] = live
+    return outcome
 
 
 def _keep(state: State, entry: Entry, keep: KeepReason) -> Steps[None]:

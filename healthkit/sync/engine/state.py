@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from healthkit.gate.observation import Target
 from healthkit.gate.overrides import selects
-from healthkit.gate.rules import Policy
+from healthkit.gate.rules import Policy, Ruling
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, text_at, uid_of
 from healthkit.model.results import Progress, ResourceReport, Span
 from healthkit.sync.engine.actions import Notify, Now, Save, Steps
-from healthkit.sync.engine.record import Entry, Operation, Record, Run
+from healthkit.sync.engine.record import Entry, Operation, Record, Run, RunState
 from healthkit.sync.engine.reports import Reports
 from healthkit.sync.marks import ttl_of
 from healthkit.sync.planning.directives import keep_marks
-from healthkit.sync.planning.hazards import LateNeed, late_needs
+from healthkit.sync.planning.hazards import LateNeed, late_needs, may_use_the_api
 from healthkit.sync.planning.kinds import HOLDS_DATA, NAMESPACE, has_work, kind_of
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Plan, Task
@@ -41,6 +42,14 @@ class Settings:
         return any(selects(pattern, ref.kind, ref.name) for pattern in self.allow_delete)
 
 
+@dataclass(frozen=True)
+class Passed:
+    """An ordinary object that has passed the gate, and its resourceVersion when we last read it."""
+
+    target: Target
+    version: str
+
+
 def run_key(task: Task) -> str:
     return f"{task.phase}/{task.index}"
 
@@ -58,6 +67,10 @@ class State:
         self.changes: dict[Task, Resource] = {}
         self.ordinary = {task.object.key for task in tasks_in(plan.waves) if not task.hook}
         self._tasks = {run_key(task): task for task in tasks_in((*plan.waves, *plan.on_failure, *plan.on_delete))}
+        self.passed: dict[Task, Passed] = {}
+        self.assumed: dict[Task, Ruling] = {}
+        # The hooks and Jobs that may have changed other objects since we last checked those.
+        self.writers = [task for task, run in self.runs() if run.uid and may_use_the_api(task)]
 
     @cached_property
     def late_needs(self) -> list[LateNeed]:
@@ -69,6 +82,10 @@ class State:
     def has_started(self, task: Task) -> bool:
         run = self.run_of(task)
         return bool(run and run.uid)
+
+    def has_succeeded(self, task: Task) -> bool:
+        run = self.run_of(task)
+        return run is not None and run.state is RunState.SUCCEEDED
 
     def runs(self) -> list[tuple[Task, Run]]:
         return [(self._tasks[key], run) for key, run in self.operation.runs.items() if key in self._tasks]

@@ -1,18 +1,21 @@
 """Takes one wave from its first write to the gate's decision."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
 from healthkit.gate.decision import DEADLINE_EXCEEDED, name_culprits
 from healthkit.gate.observation import Target
 from healthkit.gate.rules import Outcome
+from healthkit.gate.superseded import SUPERSEDED, change_since_apply, is_workload
 from healthkit.gate.waiting import Round, report_of
 from healthkit.model.freshness import status_written_since
 from healthkit.model.identity import is_built_in
-from healthkit.model.resource import uid_of
+from healthkit.model.resource import is_terminating, uid_of
 from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status
+from healthkit.sync.engine import recheck
 from healthkit.sync.engine.actions import Apply, FailedError, Now, Observe, Read, Refused, Steps, Written
 from healthkit.sync.engine.hooks import restore_ttls, start_hook
 from healthkit.sync.engine.record import Run, RunState
@@ -20,10 +23,11 @@ from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
 from healthkit.sync.engine.waiting import await_gate
 from healthkit.sync.marks import marked
-from healthkit.sync.planning.hazards import hinted
-from healthkit.sync.planning.kinds import JOB, kind_of
+from healthkit.sync.planning.directives import is_helm_hook
+from healthkit.sync.planning.hazards import hinted, may_use_the_api
+from healthkit.sync.planning.kinds import JOB, POD, has_work, kind_of
 from healthkit.sync.planning.planner import tasks_in
-from healthkit.sync.planning.task import Task, Wave
+from healthkit.sync.planning.task import POST_SYNC, Task, Wave
 
 
 def runs_once(task: Task) -> bool:
@@ -37,7 +41,7 @@ def step_key(wave: Wave) -> str:
 def run_waves(state: State, waves: Sequence[Wave]) -> Steps[None]:
     for wave in waves:
         if step_key(wave) not in state.operation.done:
-            yield from state.timed(str(wave), run_tasks(state, wave.tasks))
+            yield from state.timed(str(wave), _run_wave(state, wave))
             state.operation.done.append(step_key(wave))
             continue
         standing = [task for task in wave.tasks if not report_if_succeeded(state, task) and not runs_once(task)]
@@ -45,21 +49,54 @@ def run_waves(state: State, waves: Sequence[Wave]) -> Steps[None]:
             yield from state.timed(str(wave), _confirm(state, unconfirmed))
 
 
-def run_tasks(state: State, tasks: Sequence[Task]) -> Steps[None]:
-    open_tasks = [task for task in tasks if not report_if_succeeded(state, task)]
+def _run_wave(state: State, wave: Wave) -> Steps[None]:
+    tasks = [task for task in wave.tasks if not report_if_succeeded(state, task)]
+    targets: dict[Target, Task] = {}
+    while True:
+        # Helm starts no hook until the Job or Pod before it has ended. It waits for no other kind.
+        count = next((place + 1 for place, task in enumerate(tasks) if _is_helm_run(task)), len(tasks))
+        batch, tasks = tasks[:count], tasks[count:]
+        if wave.phase == POST_SYNC:
+            yield from confirm_earlier_waves(state)
+        elif state.writers or any(runs_once(task) and has_work(kind_of(task.object)) for task in batch):
+            # A fault does not count yet: a later wave may bring what the object lacks.
+            yield from recheck.recheck(state)
+        targets |= yield from _start(state, batch)
+        if not tasks:
+            break
+        target, task = targets.popitem()
+        yield from await_targets(state, {target: task}, state.settings.started)
+    yield from await_targets(state, targets, state.settings.started)
+
+
+def _is_helm_run(task: Task) -> bool:
+    return task.hook and kind_of(task.object) in (JOB, POD) and is_helm_hook(task.manifest)
+
+
+def _start(state: State, tasks: Sequence[Task]) -> Steps[dict[Target, Task]]:
     if (yield from Now()) >= state.deadline:
         message = f"the deadline came before {state.operation.step} could start"
         raise FailedError(DEADLINE_EXCEEDED, message, timed_out=True)
 
-    yield from record_intents(state, open_tasks)
+    yield from record_intents(state, tasks)
+    state.writers += [task for task in tasks if runs_once(task) and may_use_the_api(task)]
     targets: dict[Target, Task] = {}
-    for (_, hook), batch in groupby(open_tasks, key=lambda task: (task.object.kind, task.hook)):
+    for (_, hook), batch in groupby(tasks, key=lambda task: (task.object.kind, task.hook)):
         if hook:
             for task in batch:
+                if task.object.key in state.ordinary:
+                    # This hook is applied over the ordinary object, which then differs from what its wave applied.
+                    state.passed = {t: each for t, each in state.passed.items() if t.object.key != task.object.key}
                 targets[(yield from start_hook(state, task))] = task
         else:
             targets |= yield from _apply(state, list(batch))
-    yield from await_targets(state, targets, state.settings.started)
+    return targets
+
+
+def confirm_earlier_waves(state: State) -> Steps[None]:
+    """Fails if an object that has passed is deleted or superseded. One that now has a fault is gated again."""
+    if faulty := (yield from recheck.recheck(state)):
+        yield from await_targets(state, faulty, state.settings.started)
 
 
 def record_intents(state: State, tasks: Sequence[Task]) -> Steps[None]:
@@ -74,29 +111,64 @@ def record_intents(state: State, tasks: Sequence[Task]) -> Steps[None]:
 def await_targets(state: State, targets: dict[Target, Task], since: float) -> Steps[None]:
     """Waits until the targets pass the gate. A timeout is reported as the time from `since` to the deadline."""
 
+    targets = dict(targets)
+
     def on_round(seen: Round) -> Steps[set[Target]]:
-        return _record_round(state, targets, seen)
+        yield from _allow_for_autoscalers(state, targets, seen)
+        return (yield from _record_round(state, targets, seen))
 
     policy = replace(state.settings.policy, timeout=state.deadline - since)
-    decision = yield from await_gate(list(targets), policy, since, on_round)
+    while True:
+        unfinished = [target for target, task in targets.items() if not state.has_succeeded(task)]
+        with suppress(_TargetsChangedError):
+            decision = yield from await_gate(unfinished, policy, since, on_round)
+            break
     if decision.outcome is Outcome.FAIL:
         raise FailedError(decision.reason, decision.message, timed_out=decision.timed_out)
 
 
+class _TargetsChangedError(Exception):
+    """The wait must start again, with the new targets."""
+
+
+def _allow_for_autoscalers(state: State, targets: dict[Target, Task], seen: Round) -> Steps[None]:
+    """The gate sees only the workload, so it fails a scale whose field manager it does not know as an autoscaler."""
+    autoscaled = []
+    for target, observation, ruling in seen:
+        if ruling.reason == SUPERSEDED:
+            change = change_since_apply(observation.resource, target.manifest, target.applied)
+            if (yield from recheck.is_autoscaled(state, observation.resource, change)):
+                autoscaled.append((target, observation.resource))
+    for target, live in autoscaled:
+        targets[replace(recheck.as_autoscaled(target), applied=live)] = targets.pop(target)
+    if autoscaled:
+        raise _TargetsChangedError
+
+
 def _confirm(state: State, tasks: list[Task]) -> Steps[None]:
-    """On a resume a wave that has passed must pass again. Only what has gone missing is applied again, since a later
-    hook may have changed the rest on purpose.
+    """On a resume, a wave that has passed must pass again.
+
+    Only what has gone missing is applied again, since a later hook may have changed the rest on purpose.
     """
-    targets, missing = {}, []
+    targets, workloads, missing = {}, {}, []
     for task, live in zip(tasks, (yield from Read([task.object for task in tasks])), strict=True):
         if isinstance(live, Refused):
             raise live.as_error(f"{task.object} cannot be read: {live.message}")
-        if live is None:
+        entry = state.record.inventory.get(task.object.key)
+        uid = entry.uid if entry and entry.uid and not entry.pending else uid_of(live)
+        target = Target(task.object, task.manifest, uid=uid, changed=False)
+        if live is None or is_terminating(live) or (entry and entry.pending):
             missing.append(task)
+        elif is_workload(task.object):
+            workloads[state.passed[task].target if task in state.passed else target] = task
+        elif uid_of(live) == uid:
+            targets[target] = task
         else:
-            targets[Target(task.object, task.manifest, uid=uid_of(live), changed=False)] = task
+            missing.append(task)
+    for task, (target, _) in (yield from recheck.compare_with_applied(state, workloads)).items():
+        targets[target] = task
     if missing:
-        yield from run_tasks(state, missing)
+        targets |= yield from _start(state, missing)
     yield from await_targets(state, targets, state.settings.started)
 
 
@@ -169,6 +241,8 @@ def _record_round(state: State, tasks: dict[Target, Task], seen: Round) -> Steps
     for target, observation, ruling in seen:
         task = tasks[target]
         report = report_of(target, observation, ruling, ApplyResult.APPLIED)
+        if ruling.reason == SUPERSEDED:
+            report = replace(report, verdict=recheck.superseded(ruling.message), causes=())
         state.reports.set(task, _with_order_hint(state, task, report), passed=ruling.outcome is Outcome.PASS)
         run = state.run_of(task)
         if run and (ruling.outcome is Outcome.PASS or (ruling.outcome is Outcome.FAIL and report.verdict.terminal)):
@@ -181,8 +255,15 @@ def _record_round(state: State, tasks: dict[Target, Task], seen: Round) -> Steps
         yield from state.save()
         yield from restore_ttls(state)
     yield from state.show(state.reports.get(task) for task in tasks.values())
-    for target, _, ruling in seen:
-        if ruling.warning and (target in finished or not held_up):
+    for target, observation, ruling in seen:
+        if held_up and target not in finished:
+            continue
+        task = tasks[target]
+        if not runs_once(task):
+            recheck.remember(state, task, target, observation, ruling)
+        if ruling.assumed:
+            state.assumed[task] = ruling
+        elif ruling.warning:
             yield from state.warn(ruling.warning)
     return finished
 

@@ -61,8 +61,21 @@ def hook_phases(resource: Resource, warn: Warn) -> list[str] | None:
     return [phase for phase in task.PHASES if phase in phases]
 
 
+def is_helm_hook(resource: Resource) -> bool:
+    """Whether it is a hook by Helm's annotation alone. Argo CD's annotation overrules Helm's."""
+    return not listed(resource, annotations.ARGO_HOOK) and annotations.is_hook(resource)
+
+
 def wave_of(resource: Resource, warn: Warn) -> int:
-    for name in (_WAVE, _HELM_WEIGHT):
+    return _first_number(resource, (_WAVE, _HELM_WEIGHT), warn)
+
+
+def helm_weight(resource: Resource) -> int:
+    return _first_number(resource, (_HELM_WEIGHT,), lambda _: None)
+
+
+def _first_number(resource: Resource, names: tuple[str, ...], warn: Warn) -> int:
+    for name in names:
         if text := annotation(resource, name):
             if re.fullmatch(r"[+-]?[0-9]{1,18}", text):
                 return int(text)

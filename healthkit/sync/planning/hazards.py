@@ -7,7 +7,7 @@ from typing import Any
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectKey, ObjectRef, group_kind, is_built_in
 from healthkit.model.resource import Resource, containers_in, map_at, maps_at, text_at
-from healthkit.sync.planning.kinds import HOLDS_DATA, kind_of
+from healthkit.sync.planning.kinds import HOLDS_DATA, JOB, POD, has_work, kind_of
 from healthkit.sync.planning.task import SYNC_PHASES, Task
 
 
@@ -80,13 +80,25 @@ def _hook_hazard(ref: ObjectRef, also_ordinary: bool) -> str:
 
 def pod_needs(resource: Resource) -> list[tuple[str, str]]:
     """Kind and name of each, once. A CronJob has none: nothing waits for its pods."""
-    spec = map_at(resource, "spec") if resource.get("kind") == "Pod" else map_at(resource, "spec", "template", "spec")
     needs = [
         (kind, text_at(reference, field))
-        for kind, reference, field in _references(spec)
+        for kind, reference, field in _references(_pod_spec(resource))
         if reference.get("optional") is not True
     ]
     return list(dict.fromkeys(need for need in needs if need[1]))
+
+
+def may_use_the_api(task: Task) -> bool:
+    """Whether a hook or a Job could change other objects. The default ServiceAccount has no such rights."""
+    if kind_of(task.object) not in (JOB, POD):
+        return task.hook and has_work(kind_of(task.object))
+    spec = _pod_spec(task.manifest)
+    account = text_at(spec, "serviceAccountName") or text_at(spec, "serviceAccount")
+    return account not in ("", "default") and spec.get("automountServiceAccountToken") is not False
+
+
+def _pod_spec(resource: Resource) -> dict[str, Any]:
+    return map_at(resource, "spec") if resource.get("kind") == "Pod" else map_at(resource, "spec", "template", "spec")
 
 
 def _references(spec: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]]:

@@ -10,7 +10,7 @@ from healthkit.manifests.namespaces import ScopeLookup, with_namespaces
 from healthkit.model.identity import ObjectRef, defined_kind
 from healthkit.model.resource import Resource, text_at
 from healthkit.sync.planning import directives
-from healthkit.sync.planning.hazards import hazards, position
+from healthkit.sync.planning.hazards import hazards, pod_needs, position
 from healthkit.sync.planning.kinds import CRD, NAMESPACE, kind_of, kind_rank
 from healthkit.sync.planning.task import DELETE_PHASES, PHASES, SYNC, SYNC_FAIL, SYNC_PHASES, Plan, Task, Wave
 
@@ -100,4 +100,24 @@ def _order(task: Task) -> tuple[int, int, int, str, str, int]:
 
 def _waves(ordered: list[Task], phases: tuple[str, ...]) -> tuple[Wave, ...]:
     groups = groupby((task for task in ordered if task.phase in phases), key=lambda task: (task.phase, task.wave))
-    return tuple(Wave(phase, number, tuple(tasks)) for (phase, number), tasks in groups)
+    return tuple(Wave(phase, number, _in_helm_order(list(tasks))) for (phase, number), tasks in groups)
+
+
+def _in_helm_order(tasks: list[Task]) -> tuple[Task, ...]:
+    """Puts Helm's hooks last in their wave, by weight and name as Helm does.
+
+    What a hook's pods may need stays ahead of them. Helm would hang on such a chart, but Argo CD syncs it.
+    """
+    helm = [task for task in tasks if task.hook and directives.is_helm_hook(task.manifest)]
+    if not helm:
+        return tuple(tasks)
+    needed = {need for task in tasks for need in pod_needs(task.manifest)}
+
+    def stays_ahead(ref: ObjectRef) -> bool:
+        if ref.kind in ("ConfigMap", "Secret"):
+            return (ref.kind, ref.name) in needed
+        return kind_rank(ref.kind) <= kind_rank("Service")
+
+    last = [task for task in helm if not stays_ahead(task.object)]
+    last.sort(key=lambda task: (directives.helm_weight(task.manifest), task.object.name))
+    return (*(task for task in tasks if task not in last), *last)

@@ -17,6 +17,7 @@ from healthkit.live.session import Session
 from healthkit.model.identity import ObjectRef
 from healthkit.model.results import Result
 from healthkit.sync.apply.applier import Applier
+from healthkit.sync.apply.autoscaling import list_autoscalers
 from healthkit.sync.apply.refusals import refusal_for
 from healthkit.sync.apply.validation import validate
 from healthkit.sync.apply.writer import WriteOptions, Writer
@@ -160,12 +161,14 @@ class Runner:
                 return [self._redacted(answer) for answer in self._applier.apply_all(cluster, bodies)]
             case actions.Create(body):
                 return self._redacted(self._applier.create(cluster, body))
-            case actions.Delete(victims):
-                return in_parallel(lambda victim: self._delete(cluster, *victim), victims)
+            case actions.Delete(objects, versions):
+                return in_parallel(lambda each: self._delete(cluster, *each, versions.get(each[1], "")), objects)
             case actions.RestoreTtl(ref, uid):
                 self._write(cluster, lambda once: deletion.restore_ttl(once, ref, uid))
             case actions.Read() | actions.ListContents():
                 return look_up(cluster, action)
+            case actions.ListAutoscalers(namespace):
+                return list_autoscalers(cluster, namespace) or []
             case actions.Inspect(ref):
                 return inspect(cluster, session.judge.evaluator, ref)
             case actions.Observe(targets, max_wait, direct):
@@ -186,9 +189,9 @@ class Runner:
                 )
         return {trial.task: self._redacted(trial.refused) for trial in trials if trial.refused}
 
-    def _delete(self, cluster: Cluster, ref: ObjectRef, uid: str) -> Refused | None:
+    def _delete(self, cluster: Cluster, ref: ObjectRef, uid: str, version: str) -> Refused | None:
         try:
-            self._write(cluster, lambda once: deletion.delete(once, ref, uid))
+            self._write(cluster, lambda once: deletion.delete(once, ref, uid, version))
         except ClusterError as error:
             return refusal_for(error, out_of_time=_failure(error, cluster).timed_out)
         return None

@@ -1,0 +1,153 @@
+"""Checks that the objects of earlier waves are still there, and still as we applied them."""
+
+from dataclasses import replace
+
+from healthkit.gate.decision import gate, name_culprits
+from healthkit.gate.observation import READ_FAILED, Observation, Target
+from healthkit.gate.rules import GATE_SKIPPED, Outcome, Policy, Ruling
+from healthkit.gate.superseded import REPLICAS, SUPERSEDED, Change, change_since_apply, is_workload
+from healthkit.model import annotations
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import (
+    Resource,
+    annotation,
+    dig,
+    int_at,
+    is_terminating,
+    text_at,
+    uid_of,
+    version_of,
+    with_annotations,
+)
+from healthkit.model.results import ApplyResult, ResourceReport
+from healthkit.model.verdict import Status, Verdict
+from healthkit.sync.engine.actions import FailedError, ListAutoscalers, Observe, Read, Refused, Steps
+from healthkit.sync.engine.reports import plain_report
+from healthkit.sync.engine.state import Passed, State
+from healthkit.sync.planning.hazards import position
+from healthkit.sync.planning.kinds import can_scale_to_zero, scales
+from healthkit.sync.planning.task import Task
+
+DELETED = "Deleted"
+# With this policy the gate fails whatever has a fault, and lets wait whatever is only progressing.
+_NO_GRACE = Policy(grace=0, settle=0)
+
+
+def remember(state: State, task: Task, target: Target, seen: Observation, ruling: Ruling) -> None:
+    """Keeps an ordinary object that has passed the gate, for `recheck`."""
+    # A Pod or a Workflow that has run to its end may be cleaned up at any time.
+    finished = text_at(seen.resource, "status", "phase") in ("Succeeded", "Completed")
+    if ruling.reason == GATE_SKIPPED or finished:
+        state.passed.pop(task, None)
+    else:
+        state.passed[task] = Passed(target, version_of(seen.resource))
+
+
+def recheck(state: State) -> Steps[dict[Target, Task]]:
+    """Fails if an object that has passed is deleted or superseded. Returns those that have since got a fault.
+
+    It reads only metadata, except of an object with a status that has been written since it passed.
+    """
+    tasks, lost, changed = list(state.passed), {}, []
+    lives = (yield from Read([task.object for task in tasks])) if tasks else []
+    for task, live in zip(tasks, lives, strict=True):
+        target = state.passed[task].target
+        if isinstance(live, Refused):
+            raise live.as_error(f"{task.object} cannot be read: {live.message}")
+        if live is None or is_terminating(live) or (uid_of(live) != target.uid and not is_workload(task.object)):
+            lost[task] = _deleted()
+        elif version_of(live) == state.passed[task].version:
+            continue
+        elif is_workload(task.object) or "status" in (target.applied or {}) or dig(live, "metadata", "generation"):
+            changed.append(task)
+        elif change := change_since_apply(live, task.manifest, target.applied):
+            yield from state.warn(f"{task.object}: {change.message}")
+
+    for task in list(lost):
+        if (yield from _left_to_hook(state, task, "it was deleted")):
+            del lost[task], state.passed[task]
+            report = plain_report(task.object, Status.MISSING, DELETED, "a hook deleted it", ApplyResult.APPLIED)
+            state.reports.set(task, report, passed=True)
+    yield from _fail_if_any(state, lost)
+    looks = yield from compare_with_applied(state, {state.passed[task].target: task for task in changed})
+    state.writers = [task for task in state.writers if not state.has_succeeded(task)]
+
+    faulty = {}
+    for task, (target, seen) in looks.items():
+        if gate([replace(seen, applied=None, manifest=None, changed=False)], policy=_NO_GRACE).outcome is Outcome.FAIL:
+            faulty[target] = task
+        # Without a version, one with a fault is read again next time.
+        state.passed[task] = Passed(target, "" if target in faulty else version_of(seen.resource))
+    return faulty
+
+
+def compare_with_applied(state: State, targets: dict[Target, Task]) -> Steps[dict[Task, tuple[Target, Observation]]]:
+    """Reads them in full, and fails if one is superseded. Later changes count from the targets that it returns."""
+    looks, lost = {}, {}
+    observations = (yield from Observe(list(targets), direct=True)) if targets else []
+    for (target, task), seen in zip(targets.items(), observations, strict=True):
+        live = seen.resource
+        if seen.verdict.reason == READ_FAILED:
+            raise FailedError(READ_FAILED, f"{task.object} {seen.verdict.message}")
+        change = change_since_apply(live, target.manifest, target.applied)
+        if seen.verdict.status is Status.MISSING and uid_of(live) in ("", target.uid):
+            lost[task] = _deleted()
+            continue
+        if uid_of(live) != target.uid and target.applied is None:
+            change = change_since_apply(live, target.manifest, {"metadata": {"uid": target.uid}})
+        if change is None or annotation(seen.manifest or {}, annotations.GATE) == "skip":
+            pass
+        elif not change.fails:
+            yield from state.warn(f"{task.object}: {change.message}")
+        elif (yield from is_autoscaled(state, live, change)):
+            target = as_autoscaled(target)
+        elif change.is_rollback or not (yield from _left_to_hook(state, task, change.message)):
+            lost[task] = superseded(change.message)
+        looks[task] = replace(target, applied=live, uid=uid_of(live), changed=False), seen
+    yield from _fail_if_any(state, lost)
+    return looks
+
+
+def is_autoscaled(state: State, live: Resource, change: Change | None) -> Steps[bool]:
+    """Whether an autoscaler explains the change. The object does not show it: a scale to zero has no field manager."""
+    if change is None or change.fields != (REPLICAS,):
+        return False
+    ref, to_zero = ObjectRef.of(live), int_at(live, *REPLICAS) == 0
+    # While KEDA is paused at zero, its ScaledObject has no HorizontalPodAutoscaler.
+    planned = [each for each in state.plan.manifests if each.get("kind") == "ScaledObject"]
+    existing = yield from ListAutoscalers(ref.namespace)
+    return any(scales(each, ref) and (not to_zero or can_scale_to_zero(each)) for each in (*planned, *existing))
+
+
+def as_autoscaled(target: Target) -> Target:
+    return replace(target, manifest=with_annotations(target.manifest or {}, {annotations.AUTOSCALED: "true"}))
+
+
+def superseded(message: str) -> Verdict:
+    return Verdict(Status.DEGRADED, message, reason=SUPERSEDED, terminal=True, source="sync")
+
+
+def _deleted() -> Verdict:
+    return Verdict(
+        Status.MISSING, "someone deleted it after we applied it", reason=DELETED, terminal=True, source="sync"
+    )
+
+
+def _left_to_hook(state: State, task: Task, what: str) -> Steps[bool]:
+    """A hook may change an earlier object on purpose, and we cannot tell its writes from those of anyone else."""
+    writer = next((each for each in state.writers if position(each) > position(task)), None)
+    if writer is not None:
+        run = state.run_of(writer)
+        name = run.object if run else writer.object
+        yield from state.warn(f"{task.object}: {what} while {name} ran, which is taken to have done it on purpose")
+    return writer is not None
+
+
+def _fail_if_any(state: State, lost: dict[Task, Verdict]) -> Steps[None]:
+    if not lost:
+        return
+    for task, verdict in lost.items():
+        state.reports.set(task, ResourceReport(task.object, verdict, result=ApplyResult.APPLIED))
+    yield from state.show(state.reports.get(task) for task in lost)
+    culprits = sorted(lost.items(), key=lambda each: each[1].reason != SUPERSEDED)
+    raise FailedError(culprits[0][1].reason, name_culprits([(task.object, each.message) for task, each in culprits]))
