@@ -1,5 +1,6 @@
 """Random plans, faults and crashes: the engine always ends, starts no wave early, and reruns no hook that succeeded."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from healthkit import ObjectRef
+from healthkit.model.resource import dig
 from healthkit.sync import Phase, Policy, plan
 from healthkit.sync.engine import actions
 from healthkit.sync.engine.operation import resumable, run_operation
@@ -14,7 +16,18 @@ from healthkit.sync.engine.record import Failure, Operation
 from healthkit.sync.engine.state import Settings, State
 from healthkit.sync.marks import RUN
 from tests.manifests import config_map, deployment, job
-from tests.unit.sync.world import Fortune, World, family
+from tests.unit.sync.world import (
+    Fortune,
+    World,
+    adopt,
+    claim,
+    family,
+    hand_to_flux,
+    mark_to_keep,
+    restart,
+    scale_to_zero,
+    set_image,
+)
 
 POLICY = Policy(timeout=60, grace=10)
 SYNC_FAIL_SECONDS = 120
@@ -49,6 +62,8 @@ def apps(draw, fortunes):
                 else (deployment if kind == "deployment" else config_map)(name, wave=wave)
             )
         made["metadata"]["labels"] = {"family": name}
+        if kind == "deployment":
+            made["spec"]["replicas"] = 1
         manifests.append(made)
         if kind != "config":
             fortunes_by_family[name] = draw(st.lists(fortunes, min_size=1, max_size=3))
@@ -116,6 +131,14 @@ class Trial:
             for thing in self.world.history
         )
 
+    def is_as_applied(self, task):
+        """Hooks and Jobs may go once they have run."""
+        if task.hook or task.object.kind == "Job":
+            return True
+        thing = self.world.things.get(task.object.key)
+        paths = [("spec", "replicas"), ("spec", "template", "spec")]
+        return thing is not None and all(dig(thing.resource, *path) == dig(task.manifest, *path) for path in paths)
+
     def _perform(self, action):
         for body in (
             action.bodies
@@ -127,7 +150,8 @@ class Trial:
             self._check_write(body)
         answer = self.world.perform(action)
         assert not self.world.deleted_at_work, "a running hook was killed"
-        assert self.world.things.keys() <= self.world.record().inventory.keys(), "an object is in no inventory"
+        ours = {key for key, thing in self.world.things.items() if not thing.claimed}
+        assert ours <= self.world.record().inventory.keys(), "an object is in no inventory"
         return answer
 
     def _check_write(self, body):
@@ -144,6 +168,7 @@ class Trial:
         else:
             earlier = [each for wave in waves[:place] for each in wave.tasks]
             assert all(map(self.has_succeeded, earlier)), f"the wave of {task.object} started early"
+            assert task.object.kind != "Job" or all(map(self.is_as_applied, earlier)), "it ran against another's change"
         if task.hook:
             assert not self.has_succeeded(task), f"{task.object} ran again after it had succeeded"
             self.creations[family(body), body["metadata"]["annotations"][RUN]] += 1
@@ -193,3 +218,64 @@ def test_whatever_a_crashed_sync_applied_the_next_one_prunes(app, first_crash, t
     assert Trial(world, [keeper], prune=True, digest="second").run_through(troubles) is Phase.SUCCEEDED
     left = [str(ObjectRef.of(thing.resource)) for thing in world.things.values() if not phase_of(thing.resource)]
     assert left == ["ConfigMap/keeper"]
+
+
+class Meddled(World):
+    """A second writer acts on one object: at a time, or else just before the engine's Nth call."""
+
+    def __init__(self, fortunes, name, change, *, at=math.inf):
+        super().__init__(fortunes)
+        self.name, self.change, self.at, self.calls_left = name, change, at, math.inf
+        self.touched = None
+
+    def perform(self, action):
+        self.calls_left -= isinstance(action, CALLS)
+        self._meddle_if_due()
+        answer = super().perform(action)
+        self._meddle_if_due()
+        return answer
+
+    def _meddle_if_due(self):
+        if self.now >= self.at or self.calls_left < 0:
+            self.at = self.calls_left = math.inf
+            self.touched = self.named(self.name)
+            if self.touched:
+                self.touched.claimed = self.change in (claim, adopt)
+            self.remove(self.name) if self.change is None else self.edit(self.name, self.change)
+
+
+slow_successes = st.builds(Fortune, st.just("succeed"), st.sampled_from([1.0, 4.0]))
+
+
+@settings(max_examples=200)
+@given(
+    apps(slow_successes),
+    st.sampled_from([None, set_image, scale_to_zero, restart]),
+    st.sampled_from([0.5, 2.0, 4.5, 7.0]),
+    st.lists(crashes, max_size=2),
+    st.integers(0, 1),
+)
+def test_with_a_second_writer_it_succeeds_only_on_what_it_applied(app, change, at, troubles, retries):
+    manifests, fortunes = app
+    web = deployment("web", wave=-1, spec={"replicas": 1})
+    web["metadata"]["labels"] = {"family": "web"}
+    world = Meddled(fortunes, "web", change, at=at)
+    trial = Trial(world, [web, *manifests], retries)
+    phase = trial.run_through(troubles)
+    if phase is Phase.SUCCEEDED:
+        assert all(trial.is_as_applied(task) for wave in trial.plan.waves for task in wave.tasks)
+    else:
+        assert world.touched and change is not restart
+
+
+@settings(max_examples=100)
+@given(st.sampled_from([mark_to_keep, claim, adopt, hand_to_flux]), st.integers(0, 14), st.lists(crashes, max_size=1))
+def test_what_a_second_writer_claims_at_any_moment_is_not_pruned(change, calls, troubles):
+    manifests = [config_map("keeper"), config_map("first", wave=1), config_map("second")]
+    for each in manifests:
+        each["metadata"]["labels"] = {"family": each["metadata"]["name"]}
+    world = Meddled({}, "second", change)
+    Trial(world, manifests).run()
+    world.calls_left = calls
+    assert Trial(world, manifests[:1], prune=True, digest="second").run_through(troubles) is Phase.SUCCEEDED
+    assert (world.named("first"), world.named("second")) == (None, world.touched)

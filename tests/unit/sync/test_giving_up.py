@@ -18,15 +18,15 @@ class Stage(World):
         super().__init__(fortunes)
         self.slow, self.deleted, self.warnings = slow, [], []
 
-    def run(self, manifests, *, engine=run_operation, retries=0, crash_when=lambda: False):
+    def run(self, manifests, *, engine=run_operation, crash_when=lambda: False, namespace="shop", **flags):
         for each in manifests:
             metadata = each["metadata"]
             metadata["labels"] = {"family": metadata.get("name") or metadata["generateName"].rstrip("-")}
         record = self.record()
         goes_on = record.operation and (record.operation.phase is Phase.RUNNING or engine is run_termination)
         operation = record.operation if goes_on else Operation(f"op{len(self.history)}", "sync", "", "")
-        settings = Settings(owner="shop/shop", started=self.now, policy=Policy(), retries=retries)
-        steps, answer = engine(State(plan(manifests, namespace="shop"), record, operation, settings)), None
+        settings = Settings(owner=f"{namespace}/shop", started=self.now, policy=Policy(), **flags)
+        steps, answer = engine(State(plan(manifests, namespace=namespace), record, operation, settings)), None
         try:
             while not crash_when():
                 answer = self.perform(steps.send(answer))
@@ -43,6 +43,10 @@ class Stage(World):
         self.deleted.append(ref.name)
         if ref.name not in self.slow:
             super()._delete(ref, uid)
+
+    def runs(self):
+        operation = self.record().operation
+        return list(operation.runs.values()) if operation else []
 
     def created(self):
         return [family(thing.resource) for thing in self.history]

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -28,6 +29,7 @@ class Thing:
     born: float
     fortune: Fortune
     expires: bool = False
+    claimed: bool = False
 
     def state(self, now):
         if self.fortune.end in ("stall", "run"):
@@ -49,20 +51,53 @@ def family(resource):
     return resource["metadata"]["labels"]["family"]
 
 
+def set_image(resource, manager="kubectl-set"):
+    resource["spec"]["template"]["spec"]["containers"][0]["image"] = "theirs"
+    fields = {"f:spec": {"f:template": {"f:spec": {"f:containers": {'k:{"name":"main"}': {"f:image": {}}}}}}}
+    resource["metadata"]["managedFields"] = [{"manager": manager, "operation": "Update", "fieldsV1": fields}]
+
+
+def scale_to_zero(resource):
+    resource["spec"]["replicas"] = 0
+    resource["metadata"]["managedFields"][0]["fieldsV1"] = {"f:spec": {"f:template": {}}}
+
+
+def restart(resource):
+    resource["spec"]["template"]["metadata"]["annotations"] = {"kubectl.kubernetes.io/restartedAt": "now"}
+
+
+def mark_to_keep(resource):
+    resource["metadata"]["annotations"]["helm.sh/resource-policy"] = "keep"
+
+
+def claim(resource):
+    resource["metadata"]["annotations"]["healthkit/owner"] = "other/app"
+
+
+def adopt(resource):
+    resource["metadata"]["ownerReferences"] = [{"kind": "ExternalSecret", "name": "x", "uid": "x", "controller": True}]
+
+
+def hand_to_flux(resource):
+    resource["metadata"]["managedFields"].append({"manager": "kustomize-controller"})
+
+
 class World:
     def __init__(self, fortunes):
         """`fortunes` has a list for each family: one for each incarnation, the last for all that follow."""
         self.now = 0.0
         self.things = {}
         self.history = []
+        self.autoscalers = []
         self.deleted_at_work = []
         self._fortunes = fortunes
         self._births = Counter()
         self._uids = count(1)
-        self._stored = None
+        self._versions = count(1)
+        self.stored = None
 
     def record(self):
-        return decode(self._stored) if self._stored else Record()
+        return decode(self.stored) if self.stored else Record()
 
     def perform(self, action):
         self._let_things_go()
@@ -72,9 +107,9 @@ class World:
             case actions.Sleep(seconds):
                 self.now += seconds
             case actions.Save(record):
-                self._stored = encode(record)
+                self.stored = encode(record)
             case actions.Forget():
-                self._stored = None
+                self.stored = None
             case actions.Validate():
                 return {}
             case actions.Apply(bodies):
@@ -82,8 +117,13 @@ class World:
             case actions.Create(body):
                 taken = ObjectRef.of(body).key in self.things
                 return Refused("AlreadyExists", "it exists") if taken else self._apply(body)
-            case actions.Delete(victims):
-                return [self._delete(ref, uid) for ref, uid in victims]
+            case actions.Delete(objects, versions):
+                return [self._conflict(ref, versions.get(uid)) or self._delete(ref, uid) for ref, uid in objects]
+            case actions.ListAutoscalers(_):
+                return self.autoscalers
+            case actions.ListContents(parent):
+                refs = [ObjectRef.of(thing.resource) for thing in self.things.values()]
+                return [ref for ref in refs if ref.namespace == parent.name]
             case actions.RestoreTtl(ref, uid):
                 if thing := self._find(ref, uid):
                     thing.expires = HELD_TTL in thing.resource["metadata"]["annotations"]
@@ -109,7 +149,9 @@ class World:
         key, name = ObjectRef.of(body).key, family(body)
         thing = self.things.get(key)
         uid = thing.resource["metadata"]["uid"] if thing else f"uid-{next(self._uids)}"
-        resource = {**body, "metadata": {**body["metadata"], "uid": uid, "managedFields": [{"manager": "healthkit"}]}}
+        ours = [{"manager": "healthkit", "fieldsV1": {"f:spec": {}}}]
+        stamps = {"uid": uid, "resourceVersion": str(next(self._versions)), "managedFields": ours}
+        resource = {**body, "metadata": body["metadata"] | stamps}
         if thing:
             thing.resource, thing.expires = resource, False
         else:
@@ -118,6 +160,25 @@ class World:
             self._births[name] += 1
             self.history.append(thing)
         return Written(resource)
+
+    def named(self, name):
+        return next((thing for thing in self.things.values() if family(thing.resource) == name), None)
+
+    def edit(self, name, change):
+        """Someone else writes to the object, if it exists. `change` gets a copy to edit."""
+        if thing := self.named(name):
+            thing.resource = deepcopy(thing.resource)
+            thing.resource["metadata"]["resourceVersion"] = str(next(self._versions))
+            change(thing.resource)
+
+    def remove(self, name):
+        if thing := self.named(name):
+            del self.things[ObjectRef.of(thing.resource).key]
+
+    def _conflict(self, ref, version):
+        thing = self._find(ref)
+        changed = thing and version and version != thing.resource["metadata"]["resourceVersion"]
+        return Refused("Conflict", "it has been modified") if changed else None
 
     def _delete(self, ref, uid):
         if thing := self._find(ref, uid):
@@ -148,4 +209,4 @@ class World:
             return Observation({"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata}, GONE)
         state = thing.state(self.now)
         causes = (Cause(ref, "ImagePullFailed", "no such image"),) if state == "stall" else ()
-        return Observation(thing.resource, VERDICTS[state], causes, manifest=target.manifest)
+        return Observation(thing.resource, VERDICTS[state], causes, target.applied, manifest=target.manifest)

@@ -1,0 +1,172 @@
+"""The engine, when someone else writes or when a read is stale."""
+
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from healthkit import Status, Verdict
+from healthkit.sync import Phase
+from healthkit.sync.engine import actions
+from tests.manifests import config_map, deployment, job, manifest
+from tests.unit.sync.test_giving_up import Stage
+from tests.unit.sync.world import Fortune, claim, mark_to_keep, scale_to_zero, set_image
+
+SLOW = [Fortune("succeed", 10)]
+WITH_ACCOUNT = {"pod": {"serviceAccountName": "operator"}}
+
+
+class Interfered(Stage):
+    """Calls `interfere` with itself once, just before the first action for which `when` holds."""
+
+    def __init__(self, interfere, when=lambda stage, action: stage.now > 0, **fortunes):
+        super().__init__(**fortunes)
+        self.interfere, self.when = interfere, when
+
+    def perform(self, action):
+        if self.interfere and self.when(self, action):
+            interfere, self.interfere = self.interfere, None
+            interfere(self)
+        return super().perform(action)
+
+
+def web():
+    return deployment("web", spec={"replicas": 1})
+
+
+def editing(name, change):
+    return lambda stage: stage.edit(name, change)
+
+
+def removing(name):
+    return lambda stage: stage.remove(name)
+
+
+def before_a_delete(stage, action):
+    return isinstance(action, actions.Delete)
+
+
+def test_a_job_that_was_started_is_not_applied_again_on_a_resume():
+    stage, manifests = Stage(once=SLOW), [job("once")]
+    stage.run(manifests, crash_when=lambda: any(run.uid for run in stage.runs()))
+    stage.remove("once")
+    assert stage.run(manifests).reason == "OutcomeUnknown"
+    assert stage.created() == ["once"]
+
+
+def test_a_failure_that_a_direct_read_does_not_confirm_fails_nothing():
+    class LaggingWatch(Stage):
+        def perform(self, action):
+            answer = super().perform(action)
+            if isinstance(action, actions.Observe) and not action.direct:
+                return [replace(each, verdict=Verdict(Status.DEGRADED, "old news", terminal=True)) for each in answer]
+            return answer
+
+    assert LaggingWatch().run([web()]).phase is Phase.SUCCEEDED
+
+
+@pytest.mark.parametrize(
+    ("interfere", "reason"), [(removing("web"), "Deleted"), (editing("web", set_image), "Superseded")]
+)
+def test_nothing_is_pruned_once_an_earlier_wave_is_lost(interfere, reason):
+    stage = Interfered(interfere, later=SLOW)
+    stage.run([config_map("old")])
+    assert stage.run([web(), deployment("later", wave=1)], prune=True).reason == reason
+    assert stage.deleted == []
+
+
+def test_a_retry_applies_again_what_was_deleted():
+    stage = Interfered(removing("settings"), later=SLOW)
+    assert stage.run([config_map("settings"), deployment("later", wave=1)], retries=1).phase is Phase.SUCCEEDED
+    assert stage.created() == ["settings", "later", "settings"]
+
+
+def test_an_earlier_wave_that_has_failed_since_stops_the_post_sync_hooks():
+    def fail(stage):
+        stage.named("web").fortune = Fortune("fail")
+        stage.edit("web", lambda resource: None)
+
+    stage = Interfered(fail, later=SLOW)
+    assert stage.run([web(), deployment("later", wave=1), job("migrate", hook="PostSync")]).reason == "Failed"
+    assert "migrate" not in stage.created()
+
+
+@pytest.mark.parametrize("interfere", [removing("web"), editing("web", set_image), editing("web", scale_to_zero)])
+@pytest.mark.parametrize(("hook", "phase"), [(WITH_ACCOUNT, Phase.SUCCEEDED), ({}, Phase.FAILED)])
+def test_only_a_hook_with_a_service_account_is_taken_to_have_changed_an_earlier_object(interfere, hook, phase):
+    stage = Interfered(interfere, tune=SLOW)
+    assert stage.run([web(), job("tune", hook="PostSync", **hook)]).phase is phase
+    assert any("while Job/tune ran" in each for each in stage.warnings) is (phase is Phase.SUCCEEDED)
+
+
+def test_a_rollback_is_never_taken_for_a_hooks_work():
+    stage = Interfered(editing("web", partial(set_image, manager="kubectl")), tune=SLOW)
+    assert stage.run([web(), job("tune", hook="PostSync", **WITH_ACCOUNT)]).reason == "Superseded"
+
+
+def test_a_hook_that_has_ended_excuses_no_later_change():
+    stage = Interfered(editing("web", set_image), later=SLOW)
+    manifests = [web(), job("tune", hook="Sync", wave=1, **WITH_ACCOUNT), deployment("later", wave=2)]
+    assert stage.run(manifests).reason == "Superseded"
+
+
+def test_an_object_whose_gate_is_skipped_may_go():
+    stage = Interfered(removing("once"), later=SLOW)
+    manifests = [config_map("once", annotations={"healthkit/gate": "skip"}), deployment("later", wave=1)]
+    assert stage.run(manifests).phase is Phase.SUCCEEDED
+
+
+@pytest.mark.parametrize("wave", [0, 1])
+@pytest.mark.parametrize(("owners", "reason"), [([{"kind": "ScaledObject"}], "Succeeded"), ([], "Superseded")])
+def test_a_scale_to_zero_passes_only_if_the_autoscaler_can_do_that(owners, reason, wave):
+    stage = Interfered(editing("web", scale_to_zero), later=SLOW, soon=[Fortune("succeed", 1)])
+    spec = {"scaleTargetRef": {"kind": "Deployment", "name": "web"}}
+    stage.autoscalers = [manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", namespace="shop", spec=spec)]
+    stage.autoscalers[0]["metadata"]["ownerReferences"] = owners
+    assert stage.run([web(), deployment("soon", wave=wave), deployment("later", wave=wave)]).reason == reason
+
+
+@pytest.mark.parametrize("change", [mark_to_keep, claim])
+def test_a_delete_policy_leaves_a_hook_that_someone_claims_at_the_last_moment(change):
+    stage = Interfered(editing("notes", change), before_a_delete)
+    stage.run([config_map("notes", hook="PreSync", policy="HookSucceeded")])
+    assert stage.deleted == []
+    assert "ConfigMap/notes stays" in stage.warnings[0]
+
+
+@pytest.mark.parametrize(("make", "reason"), [(config_map, "Succeeded"), (job, "HookExists")])
+def test_an_old_hook_that_someone_marked_to_keep_is_not_deleted_for_its_successor(make, reason):
+    stage = Stage()
+    stage.run([make("notes", hook="PreSync")])
+    stage.edit("notes", mark_to_keep)
+    assert (stage.run([make("notes", hook="PreSync")]).reason, stage.deleted) == (reason, [])
+
+
+def test_a_namespace_stays_for_an_object_that_is_marked_to_keep_during_the_prune():
+    stage = Interfered(editing("inner", mark_to_keep), before_a_delete)
+    stage.run([manifest("v1", "Namespace", "team"), config_map("inner", namespace="team")])
+    stage.run([config_map("stays")], prune=True, allow_delete=("Namespace",))
+    assert stage.deleted == []
+    assert "would take ConfigMap/inner with it" in stage.warnings[-1]
+
+
+def test_an_object_that_is_written_all_the_time_is_pruned_in_the_end():
+    class Busy(Stage):
+        def perform(self, action):
+            self.edit("old", lambda resource: None)
+            return super().perform(action)
+
+    stage = Busy()
+    stage.run([config_map("old")])
+    assert stage.run([config_map("new")], prune=True).phase is Phase.SUCCEEDED
+    assert stage.deleted == ["old"]
+
+
+def test_a_whole_sync_warns_once_of_each_kind_that_it_assumed():
+    class Silent(Stage):
+        def _observation(self, target):
+            return replace(super()._observation(target), verdict=Verdict(Status.HEALTHY, reason="NoStatus"))
+
+    stage = Silent()
+    stage.run([manifest("example.com/v1", "Widget", name, wave=wave) for wave, name in enumerate("ab")])
+    assert stage.warnings == ["2 Widget objects (a, b) have no status to go on, and are assumed healthy"]
