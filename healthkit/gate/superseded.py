@@ -76,8 +76,7 @@ def change_since_apply(live: Resource, manifest: Resource | None, applied: Resou
     ref, asked = ObjectRef.of(live), manifest or applied or {}
     template = _TEMPLATES.get((ref.group, ref.kind))
     if applied is not None and uid_of(live) != uid_of(applied):
-        creators = [text_at(entry, "manager") for entry in _entries(live) if not entry.get("subresource")]
-        return Change(f"it was deleted, and created again by {_named(creators[:1])}", fails=template is not None)
+        return created_again(live)
     if template is None:
         return _change_to_other_kind(live, asked, applied)
 
@@ -88,6 +87,11 @@ def change_since_apply(live: Resource, manifest: Resource | None, applied: Resou
     if _was_scaled(live, asked, applied):
         fields += _not_by_webhook([REPLICAS], live, applied)
     return _describe(live, fields, "what we applied", fails=True, is_rollback=is_rollback) if fields else None
+
+
+def created_again(live: Resource) -> Change:
+    creators = [text_at(entry, "manager") for entry in _entries(live) if not entry.get("subresource")]
+    return Change(f"it was deleted, and created again by {_named(creators[:1])}", is_workload(ObjectRef.of(live)))
 
 
 def is_workload(ref: ObjectRef) -> bool:

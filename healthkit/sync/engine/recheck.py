@@ -1,17 +1,17 @@
 """Checks that the objects of earlier waves are still there, and still as we applied them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from healthkit.gate.decision import gate, name_culprits
-from healthkit.gate.observation import READ_FAILED, Observation, Target
+from healthkit.gate.decision import DEADLINE_EXCEEDED, gate, name_culprits
+from healthkit.gate.observation import READ_FAILED, Observation, Target, is_stateless
 from healthkit.gate.rules import GATE_SKIPPED, Outcome, Policy, Ruling
-from healthkit.gate.superseded import REPLICAS, SUPERSEDED, Change, change_since_apply, is_workload
+from healthkit.gate.superseded import REPLICAS, SUPERSEDED, Change, change_since_apply, created_again, is_workload
 from healthkit.model import annotations
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import (
     Resource,
     annotation,
-    dig,
     int_at,
     is_terminating,
     text_at,
@@ -21,7 +21,7 @@ from healthkit.model.resource import (
 )
 from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status, Verdict
-from healthkit.sync.engine.actions import FailedError, ListAutoscalers, Observe, Read, Refused, Steps
+from healthkit.sync.engine.actions import FailedError, ListAutoscalers, Now, Observe, Read, Refused, Sleep, Steps
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import Passed, State
 from healthkit.sync.planning.hazards import position
@@ -29,8 +29,9 @@ from healthkit.sync.planning.kinds import can_scale_to_zero, scales
 from healthkit.sync.planning.task import Task
 
 DELETED = "Deleted"
+_READ_AGAIN_SECONDS = 1.0
 # With this policy the gate fails whatever has a fault, and lets wait whatever is only progressing.
-_NO_GRACE = Policy(grace=0, settle=0)
+_NO_GRACE = Policy(grace=0, settle=0, stable=0)
 
 
 def remember(state: State, task: Task, target: Target, seen: Observation, ruling: Ruling) -> None:
@@ -40,7 +41,7 @@ def remember(state: State, task: Task, target: Target, seen: Observation, ruling
     if ruling.reason == GATE_SKIPPED or finished:
         state.passed.pop(task, None)
     else:
-        state.passed[task] = Passed(target, version_of(seen.resource))
+        state.passed[task] = Passed(target, version_of(seen.resource), has_status=not is_stateless(seen))
 
 
 def recheck(state: State) -> Steps[dict[Target, Task]]:
@@ -58,7 +59,7 @@ def recheck(state: State) -> Steps[dict[Target, Task]]:
             lost[task] = _deleted()
         elif version_of(live) == state.passed[task].version:
             continue
-        elif is_workload(task.object) or "status" in (target.applied or {}) or dig(live, "metadata", "generation"):
+        elif is_workload(task.object) or state.passed[task].has_status:
             changed.append(task)
         elif change := change_since_apply(live, task.manifest, target.applied):
             yield from state.warn(f"{task.object}: {change.message}")
@@ -77,24 +78,21 @@ def recheck(state: State) -> Steps[dict[Target, Task]]:
         if gate([replace(seen, applied=None, manifest=None, changed=False)], policy=_NO_GRACE).outcome is Outcome.FAIL:
             faulty[target] = task
         # Without a version, one with a fault is read again next time.
-        state.passed[task] = Passed(target, "" if target in faulty else version_of(seen.resource))
+        state.passed[task] = Passed(target, "" if target in faulty else version_of(seen.resource), has_status=True)
     return faulty
 
 
 def compare_with_applied(state: State, targets: dict[Target, Task]) -> Steps[dict[Task, tuple[Target, Observation]]]:
     """Reads them in full, and fails if one is superseded. Later changes count from the targets that it returns."""
     looks, lost = {}, {}
-    observations = (yield from Observe(list(targets), direct=True)) if targets else []
+    observations = yield from _read_in_full(state, list(targets))
     for (target, task), seen in zip(targets.items(), observations, strict=True):
         live = seen.resource
-        if seen.verdict.reason == READ_FAILED:
-            raise FailedError(READ_FAILED, f"{task.object} {seen.verdict.message}")
-        change = change_since_apply(live, target.manifest, target.applied)
         if seen.verdict.status is Status.MISSING and uid_of(live) in ("", target.uid):
             lost[task] = _deleted()
             continue
-        if uid_of(live) != target.uid and target.applied is None:
-            change = change_since_apply(live, target.manifest, {"metadata": {"uid": target.uid}})
+        same_object = uid_of(live) == target.uid
+        change = change_since_apply(live, target.manifest, target.applied) if same_object else created_again(live)
         if change is None or annotation(seen.manifest or {}, annotations.GATE) == "skip":
             pass
         elif not change.fails:
@@ -106,6 +104,19 @@ def compare_with_applied(state: State, targets: dict[Target, Task]) -> Steps[dic
         looks[task] = replace(target, applied=live, uid=uid_of(live), changed=False), seen
     yield from _fail_if_any(state, lost)
     return looks
+
+
+def _read_in_full(state: State, targets: list[Target]) -> Steps[Sequence[Observation]]:
+    """Waits out an outage, as the gate does."""
+    while True:
+        observations = (yield from Observe(targets, direct=True)) if targets else []
+        pairs = zip(targets, observations, strict=True)
+        unread = [(target.ref, seen.verdict.message) for target, seen in pairs if seen.verdict.reason == READ_FAILED]
+        if not unread:
+            return observations
+        if (remaining := state.deadline - (yield from Now())) <= 0:
+            raise FailedError(DEADLINE_EXCEEDED, name_culprits(unread), timed_out=True)
+        yield from Sleep(min(remaining, _READ_AGAIN_SECONDS))
 
 
 def is_autoscaled(state: State, live: Resource, change: Change | None) -> Steps[bool]:

@@ -48,6 +48,7 @@ class Passed:
 
     target: Target
     version: str
+    has_status: bool
 
 
 def run_key(task: Task) -> str:

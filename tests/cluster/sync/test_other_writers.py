@@ -1,10 +1,16 @@
 """Someone else writes while a sync waits or deletes. Real kubectl plays that part where it can."""
 
+import base64
 import json
+import ssl
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from healthkit.gate.superseded import change_since_apply
+from tests.cluster.harness import credentials
 from tests.cluster.sync.runners import kill, names
 from tests.cluster.sync.stage import story, until_running
 from tests.manifests import config_map, deployment, job, manifest, secret
@@ -130,3 +136,60 @@ def test_helm_hooks_of_one_weight_run_one_at_a_time(app, kube, control_plane, na
     kube.release(namespace, "01-migrate")
     sync.wait().succeeded()
     assert story(control_plane, namespace) == ["+01-migrate", "+02-seed"]
+
+
+class PinsImages(BaseHTTPRequestHandler):
+    """A mutating webhook that gives the image another digest at each write."""
+
+    def do_POST(self):
+        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        uid = review.pop("request")["uid"]
+        patch = [{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": f"app:1.0@{uid}"}]
+        encoded = base64.b64encode(json.dumps(patch).encode()).decode()
+        review["response"] = {"uid": uid, "allowed": True, "patchType": "JSONPatch", "patch": encoded}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(review).encode())
+
+
+@pytest.fixture
+def image_webhook(tmp_path):
+    credentials.generate(tmp_path, "https://127.0.0.1")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "server.crt", tmp_path / "server.key")
+    with HTTPServer(("127.0.0.1", 0), PinsImages) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        authority = base64.b64encode((tmp_path / "ca.crt").read_bytes()).decode()
+        webhook = {
+            "name": "pin.example.com",
+            "clientConfig": {"url": f"https://127.0.0.1:{server.server_port}", "caBundle": authority},
+            "rules": [
+                {"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["*"], "resources": ["deployments"]}
+            ],
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+        }
+        yield manifest("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "pin", webhooks=[webhook])
+        server.shutdown()
+
+
+def test_what_a_mutating_webhook_changes_is_nobodys_change(own_control_plane, image_webhook):
+    kube = own_control_plane.kube
+    kube.create([image_webhook])
+
+    def image_of(resource):
+        return resource["spec"]["template"]["spec"]["containers"][0]["image"]
+
+    def apply():
+        kube.apply([web()], "default", manager="healthkit")
+        return "@" in image_of(live := kube.get("apps/v1", "Deployment", "default", "web")) and live
+
+    applied = kube.until(apply)
+    kube.patch(
+        "apps/v1", "Deployment", "default", "web", {"spec": {"template": {"metadata": {"annotations": {"a": "b"}}}}}
+    )
+    live = kube.get("apps/v1", "Deployment", "default", "web")
+    assert image_of(live) != image_of(applied)
+    assert change_since_apply(live, web(), applied) is None
+    assert change_since_apply(live, web(), None) is None

@@ -170,3 +170,25 @@ def test_a_whole_sync_warns_once_of_each_kind_that_it_assumed():
     stage = Silent()
     stage.run([manifest("example.com/v1", "Widget", name, wave=wave) for wave, name in enumerate("ab")])
     assert stage.warnings == ["2 Widget objects (a, b) have no status to go on, and are assumed healthy"]
+
+
+def test_a_failed_read_of_an_earlier_wave_is_neither_a_pass_nor_a_failure():
+    class Outage(Interfered):
+        def _observation(self, target):
+            seen = super()._observation(target)
+            failed = Verdict(Status.UNKNOWN, "cannot be read", reason="ReadFailed")
+            return (
+                replace(seen, resource=target.applied, verdict=failed)
+                if target.ref.name == "web" and 0 < self.now < 30
+                else seen
+            )
+
+    stage = Outage(editing("web", set_image), later=SLOW)
+    assert (stage.run([web(), deployment("later", wave=1)]).reason, stage.now) == ("Superseded", 30)
+
+
+def test_a_workload_that_is_created_again_before_a_resume_is_superseded():
+    stage, manifests = Stage(later=SLOW), [web(), deployment("later", wave=1)]
+    stage.run(manifests, crash_when=lambda: "later" in stage.created())
+    stage.edit("web", lambda resource: resource["metadata"].update(uid="theirs"))
+    assert "created again" in stage.run(manifests).message

@@ -206,7 +206,8 @@ class World:
         ref = target.ref
         if not (thing := self._find(ref, target.uid)):
             metadata = {"name": ref.name, "namespace": ref.namespace}
-            return Observation({"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata}, GONE)
+            placeholder = {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata}
+            return Observation(other.resource if (other := self._find(ref)) else placeholder, GONE)
         state = thing.state(self.now)
         causes = (Cause(ref, "ImagePullFailed", "no such image"),) if state == "stall" else ()
         return Observation(thing.resource, VERDICTS[state], causes, target.applied, manifest=target.manifest)
