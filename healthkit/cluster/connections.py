@@ -45,7 +45,7 @@ class Endpoint:
     url: str
     authority: str = ""  # PEM; empty for the system's
     verify: bool = True
-    verify_name: bool = True
+    assert_hostname: str | bool | None = None  # urllib3's option: False skips the check of the name
     server_name: str = ""
     proxy: str | None = None  # None leaves it to the environment
     proxy_headers: Mapping[str, str] = field(default_factory=dict)
@@ -175,7 +175,7 @@ class Connections:
         if origin.scheme == "https":
             options["ssl_context"] = _tls_context(endpoint, certificate)
             options["server_hostname"] = (origin.host == self.url.host and endpoint.server_name) or None
-            options["assert_hostname"] = None if endpoint.verify_name else False
+            options["assert_hostname"] = endpoint.assert_hostname
         http_proxy = proxy if proxy and proxy.scheme in ("http", "https") else None
         manager = PoolManager(**options)
         if http_proxy:

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from healthkit.cluster.errors import ApiError, ClusterError
 from healthkit.model.resource import Resource, int_at, map_at, text_at
@@ -31,7 +32,12 @@ class Request:
 
 
 def query_string(query: dict[str, str]) -> str:
-    return urlencode([(key, value) for key, value in query.items() if value], errors="replace")
+    return "&".join(f"{_quoted(key)}={_quoted(value)}" for key, value in query.items() if value)
+
+
+@lru_cache(maxsize=64)
+def _quoted(text: str) -> str:
+    return quote_plus(text, errors="replace")
 
 
 def answer_error(code: int, body: bytes, retry_after: str) -> ApiError:

@@ -67,9 +67,7 @@ class Request:
 
 
 def sync(session: Session, request: Request, manifests: list[Manifest]) -> Result:
-    plan = sync_plan(session, request, manifests)
-
-    def ensure_namespace(cluster: Cluster) -> Result | None:
+    def ensure_namespace(cluster: Cluster, plan: Plan) -> Result | None:
         if preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace):
             return None
         refuse_oversized(Record(), plan)
@@ -83,7 +81,8 @@ def sync(session: Session, request: Request, manifests: list[Manifest]) -> Resul
         return None
 
     def work() -> Result:
-        if rejected := _retrying(session, ensure_namespace):
+        plan = sync_plan(session, request, manifests)
+        if rejected := _retrying(session, lambda cluster: ensure_namespace(cluster, plan)):
             return rejected
         with _app_lock(session, request) as lock:
             if busy := _acquire(session, request, lock):

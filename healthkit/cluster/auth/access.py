@@ -76,7 +76,7 @@ def from_api_client(client: Any) -> Access:
         config.host,
         authority=f"{authority}\n{ssl.DER_cert_to_PEM_cert(data) if isinstance(data, bytes) else data}".strip(),
         verify=bool(config.verify_ssl),
-        verify_name=config.assert_hostname is not False,
+        assert_hostname=None if config.assert_hostname is True else config.assert_hostname,
         server_name=config.tls_server_name or "",
         proxy="" if should_bypass_proxies(config.host, config.no_proxy or "") else config.proxy or "",
         proxy_headers=config.proxy_headers or {},

@@ -24,15 +24,20 @@ from urllib3.exceptions import HTTPError
 from healthkit.cluster.auth.credentials import EARLY_RENEWAL_SECONDS, Credential
 from healthkit.cluster.auth.kubeconfig import KubeContext, read_kubeconfig
 from healthkit.cluster.errors import ClusterError
+from healthkit.cluster.limit import Limit
 from healthkit.model.resource import map_at, maps_at, text_at
 
 # The package refreshes only when it is given an expired token. This one's claims are {"exp":1}.
 _EXPIRED_TOKEN = "e30.eyJleHAiOjF9.x"
+_LOCK_SECONDS = 20.0
 
 
 def oidc_credential(context: KubeContext) -> Credential:
+    config = map_at(context.user, "auth-provider", "config")
     with _locked(context.user_file.parent):
-        config = _provider_config(read_kubeconfig(context.user_file), context)
+        # A pipe, as in `--kubeconfig <(...)`, can be read only once.
+        if context.user_file.is_file():
+            config = _provider_config(read_kubeconfig(context.user_file), context)
         if _renew_at(text_at(config, "id-token")) <= time.time():
             config = _refresh_and_store(context, config)
     token = text_at(config, "id-token")
@@ -57,6 +62,8 @@ def _refresh_and_store(context: KubeContext, config: dict[str, Any]) -> dict[str
     for key in ("refresh-token", "idp-issuer-url", "client-id"):
         if not config.get(key):
             raise ClusterError(f"{problem} there is no {key} to renew it with; log in again")
+    if not context.user_file.is_file():
+        raise ClusterError(f"{problem} new tokens cannot be written to {context.user_file}, which is no file")
     try:
         # Opened first: if the new refresh token could not be stored, the old one must stay unspent.
         with context.user_file.open("r+b") as file:
@@ -104,7 +111,14 @@ def _locked(folder: Path) -> Iterator[None]:
             with suppress(OSError):
                 descriptor = os.open(folder, os.O_RDONLY)
                 stack.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                # The package sets no timeout, so the holder may be stuck for good.
+                limit = Limit(time.monotonic() + _LOCK_SECONDS)
+                while True:
+                    with suppress(BlockingIOError):
+                        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        break
+                    if not limit.sleep(0.05):
+                        break
         yield
 
 

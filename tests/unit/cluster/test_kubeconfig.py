@@ -168,7 +168,7 @@ def test_an_upper_case_proxy_variable_wins_as_in_kubectl(monkeypatch, variables,
 
 
 def test_importing_the_adapter_loads_no_network_library():
-    code = "import sys, healthkit.cluster.watch; print({'kubernetes', 'urllib3'} & {*sys.modules})"
+    code = "import sys, healthkit.cluster.lease; print({'kubernetes', 'urllib3'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -90,6 +91,15 @@ def test_a_refresh_token_that_does_not_rotate_is_kept(oidc, issuer):
 def test_a_token_with_a_minute_left_is_used_as_it_is(oidc, issuer):
     connect(kubeconfig=oidc(id_token=token(int(time.time()) + 60))).close()
     assert issuer.requests == 0
+
+
+def test_a_valid_token_works_from_a_kubeconfig_that_is_a_pipe(oidc, server):
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "wb") as pipe:
+        pipe.write(oidc(id_token=FRESH).read_bytes())
+    with os.fdopen(reading):
+        connect(kubeconfig=f"/dev/fd/{reading}").close()
+    assert server.requests[0][1]["Authorization"] == f"Bearer {FRESH}"
 
 
 def test_an_issuer_that_cannot_be_verified_is_asked_nothing(oidc, issuer):
