@@ -23,7 +23,6 @@ from healthkit.cluster.messages import (
     as_intent,
     decode,
     encode,
-    has_landed,
     status_error,
     without_secret_values,
 )
@@ -87,6 +86,7 @@ class Cluster:
             threads = builtins.list(self._threads)
         for thread in threads:
             thread.join(max(0.0, deadline - time.monotonic()))
+        self._transport.join(max(0.0, deadline - time.monotonic()))
 
     def within(self, deadline: float, cancelled: threading.Event | None = None) -> Cluster:
         """The same cluster, where no call outlasts this `time.monotonic()` deadline or an earlier one."""
@@ -227,19 +227,9 @@ class Cluster:
     def replace(
         self, type: ResourceType, body: Resource, *, dry_run: bool = False, validate: bool | None = None
     ) -> Resource:
-        guarded = bool(text_at(body, "metadata", "resourceVersion"))
-        request = Request(
-            "PUT", self._path_of(type, body), _write_options(dry_run, validate), repeatable=guarded or dry_run
-        )
-        try:
-            return self._write(type, request, body)
-        except ApiError as error:
-            # The conflict may be with our own first attempt, whose answer was lost.
-            if error.status == 409 and error.repeated and not dry_run:
-                live = self.get(type, self._namespace_of(body), text_at(body, "metadata", "name"))
-                if live and has_landed(body, live):
-                    return live
-            raise
+        # Sent again, it could conflict with its own first attempt. `retry` can read the object in between.
+        request = Request("PUT", self._path_of(type, body), _write_options(dry_run, validate), repeatable=dry_run)
+        return self._write(type, request, body)
 
     def patch(
         self,

@@ -85,6 +85,7 @@ class Connections:
         self._routes: dict[object, _Route] = {}
         self._busy: dict[HTTPConnection, Exchange] = {}
         self._watchdog: threading.Thread | None = None
+        self._watching = False
         self._wake = threading.Event()
         self.failed_at = float("-inf")
 
@@ -128,7 +129,8 @@ class Connections:
     def watch(self, connection: HTTPConnection, exchange: Exchange) -> None:
         with self._lock:
             exchange.sock, self._busy[connection] = connection.sock, exchange
-            if self._watchdog is None:
+            if not self._watching:
+                self._watching = True
                 self._watchdog = threading.Thread(target=self._abort_overdue, name="healthkit-watchdog", daemon=True)
                 self._watchdog.start()
 
@@ -136,12 +138,14 @@ class Connections:
         """Closes the idle connections. It does not wait for busy ones, which close when their requests end."""
         with self._lock:
             routes, self._routes = self._routes, {}
-            watchdog = None if self._busy else self._watchdog
         for route in routes.values():
             route.pool.close()
-        if watchdog:
+
+    def join_watchdog(self, seconds: float) -> None:
+        """It ends once no request is under way."""
+        if watchdog := self._watchdog:
             self._wake.set()
-            watchdog.join(_WATCHDOG_SECONDS)
+            watchdog.join(seconds)
 
     def _abort_overdue(self) -> None:
         while True:
@@ -149,7 +153,7 @@ class Connections:
             self._wake.clear()
             with self._lock:
                 if not self._busy:
-                    self._watchdog = None
+                    self._watching = False
                     return
                 for exchange in self._busy.values():
                     if not exchange.aborted and not exchange.limit.remaining:

@@ -31,8 +31,6 @@ class ApiError(ClusterError):
         self.reason = reason
         self.message = message
         self.details = details or {}
-        # An earlier attempt of the same call got no clear answer, so it may be what caused this one.
-        self.repeated = False
 
     def says_absent(self, name: str) -> bool:
         # A type that is not served, and a proxy with a wrong route, give 404 too, but do not name the object.

@@ -84,8 +84,8 @@ class Lease:
         # Release may follow a deadline or an interrupt, so it has time of its own.
         limit = Limit(time.monotonic() + _RELEASE_SECONDS + 2 * self._cluster.latency)
         with suppress(ClusterError):
-            # A conflict is with our own last renewal, which was still on its way.
-            self._cluster.limited(limit).retry(self._give_up, lambda error, _: is_outage(error) or error.status == 409)
+            # A conflict may be with our own last renewal, which was still on its way.
+            self._cluster.limited(limit).retry(self._give_up, self._is_worth_retrying)
             self._acquire_time = ""
 
     def _give_up(self, cluster: Cluster) -> None:
@@ -113,27 +113,25 @@ class Lease:
     def _keep(self, record: Resource | None, stopped: threading.Event) -> None:
         """Goes on after a lapse: a Lease that still names us has had no other holder meanwhile."""
         timeout = 2 * self._interval
+
+        def renew(cluster: Cluster) -> None:
+            nonlocal record
+            # If this attempt fails, the next one must read the Lease again.
+            known, record = record if self.held else None, None
+            live = known or cluster.get(LEASES, self._namespace, self._name)
+            if live is None or not self._is_ours(live):
+                stopped.set()
+                return
+            record, held_until = self._write(cluster, live)
+            if not stopped.is_set():
+                self._hold_until(held_until)
+
         while not stopped.wait(self._interval):
             # Short at first, so that one silent connection does not use up all the time that is left.
             limit = Limit(time.monotonic() + max(timeout, 3 * self._cluster.latency), (stopped,))
-            cluster = self._cluster.limited(limit)
-            try:
-                if record is None or not self.held:
-                    record = cluster.get(LEASES, self._namespace, self._name)
-                if record is None or not self._is_ours(record):
-                    break
-                record, held_until = self._write(cluster, record)
-            except ClusterError as error:
-                # After a conflict we may have lost it, so nothing is written until it has been read again.
-                if self._lost_a_race(error) and not stopped.is_set():
-                    self._hold_until(float("-inf"))
-                record = None
-                timeout = timeout if limit.remaining else min(3 * timeout, _LONGEST_RENEWAL_SECONDS)
-            else:
-                timeout = 2 * self._interval
-                if not stopped.is_set():
-                    self._hold_until(held_until)
-        stopped.set()
+            with suppress(ClusterError):
+                self._cluster.limited(limit).retry(renew, self._is_worth_retrying)
+            timeout = 2 * self._interval if limit.remaining else min(3 * timeout, _LONGEST_RENEWAL_SECONDS)
 
     def _write(self, cluster: Cluster, record: Resource | None) -> tuple[Resource, float]:
         """The written Lease, and until when it lets us write."""
@@ -158,6 +156,9 @@ class Lease:
 
     def _lost_a_race(self, error: ClusterError) -> bool:
         return error.status == 409 or (isinstance(error, ApiError) and error.says_absent(self._name))
+
+    def _is_worth_retrying(self, error: ClusterError, failing_for: float) -> bool:
+        return is_outage(error) or self._lost_a_race(error)
 
     def _is_ours(self, record: Resource) -> bool:
         acquired = text_at(record, "spec", "acquireTime")

@@ -52,14 +52,15 @@ def answer_error(code: int, body: bytes, retry_after: str) -> ApiError:
         error = ApiError(code, "", f"the server answered HTTP {code}: {text}".removesuffix(": "))
     if retry_after.strip().isdecimal():
         error.retry_after = float(retry_after)
-        error.details.setdefault("retryAfterSeconds", error.retry_after)
     return error
 
 
 def status_error(status: dict[str, Any], code: int = 0) -> ApiError:
     code = code or int_at(status, "code") or 500
     message = text_at(status, "message") or f"the server answered HTTP {code}"
-    return ApiError(code, text_at(status, "reason"), message, map_at(status, "details"))
+    error = ApiError(code, text_at(status, "reason"), message, map_at(status, "details"))
+    error.retry_after = int_at(error.details, "retryAfterSeconds") or 0.0
+    return error
 
 
 def encode(body: object) -> bytes:
@@ -92,11 +93,6 @@ def as_intent(body: Resource, *, namespaced: bool) -> Resource:
     return intent | {"metadata": metadata}
 
 
-def has_landed(body: Resource, live: Resource) -> bool:
-    """Whether the live object is what replacing it with `body` would have left."""
-    return _content(body) == _content(live) and map_at(body, "metadata").get("uid") in (None, live["metadata"]["uid"])
-
-
 def without_secret_values(error: ApiError, secret: Any) -> ApiError:
     """The server quotes a value that it cannot parse, and a webhook may quote any."""
     values = {text for key in ("data", "stringData") for text in _leaves(secret.get(key)) if text}
@@ -113,14 +109,8 @@ def without_secret_values(error: ApiError, secret: Any) -> ApiError:
         return pattern.sub("***", value) if isinstance(value, str) else value
 
     masked = ApiError(error.status, error.reason, mask(error.message), mask(error.details))
-    masked.repeated, masked.retry_after, masked.out_of_time = error.repeated, error.retry_after, error.out_of_time
+    masked.retry_after, masked.out_of_time = error.retry_after, error.out_of_time
     return masked
-
-
-def _content(resource: Resource) -> Resource:
-    intent = as_intent(resource, namespaced=False)
-    intent["metadata"] = {key: value for key, value in intent["metadata"].items() if value}
-    return {key: value for key, value in intent.items() if value}
 
 
 def _leaves(value: object) -> Iterator[str]:

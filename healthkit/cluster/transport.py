@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import metadata
 from urllib.parse import parse_qsl, urljoin
@@ -16,10 +16,10 @@ from urllib3.util import Url
 from healthkit.cluster.auth.access import Access
 from healthkit.cluster.auth.credentials import Credential
 from healthkit.cluster.connections import Connections, Exchange, is_loopback, parse_address
-from healthkit.cluster.errors import ApiError, ClusterError, NoAnswerError
+from healthkit.cluster.errors import ClusterError, NoAnswerError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import Request, answer_error, query_string
-from healthkit.cluster.retries import may_resend, retry, was_not_processed
+from healthkit.cluster.retries import may_resend, retry
 
 # How long a first attempt waits for an answer. A write may wait for a webhook, which gets 10 s by default.
 READ_SECONDS, WRITE_SECONDS = 5.0, 15.0
@@ -60,18 +60,13 @@ class Transport:
         # A login may take longer than a call without a deadline is given.
         self.authenticate(limit)
         limit = limit.for_call()
-        may_have_landed = False
 
         def attempt() -> bytes:
-            nonlocal may_have_landed
-            try:
-                with self._upload_turn(request, limit), self._open(request, limit) as (response, _):
-                    return _read(response)
-            except ClusterError as error:
-                if isinstance(error, ApiError):
-                    error.repeated = may_have_landed
-                may_have_landed = may_have_landed or not was_not_processed(error)
-                raise
+            # Large bodies go one at a time. Sharing a slow link, they would all miss the server's own deadline.
+            is_large = len(request.body) > _LARGE_BODY_BYTES
+            turn = limit.holding(self._upload_lock, "earlier uploads") if is_large else nullcontext()
+            with turn, self._open(request, limit) as (response, _):
+                return _read(response)
 
         return retry(attempt, limit, partial(may_resend, request))
 
@@ -96,10 +91,8 @@ class Transport:
         self._credentials.close()
         self._connections.close()
 
-    def _upload_turn(self, request: Request, limit: Limit) -> AbstractContextManager[None]:
-        """Large bodies go one at a time. Sharing a slow link, they would all miss the server's own deadline."""
-        is_large = len(request.body) > _LARGE_BODY_BYTES
-        return limit.holding(self._upload_lock, "earlier uploads") if is_large else nullcontext()
+    def join(self, seconds: float) -> None:
+        self._connections.join_watchdog(seconds)
 
     @contextmanager
     def _open(self, request: Request, limit: Limit) -> Iterator[tuple[BaseHTTPResponse, Exchange]]:

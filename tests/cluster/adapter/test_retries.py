@@ -47,23 +47,24 @@ def test_a_create_that_may_have_landed_is_not_repeated(cluster, proxy, namespace
 
 
 def test_writes_that_are_safe_to_repeat_survive_a_lost_answer(cluster, proxy, kube, namespace):
-    faults = [proxy.lose_response(method=method) for method in ("PATCH", "PUT", "DELETE")]
+    faults = [proxy.lose_response(method=method) for method in ("PATCH", "DELETE")]
     live = cluster.apply(CONFIG_MAPS, config_map(namespace, a="1"), force=True)
-    assert cluster.replace(CONFIG_MAPS, {**live, "data": {"a": "2"}})["data"] == {"a": "2"}
     cluster.delete(CONFIG_MAPS, namespace, "settings", uid=live["metadata"]["uid"], propagation="Background")
     assert kube.get("v1", "ConfigMap", namespace, "settings") is None
-    assert [fault.hits for fault in faults] == [1, 1, 1]
+    assert [fault.hits for fault in faults] == [1, 1]
 
 
-def test_a_repeated_replace_still_conflicts_with_someone_elses_write(cluster, proxy, kube, namespace):
+def test_a_replace_that_may_have_landed_is_not_repeated(cluster, proxy, kube, namespace):
     live = kube.apply(config_map(namespace, a="1"))
-    proxy.before(lambda _: kube.apply(config_map(namespace, a="theirs")), forward=False, method="PUT")
-    with pytest.raises(ApiError) as caught:
-        cluster.replace(CONFIG_MAPS, {**live, "data": {"a": "ours"}})
-    assert caught.value.status == 409
+    proxy.lose_response(method="PUT")
+    with pytest.raises(ClusterError) as caught:
+        cluster.replace(CONFIG_MAPS, {**live, "data": {"a": "2"}})
+    assert caught.value.transient
+    assert [request.method for request in proxy.requests].count("PUT") == 1
 
 
-def test_a_read_leaves_a_silent_connection_for_a_new_one(cluster, proxy, namespace):
+def test_a_read_leaves_a_silent_connection_for_a_new_one(cluster, proxy, namespace, monkeypatch):
+    monkeypatch.setattr("healthkit.cluster.transport.READ_SECONDS", 0.5)
     fault = proxy.stall()
     assert cluster.get(CONFIG_MAPS, namespace, "absent") is None
     assert fault.hits == 1

@@ -35,9 +35,6 @@ class SetClock(Clock):
     def now(self):
         return self.time
 
-    def monotonic_at(self, moment):
-        return time.monotonic() + moment - self.time
-
 
 @dataclass
 class Server:
@@ -78,8 +75,8 @@ class Server:
 class Run:
     def __init__(self):
         self.server = Server()
-        self.session = Session(Cluster(self.server, "shop"), Evaluator(), Policy(timeout=TIMEOUT))
-        self.clock = self.session.clock = SetClock()
+        self.clock = SetClock()
+        self.session = Session(Cluster(self.server, "shop"), Evaluator(), Policy(timeout=TIMEOUT), clock=self.clock)
         self.lock = AppLock(self.session.cluster, "shop", "app")
         assert self.lock.acquire(self.session.cluster, print, print) is None
         self.record = Record(Operation("id", "sync", "digest", "today"))
