@@ -90,8 +90,8 @@ class Client:
         """Closes its connections, and waits for its threads to end."""
         cluster, self._cluster = self._cluster, None
         if cluster:
-            cluster.close()
             cluster.join_background(_WIND_DOWN_SECONDS)
+            cluster.close()
 
     def check(
         self,

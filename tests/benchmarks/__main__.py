@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.cluster.harness.control_plane import REPOSITORY
 
-from . import listing, lua, offline, syncing, waiting
+from . import listing, lua, offline, stuck, syncing, waiting
 from .results import table
 
 BENCHMARKS = {
@@ -24,6 +24,7 @@ BENCHMARKS = {
     "lua-dump": offline.lua_dump,
     "live": listing.all_namespaces,
     "wait": waiting.latency,
+    "stuck": stuck.deployments,
 }
 
 

@@ -171,6 +171,8 @@ def _pod_spec(restart_policy):
         "terminationMessagePath": "/dev/termination-log",
         "terminationMessagePolicy": "File",
     }
+    if restart_policy == "Always":
+        container["readinessProbe"] = {"tcpSocket": {"port": 8080}}
     return {
         "containers": [container],
         "dnsPolicy": "ClusterFirst",

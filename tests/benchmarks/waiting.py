@@ -42,6 +42,8 @@ def _sample(plane, env, build, number, pause):
     """Milliseconds from the start to the first verdict, and from sending the new status to the end of the process."""
     resource, status = _here(build(number, False)), build(number)["status"]
     plant(plane.kube, [resource])
+    if resource["kind"] == "Deployment":
+        _plant_pods(plane.kube, resource, number)
     kind, name = resource["kind"], resource["metadata"]["name"]
     command = [HEALTHKIT, "wait", f"{kind}/{name}", "-n", NAMESPACE, "--timeout", "30s"]
     started = time.perf_counter()
@@ -55,6 +57,24 @@ def _sample(plane, env, build, number, pause):
         said = process.stderr.read()
         assert process.wait() == 0, said
         return (waiting - started) * 1000, (time.perf_counter() - changed) * 1000
+
+
+def _plant_pods(kube, deployment, number):
+    """The gate looks at a Healthy workload's pods too, and no controller runs here to make them."""
+
+    def create(resource, owner, suffix):
+        reference = {key: owner[key] for key in ("apiVersion", "kind")} | {"controller": True}
+        reference |= {key: owner["metadata"][key] for key in ("name", "uid")}
+        metadata = {"name": f"{reference['name']}-{suffix}", "ownerReferences": [reference]}
+        metadata |= {key: deployment["metadata"][key] for key in ("namespace", "labels")}
+        return kube.create(resource | {"metadata": metadata})
+
+    live = kube.get("apps/v1", "Deployment", NAMESPACE, deployment["metadata"]["name"])
+    spec = {key: live["spec"][key] for key in ("replicas", "selector", "template")}
+    replica_set = create({"apiVersion": "apps/v1", "kind": "ReplicaSet", "spec": spec}, live, "set")
+    for index in range(spec["replicas"]):
+        pod = objects.pod(number)
+        kube.patch_status("v1", "Pod", NAMESPACE, create(pod, replica_set, index)["metadata"]["name"], pod["status"])
 
 
 def _here(resource):
