@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from healthkit.live.session import Session
     from healthkit.sync.commands import Request
 
-# Reading the input and connecting get this long before they count against a timeout, so that a timeout of 0 looks once.
-_SET_UP_SECONDS = 5.0
+# However short the timeout, there is this long to read the input and to connect, so that a timeout of 0 looks once.
+_INPUT_SECONDS, _SET_UP_SECONDS = 2.0, 5.0
 _WIND_DOWN_SECONDS = 2.0
 
 
@@ -294,13 +294,14 @@ class Client:
 
         policy, stop, clock = policy or Policy(), stop or threading.Event(), Clock()
         latest_start = clock.now() + _SET_UP_SECONDS
-        limit = Limit(time.monotonic() + _SET_UP_SECONDS + policy.timeout, (stop,))
+        input_deadline = time.monotonic() + max(policy.timeout, _INPUT_SECONDS)
+        limit = Limit(time.monotonic() + max(policy.timeout, _SET_UP_SECONDS), (stop,))
         try:
             with collector_paused():
                 manifests = (
                     []
                     if sources is None
-                    else list(self._read(sources, whole=whole, deadline=limit.deadline, stop=stop))
+                    else list(self._read(sources, whole=whole, deadline=input_deadline, stop=stop))
                 )
             cluster = self._connect(limit)
             evaluator = self._checks(cluster.limited(limit))

@@ -24,8 +24,9 @@ from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import int_at, is_terminating, uid_of
 from healthkit.model.verdict import NO_STATUS, Status
 
-# Verdicts and causes can depend on the time, so they are worked out again this often. That takes no request.
-_TIMER_SECONDS = 2.0
+# Verdicts and causes can depend on the time, so they are worked out again this often, or less often if there are
+# many. That takes no request.
+_TIMER_SECONDS, _TIMER_TARGETS_PER_SECOND = 2.0, 20
 _NEW_KIND_SECONDS = 3.0
 # The caller gets an answer this often, to show progress and to look after its lease.
 _LONGEST_WAIT_SECONDS = 1.0
@@ -170,11 +171,13 @@ class Observer:
         # An object with no state is not watched. If the wave waits, a direct read confirms it at the end.
         if each.judged and is_stateless(each.judged):
             return False
-        return not each.is_read or self._is_outdated(each.judged_from)
+        reads = each.judged_from
+        is_old = self._clock.now() - reads.at >= self._timer_seconds
+        return not each.is_read or is_old or self._cache.changed_since(reads.queries, reads.revision)
 
-    def _is_outdated(self, reads: _Reads) -> bool:
-        is_old = self._clock.now() - reads.at >= _TIMER_SECONDS
-        return is_old or self._cache.changed_since(reads.queries, reads.revision)
+    @property
+    def _timer_seconds(self) -> float:
+        return max(_TIMER_SECONDS, len(self._tracked) / _TIMER_TARGETS_PER_SECOND)
 
     def _queries_of(self, each: _Tracked) -> frozenset[Query]:
         if each.judged is None or is_stateless(each.judged):
@@ -248,18 +251,23 @@ class Observer:
         for each in tracked:
             if each.is_queued or each.judged is None or not needs_causes(each.judged):
                 continue
-            if _differs(each.judged, each.diagnosed[0]) or self._is_outdated(each.diagnosed_from):
-                due = max(each.diagnosed_from.at + _DIAGNOSIS_PAUSE_SECONDS, _first_diagnosis_at(each))
-                if due > now:
-                    wake = min(wake, due)
-                else:
-                    self._enqueue(each)
+            reads = each.diagnosed_from
+            changed = _differs(each.judged, each.diagnosed[0]) or self._cache.changed_since(
+                reads.queries, reads.revision
+            )
+            due = max(
+                reads.at + (_DIAGNOSIS_PAUSE_SECONDS if changed else self._timer_seconds), _first_diagnosis_at(each)
+            )
+            if due > now:
+                wake = min(wake, due)
+            else:
+                self._enqueue(each, first=changed)
         return wake
 
-    def _enqueue(self, each: _Tracked) -> None:
+    def _enqueue(self, each: _Tracked, *, first: bool) -> None:
         with self._lock:
             each.is_queued = True
-            self._queue.append(each)
+            self._queue.insert(0 if first else len(self._queue), each)
             if self._workers < CONNECTIONS:
                 self._workers += 1
                 self._cluster.in_background("diagnosis", self._work)
