@@ -69,9 +69,12 @@ class Registry:
     def diagnoses(self) -> "list[Diagnosis]":
         return [diagnosis for plugin in (*self._plugins, self._built_in()) for diagnosis in plugin.diagnoses]
 
+    def findings(self) -> "list[Diagnosis]":
+        return [finder for plugin in self._plugins for finder in plugin.findings]
+
     def _built_in(self) -> Plugin:
         with locks.loading:
-            return Plugin([], [], []) if BUILT_IN in self._disabled else _built_in_plugin()
+            return Plugin([], [], [], []) if BUILT_IN in self._disabled else _built_in_plugin()
 
     def _load_plugins(self) -> list[Plugin]:
         plugins, names = [], {BUILT_IN}

@@ -60,9 +60,12 @@ def diagnose(
         return tuple(untouched(resource, now)) if verdict.reason == NO_STATUS else ()
     if verdict.status is Status.MISSING and not resource.get("status"):
         return ()  # A manifest with nothing live behind it.
-    explain = partial(_explain, registry_of(evaluator).diagnoses())
-    investigation = Investigation(view, now, evaluator.evaluate, explain)
+    investigation = investigation_of(view, evaluator, now)
     return investigation.causes_of(resource, verdict) + investigation.gaps(ObjectRef.of(resource))
+
+
+def investigation_of(view: View, evaluator: Evaluator, now: datetime) -> Investigation:
+    return Investigation(view, now, evaluator.evaluate, partial(_explain, registry_of(evaluator).diagnoses()))
 
 
 def _explain(
@@ -72,12 +75,18 @@ def _explain(
     if verdict.status is not Status.HEALTHY:
         for diagnosis in from_plugins:
             if matches(diagnosis.kind, kind):
-                yield from _plugin_causes(diagnosis, resource, verdict, investigation)
+                yield from plugin_causes(diagnosis, resource, verdict, investigation)
     bundled = explain_deletion if is_terminating(resource) else _BUNDLED.get(kind, explain_other)
     if verdict.status is Status.HEALTHY and has_pods(resource) and kind != "Pod":
         bundled = workloads.explain_healthy
+    yield from bundled_causes(bundled, resource, verdict, investigation)
+
+
+def bundled_causes(
+    explain: Explainer, resource: Resource, verdict: Verdict, investigation: Investigation
+) -> Iterator[Cause]:
     try:
-        yield from bundled(resource, verdict, investigation)
+        yield from explain(resource, verdict, investigation)
     except Exception as error:
         message = f"the search for causes failed: {describe_error(error)}"
         hint = "The verdict stands. This is a bug in healthkit: please report it."
@@ -88,7 +97,7 @@ class _BadResultError(Exception):
     """Says what a diagnosis returned instead of causes."""
 
 
-def _plugin_causes(
+def plugin_causes(
     diagnosis: Diagnosis, resource: Resource, verdict: Verdict, investigation: Investigation
 ) -> list[Cause]:
     """Keeps the causes that it gave before it failed."""

@@ -16,10 +16,13 @@ from healthkit.diagnosis.wording import quote
 from healthkit.model.cause import Cause, walk_causes
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.model.resource import Resource
+from healthkit.model.resource import Resource, dig
+from healthkit.model.times import seconds_since
 from healthkit.model.verdict import Status, Verdict
 from healthkit.model.view import View
 
+# An install creates its objects one by one, so what is absent around a younger object is no finding yet.
+SETTLE_SECONDS = 10
 _DEEPEST = 8
 _MOST_FOLLOWED = 200
 _MOST_GAPS_SHOWN = 6
@@ -109,6 +112,14 @@ class Investigation(Reads):
     def judge(self, resource: Resource) -> Verdict:
         return self._judge(resource)
 
+    def is_new(self, resource: Resource, seconds: float = SETTLE_SECONDS) -> bool:
+        age = seconds_since(dig(resource, "metadata", "creationTimestamp"), self.now)
+        return age is not None and age < seconds
+
+    def start_at(self, resource: Resource) -> None:
+        """Keeps a walk that does not begin with `causes_of` from coming back to this object."""
+        self._path = (ObjectRef.of(resource).key,)
+
     def follow(self, resource: Resource) -> Cause | None:
         verdict = self.judge(resource)
         if verdict.status is Status.HEALTHY:
@@ -118,7 +129,7 @@ class Investigation(Reads):
         message = quote(verdict.message) or f"is {verdict.status}"
         hint = "" if behind else "Its controller's log may say more."
         reason = verdict.reason or verdict.status.value
-        return _with_hint(Cause(ObjectRef.of(resource), reason, message, hint=hint, causes=behind))
+        return with_hint(Cause(ObjectRef.of(resource), reason, message, hint=hint, causes=behind))
 
     def causes_of(self, resource: Resource, verdict: Verdict) -> tuple[Cause, ...]:
         key = ObjectRef.of(resource).key
@@ -129,7 +140,7 @@ class Investigation(Reads):
             return ()
         deeper = copy.copy(self)
         deeper._path = (*self._path, key)
-        return tuple(map(_with_hint, self._explain(resource, verdict, deeper)))
+        return tuple(map(with_hint, self._explain(resource, verdict, deeper)))
 
 
 def _with_absent_kinds_as_one(gaps: Iterable[str]) -> list[str]:
@@ -139,13 +150,13 @@ def _with_absent_kinds_as_one(gaps: Iterable[str]) -> list[str]:
     return [f"the snapshot has no {' or '.join(kinds.rsplit(', ', 1))} objects", *others] if kinds else others
 
 
-def _with_hint(cause: Cause) -> Cause:
+def with_hint(cause: Cause) -> Cause:
     """A link in a chain has no remedy of its own, so it points to the end of the chain."""
     if not cause.causes:
         return cause
     root = next(behind for behind in walk_causes(cause.causes) if not behind.causes)
     hint = cause.hint or f"Start with {root.object} ({root.reason})."
-    return replace(cause, hint=hint, causes=tuple(map(_with_hint, cause.causes)))
+    return replace(cause, hint=hint, causes=tuple(map(with_hint, cause.causes)))
 
 
 def not_terminal(causes: Iterable[Cause]) -> tuple[Cause, ...]:

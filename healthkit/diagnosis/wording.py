@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from difflib import SequenceMatcher
 
 from healthkit.model.identity import ObjectRef
 from healthkit.model.times import format_duration, seconds_since
@@ -24,6 +25,12 @@ def some_of(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     more = len(distinct) - _MOST_NAMES
     return ", ".join(distinct[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+
+
+def similarity(one: str, other: str) -> float:
+    """From 0 to 1. The same letters in another order or case, as in `wbe` for `web`, are nearly the same."""
+    one, other = one.lower(), other.lower()
+    return max(SequenceMatcher(None, one, other).ratio(), 0.9 if sorted(one) == sorted(other) else 0)
 
 
 def counted(count: int, noun: str) -> str:

@@ -41,7 +41,8 @@ class ApplyResult(StrEnum):
 class ResourceReport:
     """A verdict with its causes.
 
-    `result` is what a sync did with the object. `assumed` marks a pass without a status to go on.
+    `result` is what a sync did with the object. `assumed` marks a pass without a status to go on. `findings`
+    are what is wrong around the object whatever its verdict.
     """
 
     object: ObjectRef
@@ -50,6 +51,7 @@ class ResourceReport:
     _: KW_ONLY
     result: str = ""
     assumed: bool = False
+    findings: tuple[Cause, ...] = ()
 
 
 class Reports(list[ResourceReport]):

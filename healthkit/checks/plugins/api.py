@@ -54,7 +54,8 @@ class DiagnosisContext(Protocol):
 class Diagnosis:
     """Explains resources of one kind, spelled as for a `Check`: `acme.example.com/Widget`, wildcards allowed.
 
-    `explain` is called only for a resource that is not Healthy. Its causes are added to the bundled ones.
+    Its causes are added to the bundled ones. From `healthkit_diagnoses`, `explain` is called only for a resource that
+    is not Healthy. From `healthkit_findings`, it is called whatever the verdict.
     """
 
     kind: str
@@ -74,3 +75,8 @@ def healthkit_customizations() -> Iterable[str | PathLike[str]]:  # type: ignore
 @_hookspec
 def healthkit_diagnoses() -> Iterable[Diagnosis]:  # type: ignore[empty-body]
     """Ways to find the causes behind a verdict."""
+
+
+@_hookspec
+def healthkit_findings() -> Iterable[Diagnosis]:  # type: ignore[empty-body]
+    """Ways to find what is wrong around an object, whatever its verdict."""

@@ -26,6 +26,7 @@ class Plugin(NamedTuple):
     entries: list[Entry]
     folders: list[Path]
     diagnoses: "list[Diagnosis]"
+    findings: "list[Diagnosis]"
 
 
 def installed() -> "list[EntryPoint]":
@@ -91,9 +92,10 @@ def load_plugin(name: str, module: object, level: Level, warnings: list[str]) ->
         entries[:0] = [file_entry(kind, level, path, plugin=name) for kind, path in find_checks(folder, warnings)]
 
     diagnoses = _returned(manager.hook.healthkit_diagnoses, api.Diagnosis, "Diagnosis objects")
-    for diagnosis in diagnoses:
+    findings = _returned(manager.hook.healthkit_findings, api.Diagnosis, "Diagnosis objects")
+    for diagnosis in (*diagnoses, *findings):
         _validate(diagnosis.kind, diagnosis.explain, "Diagnosis")
-    return Plugin(entries, folders, diagnoses)
+    return Plugin(entries, folders, diagnoses, findings)
 
 
 def _returned(hook: Any, wanted: type | tuple[type, ...], plural: str) -> list[Any]:
