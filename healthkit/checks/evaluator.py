@@ -1,7 +1,6 @@
 """Resource in, verdict out."""
 
 import copy
-import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -24,8 +23,6 @@ STALE_STATUS = "StaleStatus"
 _SETTLED = frozenset({Status.HEALTHY, Status.SUSPENDED, Status.DEGRADED})
 _MOST_CACHED_KINDS = 10_000
 
-_shared_context = 0.0, Context(utc_now())
-
 
 class CheckWarning(UserWarning):
     """Something about the checks deserves attention, but the others still work."""
@@ -34,9 +31,9 @@ class CheckWarning(UserWarning):
 class Evaluator:
     """Judges resources. Build one and keep it: it is safe to share between threads.
 
-    Each of `customizations` is a folder of checks, an argocd-cm file, or an argocd-cm read from a cluster; a later one
-    beats an earlier one. They are read here, and one that cannot be used raises `InputError`. A plugin that fails to
-    load is left out, and named through the `warnings` module.
+    Each of `customizations` is a folder of checks, an argocd-cm, or Flux's `healthCheckExprs`, as a path or a dict; a
+    later one beats an earlier one. They are read here, and one that cannot be used raises `InputError`. A plugin that
+    fails to load is left out, and named through the `warnings` module.
 
     Each of `definitions` is a CustomResourceDefinition (a dict or a model of the kubernetes client), or the path of a
     file or folder that holds some. They tell the generic check what to expect of a kind that has no check.
@@ -59,7 +56,7 @@ class Evaluator:
             definitions = [definitions]  # type: ignore[list-item]
         self._registry = Registry(customizations, disable_plugins)
         self._registry.definitions = Definitions(lookup_among(read_definitions(definitions)))
-        self._context = _recent_context if clock is utc_now else lambda: Context(clock())
+        self._clock = clock
         self._chains: dict[tuple[str, str], list[Entry]] = {}
         for warning in self._registry.warnings:
             warnings.warn(warning, CheckWarning, stacklevel=2)
@@ -77,7 +74,7 @@ class Evaluator:
             if fault := _unidentifiable(resource):
                 return Verdict(Status.UNKNOWN, fault, reason="InvalidResource", source="generic")
             chain = self._find_chain(resource)
-        return ask(chain, resource, self._context())
+        return ask(chain, resource, Context(self._clock()))
 
     def _find_chain(self, resource: Resource) -> list[Entry]:
         if len(self._chains) > _MOST_CACHED_KINDS:
@@ -85,16 +82,6 @@ class Evaluator:
         chain = self._registry.chain(group_kind(resource))
         self._chains[text_at(resource, "apiVersion"), resource["kind"]] = chain
         return chain
-
-
-def _recent_context() -> Context:
-    """Objects that are judged within a millisecond share a context, which costs more to make than a simple check."""
-    global _shared_context
-    made, context = _shared_context
-    if not 0 <= (moment := time.time()) - made < 0.001:
-        context = Context(utc_now())
-        _shared_context = moment, context
-    return context
 
 
 def registry_of(evaluator: Evaluator) -> Registry:

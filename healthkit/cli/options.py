@@ -39,8 +39,8 @@ customizations = click.option(
     "--customizations",
     multiple=True,
     type=_PATH,
-    help=f"Your own checks: a folder, or an argocd-cm file. Repeatable; a later one wins, also over those in "
-    f"{CUSTOMIZATIONS_VARIABLE}.",
+    help=f"Your own checks: a folder, an argocd-cm, or a file with Flux's healthCheckExprs. Repeatable; a later one "
+    f"wins, also over those in {CUSTOMIZATIONS_VARIABLE}.",
 )
 disable_plugins = click.option(
     "--disable-plugin", "disable_plugins", multiple=True, metavar="NAME", help="Leave a plugin out. Repeatable."

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from healthkit.checks import limits
 from healthkit.cluster import Cluster, ClusterError, ResourceType
 from healthkit.cluster.limit import Limit
 from healthkit.diagnosis import diagnose, has_pods
@@ -101,6 +102,7 @@ class Observer:
         self._lock = threading.Lock()
         self._queue: deque[_Tracked] = deque()
         self._workers = 0
+        self._caller_limit = cluster.limit
 
     def close(self) -> None:
         self._closed.set()
@@ -108,6 +110,7 @@ class Observer:
 
     def observe(self, cluster: Cluster, targets: Sequence[Target], max_wait: float) -> list[Observation]:
         """Answers once an observation has changed, or after `max_wait`. Targets that are left out are dropped."""
+        self._caller_limit = cluster.limit
         new = [target for target in targets if target not in self._tracked]
         if new and len(new) == len(targets):
             self._judge.forget_definitions()
@@ -124,6 +127,7 @@ class Observer:
 
     def read(self, cluster: Cluster, targets: Sequence[Target]) -> list[Observation]:
         """Observes them, and seeks their causes, by direct reads that begin now."""
+        self._caller_limit = cluster.limit
         cluster, now = self._for_reading(cluster), self._clock.now()
         tracked = [self._tracked.get(target) or self._track(target) for target in targets]
         doubtful = [each for each in tracked if not (now - each.heard_at < _JUST_HEARD_SECONDS and _is_well(each))]
@@ -226,7 +230,8 @@ class Observer:
         for each in tracked:
             if each.found.resource and not each.is_read:
                 self._find_type(cluster, each)
-            each.judged = self._judge.observe(each.target, each.found, each.type)
+            with limits.until(lambda: max(cluster.limit.remaining, self._caller_limit.remaining)):
+                each.judged = self._judge.observe(each.target, each.found, each.type)
             each.judged_from = replace(each.judged_from, at=self._clock.now())
         in_parallel(lambda each: self._add_pods(cluster, each), [each for each in tracked if _needs_pods(each)])
 

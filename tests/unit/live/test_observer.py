@@ -1,4 +1,5 @@
 import contextlib
+import time
 
 import pytest
 
@@ -197,3 +198,13 @@ def test_a_check_of_config_maps_gets_the_body_which_is_never_listed(cluster, clo
         assert {seen.verdict.status for seen in observer.observe(cluster, targets, 0)} == {"Healthy"}
         cluster.put(config_map("settings-0", {"key": "other"}))
         assert until(lambda: observer.observe(cluster, targets, 1)[0].verdict.status == "Degraded")
+
+
+def test_checks_that_loop_get_no_time_after_the_deadline(cluster, clock):
+    script = "local name = obj.metadata.name while true do end"
+    evaluator = Evaluator([config_map("argocd-cm", {"resource.customizations.health.example.com_Widget": script})])
+    targets = [target_of(cluster.put(widget(f"runaway-{number}"))) for number in range(25)]
+    with contextlib.closing(Observer(cluster, Judge(evaluator, lambda: cluster, clock), clock)) as observer:
+        seen = observer.observe(cluster.within(time.monotonic()), targets, 0)
+    assert {each.verdict.status for each in seen} == {"Unknown"}
+    assert sum("stopped at the deadline" in each.verdict.message for each in seen) >= 23
