@@ -14,7 +14,8 @@ BOOT_SECONDS = 600
 KERNEL_OPTIONS = (
     "console=ttyS0 quiet panic=-1 net.ifnames=0 "
     # These spare the emulator work. With random addresses it would translate each program again at every start.
-    "mitigations=off apparmor=0 tsc=reliable init_on_alloc=0 norandmaps"
+    "mitigations=off apparmor=0 tsc=reliable init_on_alloc=0 norandmaps "
+    "transparent_hugepage=never ipv6.disable=1 audit=0 psi=0 preempt=none cgroup.memory=nokmem,nosocket"
 )
 # Every timer is the kubelet's default.
 KUBELET_SETTINGS = {

@@ -98,7 +98,7 @@ class Scene:
             self.began = time.time()
             yield
             with contextlib.suppress(AssertionError):  # If no pod comes, the scenario's own assertions say why.
-                until(lambda: time.sleep(0.3) or self.events("source=kubelet"), 60)
+                until(lambda: time.sleep(0.3) or self.events("source=kubelet"), 180)
 
 
 def assert_cause(ending, reason, *words):

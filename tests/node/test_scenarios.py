@@ -124,8 +124,7 @@ def invalid_image_fails_at_once(scene):
 
 def job_deadline(scene):
     ending = scene.sync([job(pod("echo waiting for lock; exec sleep 9999"), activeDeadlineSeconds=60)])
-    assert (ending.code, ending["reason"]) == (1, "DeadlineExceeded"), ending.stderr
-    assert any("waiting for lock" in each["message"] for each in ending.resource("Job", "web")["causes"]), ending.stderr
+    scene.failed(ending, "StillRunning", "waiting for lock", reason="DeadlineExceeded")
 
 
 def pods_are_stopped(manifest, why, scene):
@@ -138,9 +137,8 @@ def stateful_set_is_blocked_by_its_old_pod(scene):
 
     scene.passed(sync(SHELL))
     scene.failed(sync(image("missing", 2), *scene.grace(10)), "ImagePullFailed", "not found")
-    blocked = sync(image("ok", 3), *scene.grace(10), "--timeout", "30s")
-    assert blocked.code in (1, 3), blocked.stderr
-    assert_cause(blocked, "OldPodBlocksRollout")
+    blocked = sync(image("ok", 3), *scene.grace(10))
+    scene.failed(blocked, "OldPodBlocksRollout", reason="ImagePullFailed")
     assert "web-1" in blocked["message"]
     scene.kube.delete("v1", "Pod", scene.namespace, "web-1")
     scene.passed(sync(image("ok", 3)))
