@@ -36,10 +36,14 @@ rules:
     resources: [jobs]
     verbs: *manage
 
-  # To tell a hook that runs from one that cannot start, and to leave autoscaled replicas alone.
+  # To see that containers keep running, to tell a hook that runs from one that cannot start, and to leave autoscaled
+  # replicas alone. Without `watch`, healthkit lists them again every few seconds.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [list, watch]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
@@ -47,13 +51,10 @@ rules:
   # Optional, to say why something is stuck. Without these the verdicts stand, and the causes are fewer.
   - apiGroups: [""]
     resources: [events]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
-  - apiGroups: [apps]
-    resources: [replicasets]
-    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
