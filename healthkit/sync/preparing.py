@@ -22,14 +22,22 @@ from healthkit.sync.engine.operation import resumable
 from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.engine.reports import Reports
 from healthkit.sync.planning.planner import build_plan, label, tasks_in
-from healthkit.sync.planning.task import Plan
+from healthkit.sync.planning.task import HelmEvent, Plan
 from healthkit.sync.store.records import record_name
 
 NAMESPACES = ResourceType("v1", "Namespace", "namespaces", namespaced=False)
 _STRETCH_ROUNDS = 50_000
 
 
-def plan_for(session: Session, app: str, manifests: list[Manifest], namespace: str, *, warn: bool = True) -> Plan:
+def plan_for(
+    session: Session,
+    app: str,
+    manifests: list[Manifest],
+    namespace: str,
+    *,
+    warn: bool = True,
+    helm_event: HelmEvent = "both",
+) -> Plan:
     cluster = session.until_deadline(at_least=5.0)
     few_attempts = cluster.limited(cluster.limit.narrowed(attempts=3))
 
@@ -40,7 +48,7 @@ def plan_for(session: Session, app: str, manifests: list[Manifest], namespace: s
             return None
 
     is_known = known_kinds(session.judge.evaluator, [manifest.resource for manifest in manifests])
-    plan = build_plan(manifests, namespace, is_known, scope)
+    plan = build_plan(manifests, namespace, is_known, scope, helm_event=helm_event)
     reserved = {
         ("", "ConfigMap", namespace, record_name(app)),
         ("coordination.k8s.io", "Lease", namespace, record_name(app)),

@@ -22,10 +22,12 @@ _HELM_PHASES = {
     "pre-upgrade": task.PRE_SYNC,
     "post-install": task.POST_SYNC,
     "post-upgrade": task.POST_SYNC,
+    "pre-rollback": task.PRE_SYNC,
+    "post-rollback": task.POST_SYNC,
     "pre-delete": task.PRE_DELETE,
     "post-delete": task.POST_DELETE,
 }
-_HELM_HOOKS_NEVER_RUN = {"test", "test-success", "test-failure", "pre-rollback", "post-rollback"}
+_HELM_HOOKS_NEVER_RUN = {"test", "test-success", "test-failure"}
 _HELM_POLICIES = {
     "before-hook-creation": task.BEFORE_HOOK_CREATION,
     "hook-succeeded": task.HOOK_SUCCEEDED,
@@ -40,25 +42,38 @@ _SUPPORTED_OPTIONS |= {
 }
 
 
-def hook_phases(resource: Resource, warn: Warn) -> list[str] | None:
+def hook_phases(resource: Resource, warn: Warn, event: task.HelmEvent = "both") -> list[str] | None:
     """The phases that a hook runs in, which may be none. None for an ordinary object."""
     if argo := listed(resource, annotations.ARGO_HOOK):
         for name in argo:
             if name not in (*task.PHASES, "Skip"):
                 warn(f"{name!r} is no hook name and never runs; use one of {', '.join(task.PHASES)} or Skip")
-        return [phase for phase in task.PHASES if phase in argo]
-    if not annotations.is_hook(resource):
+        phases = set(argo)
+        if event == "rollback" and annotations.is_hook(resource):
+            # Argo CD has no name for a rollback hook, so here Helm's annotation counts beside its own.
+            phases = (phases & set(task.DELETE_PHASES)) | (_helm_phases(resource, event) & set(task.SYNC_PHASES))
+    elif annotations.is_hook(resource):
+        _check_helm_names(listed(resource, annotations.HELM_HOOK), event, warn)
+        phases = _helm_phases(resource, event)
+    else:
         return None
-    helm = listed(resource, annotations.HELM_HOOK)
-    for name in helm:
+    return [phase for phase in task.PHASES if phase in phases]
+
+
+def _helm_phases(resource: Resource, event: task.HelmEvent) -> set[str]:
+    endings = ("-delete", "-install", "-upgrade") if event == "both" else ("-delete", f"-{event}")
+    names = listed(resource, annotations.HELM_HOOK)
+    return {phase for name, phase in _HELM_PHASES.items() if name in names and name.endswith(endings)}
+
+
+def _check_helm_names(names: list[str], event: task.HelmEvent, warn: Warn) -> None:
+    for name in names:
         if name not in (*_HELM_PHASES, *_HELM_HOOKS_NEVER_RUN, "crd-install"):
             warn(f"{name!r} is no Helm hook name and never runs; use one of {', '.join(_HELM_PHASES)}")
-    for stage in ("pre", "post"):
-        if (f"{stage}-install" in helm) != (f"{stage}-upgrade" in helm):
-            only = f"{stage}-install" if f"{stage}-install" in helm else f"{stage}-upgrade"
+    for stage in ("pre", "post") if event == "both" else ():
+        if (f"{stage}-install" in names) != (f"{stage}-upgrade" in names):
+            only = f"{stage}-install" if f"{stage}-install" in names else f"{stage}-upgrade"
             warn(f"this {only} hook runs on every sync, as in Argo CD: an install is not told from an upgrade")
-    phases = {_HELM_PHASES.get(name) for name in helm}
-    return [phase for phase in task.PHASES if phase in phases]
 
 
 def is_helm_hook(resource: Resource) -> bool:

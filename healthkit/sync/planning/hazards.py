@@ -51,8 +51,8 @@ def hinted(cause: Cause, needs: list[LateNeed]) -> Cause:
     return replace(cause, hint=hint, causes=tuple(hinted(each, needs) for each in cause.causes))
 
 
-def hazards(tasks: list[Task], has_check: Callable[[str], bool]) -> Iterator[tuple[Task, str]]:
-    for need in late_needs(tasks):
+def hazards(tasks: list[Task], has_check: Callable[[str], bool], *, may_be_first: bool) -> Iterator[tuple[Task, str]]:
+    for need in late_needs(tasks) if may_be_first else ():
         yield need.user, f"its pods cannot start on a first install: {need.remedy}"
 
     ordinary = {task.object.key for task in tasks if not task.hook}

@@ -12,12 +12,28 @@ from healthkit.model.resource import Resource, text_at
 from healthkit.sync.planning import directives
 from healthkit.sync.planning.hazards import hazards, pod_needs, position
 from healthkit.sync.planning.kinds import CRD, NAMESPACE, kind_of, kind_rank
-from healthkit.sync.planning.task import DELETE_PHASES, PHASES, SYNC, SYNC_FAIL, SYNC_PHASES, Plan, Task, Wave
+from healthkit.sync.planning.task import (
+    DELETE_PHASES,
+    PHASES,
+    SYNC,
+    SYNC_FAIL,
+    SYNC_PHASES,
+    HelmEvent,
+    Plan,
+    Task,
+    Wave,
+)
 
 
 def build_plan(
-    manifests: list[Manifest], namespace: str, has_check: Callable[[str], bool], scope: ScopeLookup | None = None
+    manifests: list[Manifest],
+    namespace: str,
+    has_check: Callable[[str], bool],
+    scope: ScopeLookup | None = None,
+    *,
+    helm_event: HelmEvent = "both",
 ) -> Plan:
+    """`helm_event` picks the Helm hooks that run. With "rollback" no other hook does, SyncFail hooks included."""
     resources = with_namespaces(manifests, namespace, scope)
     warnings: dict[str, None] = {}
 
@@ -27,7 +43,7 @@ def build_plan(
 
     tasks: dict[object, Task] = {}
     for index, resource in enumerate(resources):
-        for task in _tasks_of(resource, index, partial(warn, index)):
+        for task in _tasks_of(resource, index, helm_event, partial(warn, index)):
             key = (task.phase, task.object.key) if task.object.name else task
             if earlier := tasks.get(key):
                 other = _place(manifests[earlier.index])
@@ -35,7 +51,7 @@ def build_plan(
             tasks[key] = task
 
     ordered = sorted(_pull_forward(list(tasks.values())), key=_order)
-    for task, text in hazards(ordered, has_check):
+    for task, text in hazards(ordered, has_check, may_be_first=helm_event in ("both", "install")):
         warn(task.index, text)
     return Plan(
         waves=_waves(ordered, SYNC_PHASES),
@@ -59,10 +75,10 @@ def _place(manifest: Manifest) -> str:
     return f"{manifest.file}:{manifest.line}" if manifest.line else manifest.file
 
 
-def _tasks_of(resource: Resource, index: int, warn: directives.Warn) -> list[Task]:
+def _tasks_of(resource: Resource, index: int, helm_event: HelmEvent, warn: directives.Warn) -> list[Task]:
     directives.check_settings(resource, warn)
     ref, wave = ObjectRef.of(resource), directives.wave_of(resource, warn)
-    phases = directives.hook_phases(resource, warn)
+    phases = directives.hook_phases(resource, warn, helm_event)
     if phases is None:
         return [Task(resource, ref, SYNC, wave, False, index)]
     policies = directives.delete_policies(resource, warn)

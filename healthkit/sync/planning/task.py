@@ -1,6 +1,7 @@
 """The parts of a plan."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
@@ -12,6 +13,9 @@ DELETE_PHASES = (PRE_DELETE, POST_DELETE)
 PHASES = (*SYNC_PHASES, SYNC_FAIL, *DELETE_PHASES)
 
 BEFORE_HOOK_CREATION, HOOK_SUCCEEDED, HOOK_FAILED = "BeforeHookCreation", "HookSucceeded", "HookFailed"
+
+# Which of Helm's hooks run. "both" is install and upgrade together, as in Argo CD.
+HelmEvent = Literal["both", "install", "upgrade", "rollback"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,9 @@ import pytest
 import yaml
 
 from healthkit import ObjectRef
+from healthkit.manifests import read_manifests
 from healthkit.sync import Phase, plan
+from healthkit.sync.planning.planner import build_plan, tasks_in
 from healthkit.sync.preparing import operation_for
 from tests.manifests import config_map, job, manifest, secret
 from tests.unit.sync.test_giving_up import FAILS, Stage
@@ -79,3 +81,35 @@ def test_a_sync_that_the_first_release_left_resumes_with_no_hook_run_twice(case)
     assert resumed == stage.record().operation
     assert stage.run(manifests, namespace=namespace).phase is Phase.SUCCEEDED
     assert (births(stage), stage.deleted) == ([("settings", 10)], [])
+
+
+def on(events, **more):
+    return {"annotations": {"helm.sh/hook": events, **more}}
+
+
+@pytest.mark.parametrize(
+    ("event", "expected"),
+    [
+        ("both", ["argo", "install", "mixed", "app", "upgrade", "failed"]),
+        ("install", ["argo", "install", "mixed", "app", "failed"]),
+        ("upgrade", ["argo", "mixed", "app", "upgrade", "failed"]),
+        ("rollback", ["rollback", "app", "mixed"]),
+    ],
+)
+def test_the_event_picks_helms_hooks_and_a_rollback_runs_no_others(event, expected):
+    manifests = [
+        config_map("app"),
+        job("argo", hook="PreSync"),
+        job("failed", hook="SyncFail"),
+        job("install", **on("pre-install")),
+        job("upgrade", **on("post-upgrade")),
+        job("rollback", **on("pre-rollback,pre-delete")),
+        job("mixed", hook="PreSync", **on("post-rollback")),
+        job("skipped", hook="Skip", **on("pre-rollback")),
+    ]
+    planned = build_plan(read_manifests(manifests), "shop", lambda kind: True, helm_event=event)
+    names = [task.object.name for task in tasks_in((*planned.waves, *planned.on_failure))]
+    assert sorted(names) == sorted(expected)
+    assert names[names.index("app") :] == expected[expected.index("app") :]
+    assert [task.object.name for task in tasks_in(planned.on_delete)] == ["rollback"]
+    assert bool(planned.warnings) == (event == "both")
