@@ -134,16 +134,22 @@ class Kube:
             self.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}, name)
         return name
 
-    def install_crd(self, group, kind, *, status_subresource=True, namespaced=True, version="v1"):
-        """Defines a kind with no schema, unless it exists, and waits until it is served. Returns its apiVersion."""
+    def install_crd(self, group, kind, *, status_subresource=True, namespaced=True, version="v1", spec_schema=None):
+        """Defines a kind, unless it exists, and waits until it is served. Returns its apiVersion.
+
+        The kind takes any field. `spec_schema` is for a spec that needs defaults.
+        """
         singular = kind.lower()
         plural = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", singular)) + "s"
         name = f"{plural}.{group}"
+        schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        if spec_schema:
+            schema["properties"] = {"spec": spec_schema}
         served = {
             "name": version,
             "served": True,
             "storage": True,
-            "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
+            "schema": {"openAPIV3Schema": schema},
             "subresources": {"status": {}} if status_subresource else {},
         }
         scope = "Namespaced" if namespaced else "Cluster"
