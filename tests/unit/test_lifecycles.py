@@ -51,7 +51,7 @@ def evaluator():
 def condition(name, text, generation):
     state, reason, message = [*str(text).split(" ", 2), "", ""][:3]
     state, _, severity = state.partition("/")
-    assert state in ("True", "False", "Unknown"), text
+    assert state in ("True", "False", "Unknown", "Degraded"), text  # The last is the Prometheus Operator's.
     fields = {"type": name, "status": state, "severity": severity, "reason": reason, "message": message}
     fields |= {"observedGeneration": generation, "lastTransitionTime": format_time(Clock.now)}
     return {key: value for key, value in fields.items() if value}

@@ -13,7 +13,7 @@ tests:
         conditions:
           - {type: Ready, status: Unknown}
           - {type: ConfigurationsReady, status: 'False', reason: RevisionFailed}
-    healthStatus: {status: Degraded, reason: NotReady, message: 'not ready: RevisionFailed'}
+    healthStatus: {status: Degraded, reason: NotReady, message: 'not ready (ConfigurationsReady): RevisionFailed'}
   - input:
       apiVersion: serving.knative.dev/v1
       kind: Service

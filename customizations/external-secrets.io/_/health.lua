@@ -1,4 +1,5 @@
--- Reads the status of external-secrets.io/v1 and v1beta1: the Ready condition and syncedResourceVersion.
+-- Follows External Secrets v2.9.0, pkg/controllers/{externalsecret,pushsecret,secretstore,clusterexternalsecret}: the
+-- Ready condition and syncedResourceVersion. Every failure is tried again, so none is terminal.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 
@@ -29,7 +30,7 @@ if latest.status ~= "True" then
   return verdict("Progressing", "Pending", "waiting for External Secrets to report on it", latest)
 end
 
--- With these settings a Secret is written once, and a later change of the spec is never synced.
+-- With these settings a later change of the spec may never be synced. Older releases skip an immutable target too.
 local periodic = obj.kind == "ExternalSecret" and spec.refreshPolicy ~= "OnChange"
 local once = spec.refreshPolicy == "CreatedOnce"
   or (spec.target or {}).immutable

@@ -1,5 +1,5 @@
--- Reads the conditions of ScaledObject and ScaledJob in keda.sh/v1alpha1: Ready, Paused and Fallback.
--- Active only tells whether there is work to scale for.
+-- Follows KEDA v2.20.2, controllers/keda/scaled{object,job}_controller.go and pkg/scaling/executor: Ready, Paused,
+-- Fallback and HPAActive. Active tells whether there is work to scale for, and is Unknown until the first poll.
 
 local status = obj.status or {}
 local conditions = {}
@@ -29,11 +29,16 @@ end
 if is("Fallback", "True") then
   return verdict("Degraded", "Fallback", "a trigger fails, so it runs on its fallback", conditions.Fallback)
 end
-if ready.status == "True" then
-  return verdict("Healthy", "Ready", "ready to scale")
+-- New pods have no metrics for a while, in every rollout. v2.20.1 says so in Ready.
+local noMetrics = (ready.status == "False" and ready) or (is("HPAActive", "False") and conditions.HPAActive)
+if noMetrics then
+  return verdict("Progressing", "HPAMetricsUnavailable", "waiting for metrics", noMetrics)
 end
-if ready.status == "False" then
-  -- New pods have no metrics for a while, in every rollout.
-  return verdict("Progressing", "HPAMetricsUnavailable", "waiting for metrics", ready)
+if ready.status == "True" then
+  -- Ready is first set when the spec is valid, before any trigger has been tried.
+  if is("Active", "Unknown") then
+    return verdict("Progressing", "NotPolled", "waiting for KEDA to poll its triggers")
+  end
+  return verdict("Healthy", "Ready", "ready to scale")
 end
 return verdict("Progressing", "Pending", "waiting for KEDA to check it", ready)

@@ -22,13 +22,13 @@ tests:
       apiVersion: monitoring.coreos.com/v1
       kind: Prometheus
       status: {conditions: [{type: Available, status: 'False', lastTransitionTime: '2030-01-01T00:00:00Z'}]}
-    now: 2030-01-01T00:09:00Z
+    now: 2030-01-01T00:14:00Z
     healthStatus: {status: Progressing, reason: PodsNotReady, message: 0 of 1 replicas available}
   - input:
       apiVersion: monitoring.coreos.com/v1
       kind: Prometheus
       status: {conditions: [{type: Available, status: 'False', lastTransitionTime: '2030-01-01T00:00:00Z'}]}
-    now: 2030-01-01T00:11:00Z
+    now: 2030-01-01T00:16:00Z
     healthStatus: {status: Degraded, reason: Unavailable, message: 0 of 1 replicas available}
   - input:
       apiVersion: monitoring.coreos.com/v1

@@ -1,5 +1,5 @@
--- Reads the status of KnativeServing and KnativeEventing in operator.knative.dev/v1beta1. Unlike the rest of Knative,
--- Ready is False during an ordinary install; a failure has the reason Error.
+-- Follows the Knative operator v0.50.0, pkg/apis/operator/v1beta1/knativeserving_lifecycle.go and pkg/reconciler/common.
+-- Unlike the rest of Knative, Ready is False during an ordinary install; a failure has the reason Error.
 
 local status = obj.status or {}
 
@@ -8,9 +8,13 @@ local function verdict(health, reason, message, condition)
   return { status = health, reason = reason, message = words and message .. ": " .. words or message }
 end
 
+-- The reasons for which the cluster that it installs into may yet be reached.
+local passing = { ClusterProfileNotReady = true, ClusterProviderClosed = true, RemoteClusterStale = true }
+
 local ready = {}
 for _, condition in ipairs(status.conditions or {}) do
-  if condition.status == "False" and condition.reason == "Error" then
+  local noCluster = condition.type == "TargetClusterResolved" and not passing[condition.reason or ""]
+  if condition.status == "False" and (condition.reason == "Error" or noCluster) then
     return verdict("Degraded", "InstallFailed", "cannot be installed", condition)
   elseif condition.type == "Ready" then
     ready = condition

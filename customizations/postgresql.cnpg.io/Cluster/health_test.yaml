@@ -45,7 +45,7 @@ tests:
       status: Degraded
       reason: Unrecoverable
       message: Cluster is unrecoverable and needs manual intervention
-      terminal: true
+      terminal: false
   - input: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, status: {phase: Waiting for user action}}
     healthStatus: {status: Suspended, reason: AwaitingSwitchover, message: Waiting for user action, blocking: true}
   - input:

@@ -15,7 +15,7 @@ tests:
     healthStatus: {status: Healthy, reason: Completed, message: completed}
   - input: {apiVersion: postgresql.cnpg.io/v1, kind: Backup, status: {phase: failed, error: denied}}
     healthStatus: {status: Degraded, reason: Failed, message: 'failed: denied', terminal: true}
-  - input: {apiVersion: postgresql.cnpg.io/v1, kind: ScheduledBackup}
+  - input: {apiVersion: postgresql.cnpg.io/v1, kind: ImageCatalog}
     healthStatus: {status: Healthy, reason: NoStatus}
   - input: {apiVersion: postgresql.cnpg.io/v1, kind: Backup, status: {phase: invalid backup definition}}
     healthStatus: {status: Degraded, reason: Failed, terminal: false, message: "invalid backup definition"}
