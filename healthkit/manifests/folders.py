@@ -30,7 +30,8 @@ def partial_input(cause: str, file: str) -> InputError:
 def files_in(folder: Path, on_skip: OnSkip, *, whole: bool) -> list[Path]:
     """The files that may hold manifests, at any depth, sorted by path. Links are followed, and nothing comes twice.
 
-    With `whole`, it refuses a folder without such files, and anything skipped that may stand for manifests.
+    With `whole`, it refuses a folder without such files, an empty subfolder, and anything skipped that may stand for
+    manifests.
     """
     seen: dict[str, Path] = {}
     files: list[Path] = []
@@ -50,10 +51,13 @@ def files_in(folder: Path, on_skip: OnSkip, *, whole: bool) -> list[Path]:
                 files.append(path)
                 return True
             # A mounted ConfigMap keeps its files in `..data` and `..<date>`, and links to each from the top.
-            found = [visit(child) for child in sorted(path.iterdir()) if not _is_volume_store(child)]
+            children = [child for child in sorted(path.iterdir()) if not _is_volume_store(child)]
+            found = [visit(child) for child in children]
         except OSError as error:
             raise unreadable(error, str(path)) from None
-        if whole and not any(found):
+        # A submodule that is not checked out is empty, or has only its `.git`.
+        is_empty = all(child.name in _VERSION_CONTROL or child.name.startswith(_LITTER_PREFIXES) for child in children)
+        if whole and not any(found) and (is_empty or path is folder):
             raise partial_input("no objects in this folder", str(path))
         return any(found)
 

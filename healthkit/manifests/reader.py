@@ -99,10 +99,6 @@ class _Reader:
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
             return self._folder(Path(path))
         file, text = (STDIN, read_stdin(self._limit)) if path == "-" else (path, read_text(path, self._limit))
-        # Tools end their YAML with a newline. People often do not, so only a pipe is held to it.
-        is_pipe = not Path("/dev/stdin" if path == "-" else path).is_file()
-        if self._whole and is_pipe and text.rpartition("\n")[2].strip() and not text.rstrip().endswith(("}", "]")):
-            raise partial_input("it ends in the middle of a line; if it was not cut short, add a final newline", file)
         return self._objects(_documents(text, file), file)
 
     def _folder(self, folder: Path) -> Iterator[Manifest]:

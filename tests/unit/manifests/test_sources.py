@@ -115,7 +115,7 @@ def test_the_library_refuses_to_prune_after_an_empty_source_before_it_connects(e
         sync("shop", [SETTINGS, empty], prune=True, kubeconfig="/no/such/file")
 
 
-def test_before_a_prune_every_folder_must_give_an_object(folder):
+def test_before_a_prune_an_empty_folder_is_refused(folder):
     top = folder({})
     (top / "submodule").mkdir()
     assert names(top) == ["web"]
@@ -128,7 +128,8 @@ def test_before_a_prune_every_folder_must_give_an_object(folder):
     ("name", "text", "blamed"),
     [
         ("Chart.yaml", "apiVersion: v2\nname: shop", "helm template"),
-        ("rendered/.gitkeep", "", "rendered: no objects"),
+        ("base/.git", "gitdir: ../.git/modules/base", "base: no objects"),
+        ("docs/web.yaml.j2", "", "web.yaml.j2"),
         ("download.yaml", "404: Not Found", "download.yaml"),
         ("web.yaml.j2", "{% include 'web' %}", "web.yaml.j2"),
         ("web.yaml.bak", POD, "web.yaml.bak"),
@@ -178,10 +179,16 @@ def test_before_a_prune_one_page_of_a_list_is_refused():
     assert "one page" in refusal(page, whole=True).cause
 
 
-def test_before_a_prune_a_pipe_that_ends_within_a_line_is_refused_but_a_file_is_not(folder, pipe):
-    text = POD + "spec:\n  nodeName: no"
-    assert "cut short" in refusal(pipe(text), whole=True).cause
-    assert names([folder({"pod.yaml": text}) / "pod.yaml", pipe(text + "de\n")], whole=True) == ["web", "web"]
+def test_a_pipe_without_a_final_newline_does_not_stop_a_prune(pipe):
+    (manifest,) = read_manifests(pipe(POD + "spec:\n  nodeName: node"), whole=True)
+    assert manifest.resource["spec"] == {"nodeName": "node"}
+
+
+@pytest.mark.parametrize("name", ["docs/README.md", "docs/images/flow.png", "scripts/render.sh", "later/.gitkeep"])
+def test_a_subfolder_of_other_files_does_not_stop_a_prune_but_is_no_input_itself(folder, name):
+    top = folder({name: "text"})
+    assert names(top, whole=True) == ["web"]
+    assert "no objects" in refusal([SETTINGS, (top / name).parent], whole=True).cause
 
 
 def test_a_pipe_that_stays_open_is_given_up_at_the_deadline_or_on_a_stop(pipe, tmp_path):
