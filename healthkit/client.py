@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from healthkit.checks.evaluator import Evaluator
 from healthkit.manifests import Manifest, Sources, iter_manifests
-from healthkit.manifests.reader import collector_paused
+from healthkit.manifests.reader import Folders, collector_paused, with_kustomize
 from healthkit.manifests.text import STDIN
 from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.resource import Resource
@@ -71,6 +71,7 @@ class Client:
     def snapshot(
         cls,
         *sources: Sources,
+        kustomize: Folders = (),
         namespace: str | None = None,
         evaluator: Evaluator | None = None,
         on_note: Callable[[str], None] | None = None,
@@ -78,6 +79,8 @@ class Client:
         """A client that can `check` and `explain` these paths or objects, and never touches a cluster."""
         client = cls(namespace=namespace, evaluator=evaluator, on_note=on_note)
         client._snapshot = [list(source) if isinstance(source, Iterator) else source for source in sources]
+        if built := with_kustomize(None, kustomize):
+            client._snapshot.append(built)
         return client
 
     def __enter__(self) -> Self:
@@ -97,6 +100,7 @@ class Client:
         self,
         *targets: str,
         files: Sources | None = None,
+        kustomize: Folders = (),
         namespace: str | None = None,
         all_namespaces: bool = False,
         selector: str = "",
@@ -108,7 +112,7 @@ class Client:
         The reports can go straight into `gate`. `brief` gives that up, to save reads and memory: causes are then
         sought only behind live objects that are not Healthy.
         """
-        namespace = namespace or self._namespace
+        namespace, files = namespace or self._namespace, with_kustomize(files, kustomize)
         if self._snapshot is not None:
             if files is not None:
                 raise TypeError("a snapshot has its objects already; files= is for a live check")
@@ -142,6 +146,7 @@ class Client:
         self,
         *targets: str,
         files: Sources | None = None,
+        kustomize: Folders = (),
         namespace: str | None = None,
         all_namespaces: bool = False,
         selector: str = "",
@@ -158,7 +163,7 @@ class Client:
         from healthkit.live.select import Selection
         from healthkit.live.wait import wait_for_manifests, wait_for_selection
 
-        namespace = namespace or self._namespace
+        namespace, files = namespace or self._namespace, with_kustomize(files, kustomize)
         selection = Selection(targets, namespace, all_namespaces, selector, beside_files=files is not None)
 
         def work(session: Session, manifests: list[Manifest]) -> Result:
@@ -172,8 +177,9 @@ class Client:
     def sync(
         self,
         app: str,
-        manifests: Sources,
+        manifests: Sources | None,
         *,
+        kustomize: Folders = (),
         namespace: str | None = None,
         create_namespace: bool = False,
         dry_run: bool = False,
@@ -217,13 +223,15 @@ class Client:
             return commands.sync(session, request, objects)
 
         overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
-        return self._run(work, [manifests], policy, overrides, on_progress, stop, whole=prune)
+        sources = with_kustomize(manifests, kustomize)
+        return self._run(work, [] if sources is None else [sources], policy, overrides, on_progress, stop, whole=prune)
 
     def delete(
         self,
         app: str,
         manifests: Sources | None = None,
         *,
+        kustomize: Folders = (),
         namespace: str | None = None,
         no_hooks: bool = False,
         allow_delete: Iterable[str] = (),
@@ -248,7 +256,7 @@ class Client:
             return commands.delete(session, request, objects, no_hooks=no_hooks)
 
         overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
-        return self._run(work, manifests, policy, overrides, on_progress, stop)
+        return self._run(work, with_kustomize(manifests, kustomize), policy, overrides, on_progress, stop)
 
     def terminate(
         self,
@@ -379,7 +387,9 @@ class Client:
 
 def iter_objects(sources: Sources, note: Callable[[str], None], **options: Any) -> Iterator[Manifest]:
     """The objects of an input, which must have some. `note` is told of each file that is left out."""
-    manifests = iter_manifests(sources, on_skip=lambda file, why: note(f"skipped {file}: {why}"), **options)
+    manifests = iter_manifests(
+        sources, on_skip=lambda file, why: note(f"skipped {file}: {why}"), on_note=note, **options
+    )
     if (first := next(manifests, None)) is None:
         paths = ", ".join(_paths_in(sources))
         raise InputError(f"no objects in {paths}" if paths else "there are no objects in the input")

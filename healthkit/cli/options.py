@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any, TypeVar
 
 import click
@@ -13,6 +14,7 @@ from healthkit.checks.evaluator import CheckWarning, Evaluator
 from healthkit.cli.render import streams
 from healthkit.client import iter_objects
 from healthkit.manifests import Manifest
+from healthkit.manifests.reader import KustomizeFolder
 
 T = TypeVar("T")
 
@@ -28,6 +30,14 @@ _filename = click.option(
     multiple=True,
     type=_PATH,
     help="A YAML or JSON file, a folder of them, or - for stdin. Repeatable.",
+)
+_kustomize = click.option(
+    "-k",
+    "--kustomize",
+    multiple=True,
+    type=click.Path(readable=False),
+    metavar="DIR",
+    help="A folder to build with kustomize or kubectl, and then use as -f. Repeatable.",
 )
 # kubectl's users type it. Folders are always read to the bottom.
 _recursive = click.option("-R", "--recursive", is_flag=True, hidden=True, expose_value=False)
@@ -54,7 +64,13 @@ output = click.option(
 
 
 def files(command: Callable[..., T]) -> Callable[..., T]:
-    return _filename(_recursive(command))
+    """Adds -f and -k. The command gets both as `files`, those of -f first."""
+
+    @wraps(command)
+    def with_both(files: tuple[str, ...], kustomize: tuple[str, ...], **others: object) -> T:
+        return command(files=(*files, *map(KustomizeFolder, kustomize)), **others)
+
+    return _filename(_kustomize(_recursive(with_both)))
 
 
 def customization_paths(given: Iterable[str]) -> list[str]:

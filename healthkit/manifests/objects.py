@@ -66,8 +66,7 @@ def manifests_in(document: Document, file: str) -> Iterator[Manifest]:
 
 def kustomization_error(file: str, line: int | None = None) -> InputError:
     folder = shlex.quote(str(Path(file).parent)) if Path(file).is_file() else "DIR"
-    command = f"`kubectl kustomize {folder} | healthkit ... -f -`"
-    return InputError(f"this is a kustomization; build it first, as in {command} (or `kustomize build`)", file, line)
+    return InputError(f"this is a kustomization; build it with `-k {folder}` in place of -f", file, line)
 
 
 def is_kustomization(value: object) -> bool:

@@ -1,9 +1,9 @@
-"""Turns the sources behind `-f`, or those given to the library, into manifests."""
+"""Turns the sources behind `-f` and `-k`, or those given to the library, into manifests."""
 
 import gc
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from itertools import chain
@@ -26,11 +26,27 @@ if TYPE_CHECKING:
 
 Source = AnyResource | str | os.PathLike[str]
 Sources = Source | Iterable["Sources"]
+Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 # A value that has been JSON for this long is broken JSON. Trying it as YAML would only delay saying so.
 _SURELY_JSON = 2**20
 _QUOTED_FIRST_KEY = re.compile(r'[\s\[]*\{\s*"')
 _YAML_SEPARATOR = re.compile(r"^---", re.MULTILINE)
+
+
+class KustomizeFolder(str):
+    """The path of a folder that is built with kustomize, not read."""
+
+    __slots__ = ()
+
+
+def with_kustomize(sources: Sources | None, kustomize: Folders) -> Sources | None:
+    """The sources, and after them the folders to build."""
+    given = [kustomize] if isinstance(kustomize, str | os.PathLike) else kustomize
+    built: list[Sources] = [KustomizeFolder(os.fspath(folder)) for folder in given]
+    if not built:
+        return sources
+    return built if sources is None else [sources, *built]
 
 
 def read_manifests(
@@ -59,9 +75,10 @@ def iter_manifests(
     whole: bool = False,
     deadline: float | None = None,
     stop: "Event | None" = None,
+    on_note: Callable[[str], None] = lambda text: None,
 ) -> Iterator[Manifest]:
     """Like `read_manifests`, in less memory. An InputError may follow objects, so act on none before the end."""
-    return _Reader(on_skip or (lambda file, why: None), whole, PipeLimit(deadline, stop)).read(sources)
+    return _Reader(on_skip or (lambda file, why: None), on_note, whole, PipeLimit(deadline, stop)).read(sources)
 
 
 @contextmanager
@@ -77,12 +94,15 @@ def collector_paused() -> Iterator[None]:
 
 
 class _Reader:
-    def __init__(self, on_skip: OnSkip, whole: bool, limit: PipeLimit) -> None:
+    def __init__(self, on_skip: OnSkip, on_note: Callable[[str], None], whole: bool, limit: PipeLimit) -> None:
+        self._on_note = on_note
         self._on_skip = on_skip
         self._whole = whole
         self._limit = limit
 
     def read(self, source: object) -> Iterator[Manifest]:
+        if isinstance(source, KustomizeFolder):
+            return self._built(str(source))
         if isinstance(source, str | os.PathLike):
             return self._path(os.fspath(source))
         # Newer clients' models are iterable, over their fields.
@@ -100,6 +120,17 @@ class _Reader:
             return self._folder(Path(path))
         file, text = (STDIN, read_stdin(self._limit)) if path == "-" else (path, read_text(path, self._limit))
         return self._objects(_documents(text, file), file)
+
+    def _built(self, folder: str) -> Iterator[Manifest]:
+        from healthkit.manifests.kustomize import build
+
+        # Line numbers are those of the build's output.
+        file = f"<kustomize {folder}>"
+        documents = _documents(build(folder, self._limit, self._on_note), file)
+        found = chain.from_iterable(manifests_in(document, file) for document in documents)
+        if (first := next(found, None)) is None:
+            raise InputError("this kustomization builds no objects", folder)
+        return chain([first], found)
 
     def _folder(self, folder: Path) -> Iterator[Manifest]:
         files = folders.files_in(folder, self._on_skip, whole=self._whole)

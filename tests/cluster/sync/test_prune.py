@@ -23,7 +23,7 @@ def test_a_partial_input_is_refused_before_a_prune_or_its_dry_run(app, healthkit
     (overlay / "kustomization.yaml").write_text("resources: [../base, extra.json]\n")
     failed_helm = ("-f", "-", "-f", overlay / "extra.json")
     for flags, cause in [
-        (("-f", overlay), "kubectl kustomize"),
+        (("-f", overlay), f"-k {overlay}"),
         (failed_helm, "<stdin>: no objects"),
         ((*failed_helm, "--dry-run"), "<stdin>: no objects"),
     ]:

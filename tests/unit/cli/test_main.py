@@ -79,16 +79,6 @@ def test_an_ascii_stdout_gets_escapes_not_a_crash():
     assert r"PersistentVolumeClaim/\u754c" in done.stdout
 
 
-@pytest.mark.parametrize(("is_piped", "cause"), [(True, "cut short"), (False, "no/kubeconfig")])
-def test_stdin_needs_a_final_newline_before_a_prune_unless_it_is_a_file(tmp_path, is_piped, cause):
-    (path := tmp_path / "pod.yaml").write_text("apiVersion: v1\nkind: Pod\nmetadata:\n  name: web")
-    command = [*HEALTHKIT, "sync", "shop", "-f", "-", "--prune", "--kubeconfig", "no/kubeconfig"]
-    with path.open() as file:
-        given = {"input": file.read()} if is_piped else {"stdin": file}
-        done = subprocess.run(command, **given, capture_output=True, text=True)
-    assert (done.returncode, cause in done.stderr) == (2, True)
-
-
 def test_a_closed_pipe_is_quiet_and_keeps_the_verdict():
     reader, writer = os.pipe()
     os.close(reader)

@@ -86,13 +86,13 @@ def test_a_typed_list_in_memory_is_opened_and_left_unchanged(typed_list):
 @pytest.mark.parametrize("text", [*KUSTOMIZATIONS, "namePrefix: prod-\n", ""])
 def test_a_folder_with_a_kustomization_is_refused_before_its_patches(folder, name, text, whole):
     top = folder({name: text, "a-patch.yaml": "metadata: {name: web}"})
-    assert f"`kubectl kustomize {(top / name).parent} | healthkit ... -f -`" in refusal(top, whole=whole).cause
+    assert f"`-k {(top / name).parent}`" in refusal(top, whole=whole).cause
 
 
 @pytest.mark.parametrize("text", KUSTOMIZATIONS)
 def test_a_kustomization_is_refused_when_named_or_piped(folder, pipe, text):
-    assert "kubectl kustomize DIR |" in refusal(pipe(text)).cause
-    assert "kubectl kustomize /" in refusal(folder({"part.yaml": text}) / "part.yaml").cause
+    assert "`-k DIR`" in refusal(pipe(text)).cause
+    assert "`-k /" in refusal(folder({"part.yaml": text}) / "part.yaml").cause
 
 
 @pytest.mark.parametrize("kind", ["kustomize.toolkit.fluxcd.io/v1 Kustomization", "dapr.io/v1alpha1 Component"])
