@@ -8,11 +8,11 @@ from itertools import groupby
 from healthkit.gate.decision import DEADLINE_EXCEEDED, name_culprits
 from healthkit.gate.observation import Target
 from healthkit.gate.rules import Outcome
-from healthkit.gate.superseded import SUPERSEDED, change_since_apply, is_workload
+from healthkit.gate.superseded import REPLICAS, SUPERSEDED, change_since_apply, is_workload
 from healthkit.gate.waiting import Round, report_of
 from healthkit.model.freshness import status_written_since
 from healthkit.model.identity import is_built_in
-from healthkit.model.resource import is_terminating, uid_of
+from healthkit.model.resource import int_at, is_terminating, uid_of
 from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status
 from healthkit.sync.engine import recheck
@@ -261,6 +261,8 @@ def _record_round(state: State, tasks: dict[Target, Task], seen: Round) -> Steps
         task = tasks[target]
         if not runs_once(task):
             recheck.remember(state, task, target, observation, ruling)
+        if int_at(observation.resource, *REPLICAS) == 0 != int_at(task.manifest, *REPLICAS) and is_workload(target.ref):
+            yield from state.warn(f"{target.ref} is scaled to zero, so no pod has tried its template")
         if ruling.assumed:
             state.assumed[task] = ruling
         elif ruling.warning:

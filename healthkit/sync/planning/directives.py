@@ -132,7 +132,12 @@ def check_settings(resource: Resource, warn: Warn) -> None:
     for option in listed(resource, _OPTIONS):
         if option not in _SUPPORTED_OPTIONS:
             warn(f"the sync option {option!r} is not supported and has no effect")
-    for name, values in ((annotations.GATE, ("skip", "require-status")), (annotations.ADDRESS, ("optional",))):
+    allowed = {
+        annotations.GATE: ("skip", "require-status"),
+        annotations.ADDRESS: ("optional",),
+        annotations.AUTOSCALED: ("true", "false"),
+    }
+    for name, values in allowed.items():
         if (value := annotation(resource, name)) and value not in values:
             warn(f"{name} is {value!r}, which has no effect; use {' or '.join(values)}")
     if timeout := annotation(resource, annotations.TIMEOUT):

@@ -192,3 +192,14 @@ def test_a_workload_that_is_created_again_before_a_resume_is_superseded():
     stage.run(manifests, crash_when=lambda: "later" in stage.created())
     stage.edit("web", lambda resource: resource["metadata"].update(uid="theirs"))
     assert "created again" in stage.run(manifests).message
+
+
+@pytest.mark.parametrize(("spec", "warnings"), [({}, 1), ({"replicas": 0}, 0)])
+def test_a_workload_that_stays_scaled_to_zero_gets_a_warning_unless_its_manifest_asks_for_that(spec, warnings):
+    class ScaledDown(Stage):
+        def _apply(self, body):
+            return super()._apply(body | {"spec": body["spec"] | {"replicas": 0}})
+
+    stage = ScaledDown()
+    assert stage.run([deployment("web", spec=spec)]).phase is Phase.SUCCEEDED
+    assert stage.warnings == ["Deployment/web is scaled to zero, so no pod has tried its template"] * warnings
