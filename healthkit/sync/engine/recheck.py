@@ -17,7 +17,6 @@ from healthkit.model.resource import (
     text_at,
     uid_of,
     version_of,
-    with_annotations,
 )
 from healthkit.model.results import ApplyResult, ResourceReport
 from healthkit.model.verdict import Status, Verdict
@@ -30,7 +29,7 @@ from healthkit.sync.planning.task import Task
 
 DELETED = "Deleted"
 _READ_AGAIN_SECONDS = 1.0
-# With this policy the gate fails whatever has a fault, and lets wait whatever is only progressing.
+# With this policy the gate fails whatever has a fault, but not what is only progressing.
 _NO_GRACE = Policy(grace=0, settle=0, stable=0)
 
 
@@ -47,7 +46,7 @@ def remember(state: State, task: Task, target: Target, seen: Observation, ruling
 def recheck(state: State) -> Steps[dict[Target, Task]]:
     """Fails if an object that has passed is deleted or superseded. Returns those that have since got a fault.
 
-    It reads only metadata, except of an object with a status that has been written since it passed.
+    It reads their metadata. An object is read in full only if it has a status, and was written after it passed.
     """
     tasks, lost, changed = list(state.passed), {}, []
     lives = (yield from Read([task.object for task in tasks])) if tasks else []
@@ -93,12 +92,11 @@ def compare_with_applied(state: State, targets: dict[Target, Task]) -> Steps[dic
             continue
         same_object = uid_of(live) == target.uid
         change = change_since_apply(live, target.manifest, target.applied) if same_object else created_again(live)
-        if change is None or annotation(seen.manifest or {}, annotations.GATE) == "skip":
+        skipped = annotation(seen.manifest or {}, annotations.GATE) == "skip"
+        if change is None or skipped or (yield from is_autoscaled(state, live, change)):
             pass
         elif not change.fails:
             yield from state.warn(f"{task.object}: {change.message}")
-        elif (yield from is_autoscaled(state, live, change)):
-            target = as_autoscaled(target)
         elif change.is_rollback or not (yield from _left_to_hook(state, task, change.message)):
             lost[task] = superseded(change.message)
         looks[task] = replace(target, applied=live, uid=uid_of(live), changed=False), seen
@@ -128,10 +126,6 @@ def is_autoscaled(state: State, live: Resource, change: Change | None) -> Steps[
     planned = [each for each in state.plan.manifests if each.get("kind") == "ScaledObject"]
     existing = yield from ListAutoscalers(ref.namespace)
     return any(scales(each, ref) and (not to_zero or can_scale_to_zero(each)) for each in (*planned, *existing))
-
-
-def as_autoscaled(target: Target) -> Target:
-    return replace(target, manifest=with_annotations(target.manifest or {}, {annotations.AUTOSCALED: "true"}))
 
 
 def superseded(message: str) -> Verdict:

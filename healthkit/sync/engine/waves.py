@@ -140,7 +140,8 @@ def _allow_for_autoscalers(state: State, targets: dict[Target, Task], seen: Roun
             if (yield from recheck.is_autoscaled(state, observation.resource, change)):
                 autoscaled.append((target, observation.resource))
     for target, live in autoscaled:
-        targets[replace(recheck.as_autoscaled(target), applied=live)] = targets.pop(target)
+        # Later changes count from the autoscaler's number.
+        targets[replace(target, applied=live)] = targets.pop(target)
     if autoscaled:
         raise _TargetsChangedError
 

@@ -203,3 +203,15 @@ def test_a_workload_that_stays_scaled_to_zero_gets_a_warning_unless_its_manifest
     stage = ScaledDown()
     assert stage.run([deployment("web", spec=spec)]).phase is Phase.SUCCEEDED
     assert stage.warnings == ["Deployment/web is scaled to zero, so no pod has tried its template"] * warnings
+
+
+def test_an_autoscaler_excuses_its_own_scale_and_not_a_later_one_to_zero():
+    def scale_up_first(stage):
+        stage.edit("web", scale_to_zero)
+        stage.edit("web", lambda resource: resource["spec"].update(replicas=3))
+        stage.interfere, stage.when = editing("web", scale_to_zero), lambda stage, action: stage.now >= 5
+
+    stage = Interfered(scale_up_first, later=SLOW, soon=[Fortune("succeed", 1)], next=[Fortune("succeed", 2)])
+    spec = {"scaleTargetRef": {"kind": "Deployment", "name": "web"}}
+    stage.autoscalers = [manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", namespace="shop", spec=spec)]
+    assert "scaled it to 0" in stage.run([web(), *map(deployment, ("soon", "next", "later"))]).message
