@@ -15,7 +15,7 @@ from healthkit.manifests.reader import Folders, collector_paused, with_kustomize
 from healthkit.manifests.text import STDIN
 from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.resource import Resource
-from healthkit.model.results import AppStatus, Phase, Progress, Reports, ResourceReport, Result
+from healthkit.model.results import App, AppStatus, Phase, Progress, Reports, ResourceReport, Result
 
 # Each method imports what it needs: loading the live layer would double the time of a check of one file.
 if TYPE_CHECKING:
@@ -282,6 +282,14 @@ class Client:
 
         cluster, namespace = self._connect(), namespace or self._namespace
         return app_status(cluster, app, namespace or cluster.namespace, namespace_given=bool(namespace))
+
+    def apps(self, *, namespace: str | None = None, all_namespaces: bool = False) -> list[App]:
+        """Each app that has a record, with its last sync and its live health."""
+        from healthkit.sync.apps import list_apps
+
+        cluster = self._connect()
+        namespace = "" if all_namespaces else namespace or self._namespace or cluster.namespace
+        return list_apps(cluster, namespace, self._checks(cluster))
 
     def _run(
         self,

@@ -15,10 +15,11 @@ from healthkit.checks.plugins import api as hooks
 from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
 from healthkit.cli.render.outcome import print_outcome, print_preview
+from healthkit.cli.render.releases import print_apps
 from healthkit.cli.render.results import print_results
 from healthkit.cli.root import Root, run
 from healthkit.model.results import ApplyResult
-from healthkit.sync import Phase, ResourceReport, Result, Span
+from healthkit.sync import App, Phase, ResourceReport, Result, Span
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
 from healthkit.sync.store.lock import status_of
 from tests.documents import ROOT
@@ -88,11 +89,14 @@ def _json():
     result = Result(phase=Phase.FAILED, resources=(synced,), deferred=(ref,), timeline=(Span("Validate", 0, 1, True),))
     operation = Operation("id", "sync", "digest", "", runs={"PreSync/0": Run(ref, True, "token")})
     status = status_of("shop", "shop", Record(operation, {ref.key: Entry(ref, 0, uid="uid")}))
+    last_sync = dataclasses.replace(status, timeline=result.timeline)
+    app = App(name="shop", namespace="shop", last_sync=last_sync, unhealthy=(report,))
     printers = {
         "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
         "sync": lambda: print_outcome("", result, "json"),
         "sync --dry-run": lambda: print_preview("", Result(phase=Phase.SUCCEEDED, diffs={ref: "diff"}), "json"),
         "status": lambda: print_app_status(status, "json"),
+        "apps": lambda: print_apps([app], "json"),
         "plan": lambda: run(COMMANDS, ["plan", "-f", str(ROOT / "examples" / "shop"), "-o", "json"]),
         "checks": lambda: run(COMMANDS, ["checks", "Job", "-o", "json"]),
     }

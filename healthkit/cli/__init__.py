@@ -16,6 +16,7 @@ COMMANDS = {
     "plan": ("healthkit.cli.commands.plan", "Show a sync's phases, waves and warnings, offline."),
     "sync": ("healthkit.cli.commands.sync", "Apply an app wave by wave."),
     "status": ("healthkit.cli.commands.status", "Show where an app's sync stands."),
+    "apps": ("healthkit.cli.commands.apps", "List the apps, with their last sync and live health."),
     "terminate": ("healthkit.cli.commands.terminate", "Stop an app's sync and kill its hooks."),
     "delete": ("healthkit.cli.commands.delete", "Remove an app."),
     "test": ("healthkit.cli.commands.test", "Run the cases of your checks."),

@@ -141,3 +141,19 @@ class AppStatus:
     resources: tuple[ObjectRef, ...]
     holder: str | None = None
     silent_for: float = 0.0
+    timeline: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class App:
+    """`status` is the worst live verdict on its objects, and `message` says why.
+
+    `last_sync` is None if its record cannot be read.
+    """
+
+    name: str
+    namespace: str
+    last_sync: AppStatus | None = None
+    status: Status = Status.UNKNOWN
+    message: str = ""
+    unhealthy: tuple[ResourceReport, ...] = ()

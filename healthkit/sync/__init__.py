@@ -3,11 +3,12 @@
 from healthkit.gate.decision import Decision, gate
 from healthkit.gate.observation import Observation
 from healthkit.gate.rules import Outcome, Policy, Ruling
-from healthkit.model.results import AppStatus, Phase, Progress, ResourceReport, Result, RunStatus, Span
+from healthkit.model.results import App, AppStatus, Phase, Progress, ResourceReport, Result, RunStatus, Span
 from healthkit.sync.library import plan, sync
 from healthkit.sync.planning.task import Plan, Task, Wave
 
 __all__ = [
+    "App",
     "AppStatus",
     "Decision",
     "Observation",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.model.results import Phase
+from healthkit.model.results import Phase, Span
 
 
 class RunState(StrEnum):
@@ -65,6 +65,7 @@ class Operation:
     done: list[str] = field(default_factory=list)
     runs: dict[str, Run] = field(default_factory=dict)
     failure: Failure | None = None
+    timeline: list[Span] = field(default_factory=list)
 
 
 @dataclass

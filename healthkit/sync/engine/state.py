@@ -64,6 +64,8 @@ class State:
         self.deadline = settings.started + settings.policy.timeout
         self.reports = Reports(plan, operation.command)
         self.timeline: list[Span] = []
+        # On record, a resumed run's steps follow those of the run before it.
+        self._resumed_at = max((span.start + span.seconds for span in operation.timeline), default=0.0)
         self.slowest = ""
         self.changes: dict[Task, Resource] = {}
         self.ordinary = {task.object.key for task in tasks_in(plan.waves) if not task.hook}
@@ -154,3 +156,6 @@ class State:
     def _close_span(self, step: str, began: float, *, succeeded: bool) -> Steps[None]:
         now = yield from Now()
         self.timeline.append(Span(step, began - self.settings.started, now - began, succeeded, self.slowest))
+        self.operation.timeline.append(
+            Span(step, self._resumed_at + began - self.settings.started, now - began, succeeded)
+        )

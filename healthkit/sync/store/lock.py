@@ -111,4 +111,5 @@ def status_of(app: str, namespace: str, record: Record) -> AppStatus:
             for phase, run in runs
         ),
         resources=tuple(entry.object for entry in record.inventory.values() if entry.uid),
+        timeline=tuple(operation.timeline),
     )

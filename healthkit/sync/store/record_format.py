@@ -3,6 +3,7 @@
 import base64
 import gzip
 import hashlib
+import heapq
 import json
 import re
 import zlib
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, map_at
-from healthkit.model.results import Phase
+from healthkit.model.results import Phase, Span
 from healthkit.sync.engine.record import Entry, Failure, Operation, Record, Run, RunState
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ _INVENTORY_KEY = "inventory.json.gz"
 _MOST_BYTES = 2**20 - 256
 _MOST_INVENTORY_BYTES = 64 * 2**20
 _LONGEST_MESSAGE, _LONGEST_RUN_MESSAGE, _LONGEST_REASON = 2000, 300, 100
+_MOST_SPANS = 50
 # What follows could hold anything: a log tail, a value that the server echoes, or a webhook's own words.
 _QUOTED_TEXT = re.compile(
     r"(?:\n|, got |((?:Invalid|Duplicate|Unsupported) value|denied (?:the )?request):).*", re.DOTALL
@@ -163,7 +165,19 @@ def _operation(operation: Operation, run_as: Callable[[Run], object]) -> dict[st
             "message": _without_quoted_text(failure.message)[:_LONGEST_MESSAGE],
             "timedOut": failure.timed_out,
         },
+        **({"timeline": _timeline(operation.timeline)} if operation.timeline else {}),
     }
+
+
+def _timeline(spans: list[Span]) -> list[list[object]]:
+    """Of a long one, only the steps that failed or took longest."""
+    kept = heapq.nlargest(_MOST_SPANS, enumerate(spans), key=lambda each: (not each[1].succeeded, each[1].seconds))
+    return [[span.step, round(span.start, 2), round(span.seconds, 2), span.succeeded] for _, span in sorted(kept)]
+
+
+def _read_span(row: Any) -> Span:
+    step, start, seconds, succeeded = _typed(row, list)
+    return Span(_typed(step, str), float(start), float(seconds), _typed(succeeded, bool))
 
 
 def _read_operation(stored: Any) -> Operation:
@@ -187,6 +201,7 @@ def _read_operation(stored: Any) -> Operation:
         done=_strings(stored["done"]),
         runs={key: _read_run(run) for key, run in _typed(stored["runs"], dict).items()},
         failure=failure,
+        timeline=[_read_span(row) for row in _typed(stored.get("timeline", []), list)],
     )
 
 
