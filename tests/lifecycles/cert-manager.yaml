@@ -98,3 +98,16 @@ an Order is fulfilled:
 an Order is refused:
   - {apply: *order, expect: Progressing wait}
   - {at: 2s, status: {state: errored, reason: rateLimited}, expect: Degraded fail terminal, says: rateLimited}
+
+a Challenge waits for its DNS record:
+  - {apply: {apiVersion: acme.cert-manager.io/v1, kind: Challenge}, expect: Progressing wait}
+  - {at: 1s, status: {state: pending, processing: true}, expect: Progressing wait}
+  - {at: 5s, status: {presented: true, reason: Waiting for DNS-01 challenge propagation}, expect: Progressing wait, says: propagation}
+
+the domain is authorized:
+  - after: a Challenge waits for its DNS record
+  - {at: 6m, status: {state: valid, reason: Successfully authorized domain}, expect: Healthy pass}
+
+the ACME server refuses the Challenge:
+  - after: a Challenge waits for its DNS record
+  - {at: 6m, status: {state: invalid, reason: Error accepting authorization}, expect: Degraded fail terminal, says: Error accepting}

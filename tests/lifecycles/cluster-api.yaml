@@ -249,3 +249,22 @@ a template and an entry of clusterctl's inventory have nothing to wait for:
   - patch: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: AWSMachineTemplate}
     status: {capacity: {cpu: "2"}}
     expect: Healthy pass
+
+a MachinePool is provisioned and scaled:
+  - {apply: {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, spec: {replicas: 2}}, expect: Progressing wait}
+  - {at: 1s, status: {observedGeneration: $generation, phase: Pending}, expect: Progressing wait}
+  - {at: 8m, status: {phase: Provisioning}, expect: Progressing wait}
+  - {at: 12m, status: {phase: ScalingUp, replicas: 2, readyReplicas: 1}, expect: Progressing wait}
+  - {at: 14m, status: {phase: Running, readyReplicas: 2}, expect: Healthy pass}
+  - {apply: {spec: {replicas: 1}}, expect: Progressing wait}
+  - {status: {observedGeneration: $generation, phase: ScalingDown}, expect: Progressing wait}
+  - {at: 19m, status: {phase: Running, replicas: 1, readyReplicas: 1}, expect: Healthy pass}
+
+a MachineHealthCheck holds no wave while its machines boot:
+  - {apply: {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineHealthCheck}, expect: Progressing wait}
+  - at: 1s
+    status: {observedGeneration: $generation, expectedMachines: 3, currentHealthy: 0}
+    conditions: {RemediationAllowed: False TooManyUnhealthy Remediation is not allowed}
+    expect: Degraded pass
+    says: 0 of 3 machines healthy
+  - {at: 9m, status: {currentHealthy: 3}, conditions: {RemediationAllowed: True RemediationAllowed}, expect: Healthy pass}

@@ -1,5 +1,6 @@
 # Model-labelled, from internal/controller of helm-controller v1.6.3, kustomize-controller v1.9.4, source-controller
-# v1.9.1 and image-reflector-controller v1.2.0. tests/unit/test_lifecycles.py explains the format.
+# v1.9.1, notification-controller v1.9.3, image-reflector-controller v1.2.0 and image-automation-controller v1.2.1.
+# tests/unit/test_lifecycles.py explains the format.
 
 a Kustomization waits for its source and its dependency:
   - apply: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization}
@@ -106,3 +107,32 @@ an ImagePolicy waits for the first scan:
   - {apply: {apiVersion: image.toolkit.fluxcd.io/v1, kind: ImagePolicy}, status: {observedGeneration: -1}, expect: Progressing wait}
   - {at: 1s, conditions: {Ready: "False DependencyNotReady retrying in 30s error: no tags in database"}, expect: Progressing wait}
   - {at: 4m, status: *observed, conditions: {Ready: True Succeeded}, expect: Healthy pass}
+
+a Receiver's token comes late, and an update has a filter that does not compile:
+  - {apply: {apiVersion: notification.toolkit.fluxcd.io/v1, kind: Receiver}, expect: Progressing wait}
+  - status: {observedGeneration: -1}
+    conditions: {Reconciling: True ProgressingWithRetry, Ready: False TokenNotFound unable to read token}
+    expect: Degraded wait
+  - {at: 1m, status: {observedGeneration: $generation}, conditions: {Reconciling: null, Ready: True Succeeded}, expect: Healthy pass}
+  - {apply: {spec: {resourceFilter: "("}}, expect: Progressing wait}
+  - status: {observedGeneration: $generation}
+    conditions: {Ready: False InvalidCELExpression, Stalled: True InvalidCELExpression invalid resourceFilter expression}
+    expect: Degraded fail terminal
+    says: invalid resourceFilter
+
+an ImageUpdateAutomation's repository is set up wrongly, and is mended there:
+  - {apply: {apiVersion: image.toolkit.fluxcd.io/v1, kind: ImageUpdateAutomation}, expect: Progressing wait}
+  - {conditions: {Reconciling: True Progressing, Ready: Unknown Progressing}, expect: Progressing wait}
+  - {at: 1s, conditions: {Ready: False SourceManagerFailed referenced git repository does not exist}, expect: Degraded wait}
+  - at: 20s
+    status: {observedGeneration: $generation}
+    conditions:
+      Reconciling: null
+      Ready: False InvalidSourceConfiguration
+      Stalled: True InvalidSourceConfiguration secretRef with github app data must be specified
+    expect: Degraded wait
+  - {at: 1m, conditions: {Stalled: null, Ready: True Succeeded repository up-to-date}, expect: Healthy pass}
+  - {apply: {spec: {policySelector: {matchLabels: {"": a}}}}, expect: Progressing wait}
+  - status: {observedGeneration: $generation}
+    conditions: {Ready: False InvalidPolicySelector, Stalled: True InvalidPolicySelector}
+    expect: Degraded fail terminal

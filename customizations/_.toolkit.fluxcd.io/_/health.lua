@@ -1,5 +1,6 @@
 -- Follows internal/controller of Flux's helm-controller v1.6.3 (with internal/action/reset.go), kustomize-controller
--- v1.9.4, source-controller v1.9.1 and image-reflector-controller v1.2.0: Ready, Reconciling and Stalled.
+-- v1.9.4, source-controller v1.9.1, notification-controller v1.9.3, image-reflector-controller v1.2.0 and
+-- image-automation-controller v1.2.1: Ready, Reconciling and Stalled.
 
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local conditions = {}
@@ -44,6 +45,8 @@ local function mendableElsewhere(reason)
     return reason ~= "URLInvalid" and reason ~= "UnsupportedSourceKind" -- by a new artifact of its source
   elseif obj.kind == "ImagePolicy" then
     return reason == "ImageURLInvalid" -- in its ImageRepository
+  elseif obj.kind == "ImageUpdateAutomation" then
+    return reason == "InvalidSourceConfiguration" -- in its GitRepository, or that one's Secret
   elseif obj.kind ~= "HelmRelease" or reason == "InvalidCELExpression" then
     return false
   end
