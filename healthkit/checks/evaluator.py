@@ -13,7 +13,12 @@ from healthkit.checks.generic import being_deleted
 from healthkit.checks.registry import Registry
 from healthkit.checks.sources import Customization
 from healthkit.model.client_models import as_resource
-from healthkit.model.freshness import OTHER_GENERATION_FIELDS, staleness, suspended_in_spec
+from healthkit.model.freshness import (
+    OTHER_GENERATION_FIELDS,
+    failed_to_apply_current_spec,
+    staleness,
+    suspended_in_spec,
+)
 from healthkit.model.identity import group_kind
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import utc_now
@@ -135,6 +140,9 @@ def _plainly_fresh(resource: Resource) -> bool:
 def _outdated(verdict: Verdict, resource: Resource, lag: str) -> Verdict:
     if verdict.status is Status.SUSPENDED and suspended_in_spec(resource):
         return verdict  # a paused controller may never catch up
+    # Any other check can ask for this with allowStale.
+    if verdict.source == "generic" and verdict.status is Status.DEGRADED and failed_to_apply_current_spec(resource):
+        return replace(verdict, _allow_stale=True)
     if verdict.status is not Status.HEALTHY and verdict.message:
         lag += f" (it was {verdict.status}: {verdict.message})"
     return Verdict(Status.PROGRESSING, lag, reason=STALE_STATUS, source=verdict.source)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from healthkit.model.conditions import conditions_of
+from healthkit.model.conditions import conditions_of, is_false
 from healthkit.model.identity import FIELD_MANAGER, group_of, is_built_in
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at, uid_of
 
@@ -60,6 +60,17 @@ def staleness(resource: Resource) -> str:
     if observed < 1:
         return f"waiting for its controller to observe generation {generation}"
     return f"waiting for its controller to observe generation {generation}; the status describes {observed}"
+
+
+def failed_to_apply_current_spec(resource: Resource) -> bool:
+    """Crossplane, for one, stamps only Synced when an update fails, and leaves Ready at the earlier generation."""
+    generation = int_at(resource, "metadata", "generation")
+    return generation is not None and any(
+        condition.get("type") in ("Synced", "Reconciled")
+        and is_false(condition)
+        and int_at(condition, "observedGeneration") == generation
+        for condition in conditions_of(resource)
+    )
 
 
 def suspended_in_spec(resource: Resource) -> bool:

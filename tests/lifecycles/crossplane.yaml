@@ -187,3 +187,22 @@ a claim has no Composition, and then waits for its composite:
       Ready: False Waiting Claim is waiting for composite resource to become Ready
     expect: Progressing wait
   - {at: 18m, unstamped: {Ready: True Available}, expect: Healthy pass}
+
+an update of a composite fails, and leaves Ready as it was:
+  - after: a composite resource is created and updated
+  - {apply: {spec: {size: 3}}, expect: Progressing wait}
+  - {conditions: {Synced: "False ReconcileError cannot compose resources: no such size"}, expect: Degraded wait}
+  - {at: 2m, expect: Degraded fail, says: no such size}
+  - {apply: {spec: {size: 4}}, expect: Progressing wait}
+  - {at: 5m, conditions: &composed {Ready: True Available, Synced: True ReconcileSuccess}, expect: Healthy pass}
+
+a composed resource is invalid until another one is ready:
+  - {patch: {apiVersion: platform.example.com/v1, kind: Database}, conditions: *creating, expect: Progressing wait}
+  - {conditions: &unsynced {Synced: "False ReconcileError Unsynced resources: dns"}, expect: Progressing wait}
+  - {at: 14m, conditions: {Ready: True Available}, expect: Progressing wait, says: dns}
+  - {at: 15m, conditions: *composed, expect: Healthy pass}
+
+the same, in a group that the bundled check judges:
+  - {patch: {apiVersion: aws.platform.upbound.io/v1, kind: XDatabase}, conditions: *creating, expect: Progressing wait}
+  - {conditions: *unsynced, expect: Progressing wait, says: dns}
+  - {at: 15m, conditions: *composed, expect: Healthy pass}

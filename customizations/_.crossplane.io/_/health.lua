@@ -1,6 +1,7 @@
--- Follows Crossplane v2.3.4 and v1.20.9, apis/{pkg,apiextensions,ops}/*/conditions.go and internal/controller/pkg, and
--- crossplane-runtime v2.3.0, pkg/reconciler/managed/reconciler.go. Managed and composite resources report Synced and
--- Ready, packages Installed and Healthy, definitions Established and Offered, and operations Succeeded.
+-- Follows Crossplane v2.3.4 and v1.20.9, apis/{pkg,apiextensions,ops}/*/conditions.go and internal/controller/pkg and
+-- apiextensions/composite, and crossplane-runtime v2.3.0, pkg/reconciler/managed/reconciler.go. Managed and composite
+-- resources report Synced and Ready, packages Installed and Healthy, definitions Established and Offered,
+-- and operations Succeeded.
 
 -- Argo CD has no global os unless useOpenLibs is set.
 local os = require("os")
@@ -96,6 +97,11 @@ local synced, lastAsync = conditions.Synced or {}, conditions.LastAsyncOperation
 local unresolved = says(synced, "may not yet be ready") or says(synced, "no resources matched selector")
 if is("Synced", "False") and unresolved then
   return verdict("Progressing", "AwaitingReference", "waiting for a resource that it refers to", synced)
+end
+-- A composed resource is invalid until a field that it needs from another one is there.
+-- Crossplane v1.16 has the second wording.
+if is("Synced", "False") and (says(synced, "Unsynced resources: ") or says(synced, "Invalid resources: ")) then
+  return verdict("Progressing", "Composing", "waiting to create its resources", synced)
 end
 -- Upjet keeps the last failure until another attempt ends. Synced turns True again while that attempt runs.
 local failedAt = is("LastAsyncOperation", "False") and lastAsync.lastTransitionTime

@@ -47,6 +47,11 @@ local unresolved = says(synced, "may not yet be ready") or says(synced, "no reso
 if is("Synced", "False") and unresolved then
   return verdict("Progressing", "AwaitingReference", "waiting for a resource that it refers to", synced)
 end
+-- A composed resource is invalid until a field that it needs from another one is there.
+-- Crossplane v1.16 has the second wording.
+if is("Synced", "False") and (says(synced, "Unsynced resources: ") or says(synced, "Invalid resources: ")) then
+  return verdict("Progressing", "Composing", "waiting to create its resources", synced)
+end
 -- Upjet keeps the last failure until another attempt ends. Synced turns True again while that attempt runs.
 local failedAt = is("LastAsyncOperation", "False") and lastAsync.lastTransitionTime
 if failedAt and is("Synced", "True") and (synced.lastTransitionTime or "") > failedAt then

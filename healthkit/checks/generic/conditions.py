@@ -12,6 +12,8 @@ from healthkit.model.verdict import Status, Verdict
 # These say whether the latest spec took effect, while Ready may still describe what ran before.
 _SPEC_APPLIED = frozenset({"synced", "reconciled", "accepted", "valid", "installed", "programmed"})
 _PER_PARENT = ("parents", "ancestors", "ingress")
+# A Crossplane composite says this, as an error, until each resource has the fields that it needs from the others.
+_STILL_COMPOSING = ("Unsynced resources: ", "Invalid resources: ")
 
 
 def condition_evidence(subject: Subject, lists: list[list[Condition]], columns: Sequence[Column]) -> Iterator[Evidence]:
@@ -108,6 +110,8 @@ def _positive(condition: Condition) -> Verdict:
         return _verdict(Status.PROGRESSING, condition)
     if tone is Tone.PAUSED:
         return _verdict(Status.SUSPENDED, condition)
+    if condition["type"] == "Synced" and text_at(condition, "message").startswith(_STILL_COMPOSING):
+        return _verdict(Status.PROGRESSING, condition)
     failed = tone is Tone.FAILED or (
         tone is not Tone.BUSY
         and (condition.get("severity") == "Error" or mentions_failure(text_at(condition, "message")))
