@@ -8,7 +8,7 @@ from healthkit.model import annotations
 from healthkit.model.fields import Path, differing_fields, field_managers, format_path, owned_fields
 from healthkit.model.identity import FIELD_MANAGER, ObjectRef
 from healthkit.model.resource import Resource, annotation, dig, int_at, maps_at, text_at, uid_of
-from healthkit.model.verdict import Status
+from healthkit.model.verdict import Status, Verdict
 
 SUPERSEDED = "Superseded"
 REPLICAS = ("spec", "replicas")
@@ -92,6 +92,10 @@ def change_since_apply(live: Resource, manifest: Resource | None, applied: Resou
 def created_again(live: Resource) -> Change:
     creators = [text_at(entry, "manager") for entry in _entries(live) if not entry.get("subresource")]
     return Change(f"it was deleted, and created again by {_named(creators[:1])}", is_workload(ObjectRef.of(live)))
+
+
+def superseded(message: str) -> Verdict:
+    return Verdict(Status.DEGRADED, message, reason=SUPERSEDED, terminal=True, source="sync")
 
 
 def is_workload(ref: ObjectRef) -> bool:

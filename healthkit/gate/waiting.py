@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from healthkit.gate.decision import Decision, gate
 from healthkit.gate.observation import Observation, Target
 from healthkit.gate.rules import Outcome, Policy, Ruling
+from healthkit.gate.superseded import SUPERSEDED, superseded
 from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import Status
 
@@ -66,6 +67,9 @@ class GateWait:
 
 def report_of(target: Target, observation: Observation, ruling: Ruling, result: str = "") -> ResourceReport:
     verdict = observation.verdict
+    if ruling.reason == SUPERSEDED:
+        # The verdict and its causes are about someone else's version.
+        return ResourceReport(target.ref, superseded(ruling.message), result=result)
     if ruling.outcome is not Outcome.PASS and verdict.status is Status.HEALTHY:
         # The check says Healthy but the gate holds it, and a line that says Healthy would not say why we wait.
         verdict = replace(verdict, status=Status.PROGRESSING, reason=ruling.reason, message=ruling.message)

@@ -147,6 +147,7 @@ class Observer:
     def _for_reading(self, cluster: Cluster) -> Cluster:
         """Even at the deadline there is time for one read, and a read that keeps failing is reported early."""
         seconds = min(max(cluster.limit.remaining, _SHORTEST_READ_SECONDS), _LONGEST_READ_SECONDS)
+        seconds += 2 * cluster.latency
         deadline = self._clock.monotonic_at(self._clock.now() + seconds)
         return cluster.limited(Limit(deadline, cluster.limit.cancellations, attempts=3))
 

@@ -106,7 +106,9 @@ class Session:
         return list(map(self.reporter.redactor.observation, observations))
 
     def until_deadline(self, at_least: float = 0.0) -> Cluster:
-        deadline = max(self.started + self.policy.timeout, self.clock.now() + at_least)
+        deadline = max(
+            self.started + self.policy.timeout, self.clock.now() + (at_least and at_least + self.cluster.latency)
+        )
         return self.cluster.within(self.clock.monotonic_at(deadline), self.stop)
 
     def finish(self, result: Result) -> Result:

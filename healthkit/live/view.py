@@ -78,7 +78,7 @@ class Logs:
         # The API server passes this on to the node, and a dead node must not hold up each of its pods in turn.
         if (silent := self._silent_nodes.get(node)) and now - silent.read_at < _LOG_MAX_AGE_SECONDS:
             return _Tail(run, now, error=silent.error)
-        bounded = cluster.within(time.monotonic() + _LOG_READ_SECONDS)
+        bounded = cluster.within(time.monotonic() + _LOG_READ_SECONDS + cluster.latency)
         try:
             text = bounded.log_tail(ref.namespace, ref.name, container, previous=previous, lines=_LOG_LINES)
         except ApiError as error:

@@ -7,7 +7,7 @@ from importlib import import_module
 from healthkit import Check, Context, Verdict, hookimpl
 from healthkit.model.resource import Resource
 
-Judge = Callable[[Resource, Context], Verdict]
+Judge = Callable[[Resource, Context], Verdict | None]
 
 
 @hookimpl
@@ -19,7 +19,9 @@ def healthkit_checks() -> list[Check]:
         Check("PersistentVolumeClaim", _lazily("claim")),
         Check("Pod", _lazily("pod")),
         Check("ReplicationController", _lazily("replica_set", "workloads")),
+        Check("ResourceQuota", _lazily("resource_quota", "policies")),
         Check("Service", _lazily("service")),
+        Check("admissionregistration.k8s.io/ValidatingAdmissionPolicy", _lazily("admission_policy", "policies")),
         Check("apiextensions.k8s.io/CustomResourceDefinition", _lazily("custom_resource_definition")),
         Check("apiregistration.k8s.io/APIService", _lazily("api_service")),
         Check("apps/DaemonSet", _lazily("daemon_set", "workloads")),
@@ -32,6 +34,8 @@ def healthkit_checks() -> list[Check]:
         Check("extensions/DaemonSet", _lazily("daemon_set", "workloads")),
         Check("extensions/Deployment", _lazily("deployment", "workloads")),
         Check("extensions/ReplicaSet", _lazily("replica_set", "workloads")),
+        Check("flowcontrol.apiserver.k8s.io/FlowSchema", _lazily("flow_schema", "policies")),
+        Check("flowcontrol.apiserver.k8s.io/PriorityLevelConfiguration", _lazily("priority_level", "policies")),
         # A controller that cannot count the pods says so without advancing observedGeneration.
         Check("policy/PodDisruptionBudget", _lazily("disruption_budget"), allow_stale=True),
     ]

@@ -6,7 +6,15 @@ from dataclasses import replace
 from healthkit.gate.decision import DEADLINE_EXCEEDED, gate, name_culprits
 from healthkit.gate.observation import READ_FAILED, Observation, Target, is_stateless
 from healthkit.gate.rules import GATE_SKIPPED, Outcome, Policy, Ruling
-from healthkit.gate.superseded import REPLICAS, SUPERSEDED, Change, change_since_apply, created_again, is_workload
+from healthkit.gate.superseded import (
+    REPLICAS,
+    SUPERSEDED,
+    Change,
+    change_since_apply,
+    created_again,
+    is_workload,
+    superseded,
+)
 from healthkit.model import annotations
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import (
@@ -126,10 +134,6 @@ def is_autoscaled(state: State, live: Resource, change: Change | None) -> Steps[
     planned = [each for each in state.plan.manifests if each.get("kind") == "ScaledObject"]
     existing = yield from ListAutoscalers(ref.namespace)
     return any(scales(each, ref) and (not to_zero or can_scale_to_zero(each)) for each in (*planned, *existing))
-
-
-def superseded(message: str) -> Verdict:
-    return Verdict(Status.DEGRADED, message, reason=SUPERSEDED, terminal=True, source="sync")
 
 
 def _deleted() -> Verdict:

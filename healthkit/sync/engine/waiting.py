@@ -28,11 +28,11 @@ def await_gate(targets: Sequence[Target], policy: Policy, started: float, on_rou
 
 
 def await_gone(
-    victims: Sequence[tuple[ObjectRef, str]],
+    objects: Sequence[tuple[ObjectRef, str]],
     deadline: float,
     on_round: Callable[[list[tuple[ObjectRef, Observation]]], Steps[None]],
 ) -> Steps[None]:
-    targets = [Target(ref, uid=uid) for ref, uid in victims]
+    targets = [Target(ref, uid=uid) for ref, uid in objects]
     look = Observe(targets)
     while targets:
         seen = list(zip(targets, (yield from look), strict=True))

@@ -242,8 +242,6 @@ def _record_round(state: State, tasks: dict[Target, Task], seen: Round) -> Steps
     for target, observation, ruling in seen:
         task = tasks[target]
         report = report_of(target, observation, ruling, ApplyResult.APPLIED)
-        if ruling.reason == SUPERSEDED:
-            report = replace(report, verdict=recheck.superseded(ruling.message), causes=())
         state.reports.set(task, _with_order_hint(state, task, report), passed=ruling.outcome is Outcome.PASS)
         run = state.run_of(task)
         if run and (ruling.outcome is Outcome.PASS or (ruling.outcome is Outcome.FAIL and report.verdict.terminal)):

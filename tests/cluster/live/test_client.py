@@ -87,3 +87,9 @@ def test_a_new_custom_resource_is_judged_by_its_crd(client, kube, namespace, uni
     kube.apply(queue, namespace)
     assert [each.verdict.status for each in client.check(files=[rule, queue])] == ["Healthy", "Progressing"]
     assert client.wait(files=queue, policy=Policy(settle=0, timeout=0)).timed_out
+
+
+def test_requiring_every_status_passes_a_quota_and_kinds_that_have_none(client):
+    quota = manifest("v1", "ResourceQuota", "limits", spec={"hard": {"pods": "50", "requests.memory": "1024Mi"}})
+    result = client.sync("shop", [quota, config_map("settings")], require_status="*", policy=Policy(timeout=60))
+    assert (result.phase, result.resources[0].verdict.reason) == ("Succeeded", "Enforced")

@@ -43,7 +43,7 @@ class FakeClock(Clock):
 class FakeCluster:
     """`requests` lists each (verb, plural, namespace, selector). `errors` is by verb and plural."""
 
-    server, namespace = "fake", "shop"
+    server, namespace, latency = "fake", "shop", 0.0
 
     def __init__(self):
         self.limit = Limit()
