@@ -9,14 +9,14 @@ from healthkit.model.verdict import PASSIVE
 def resource_quota(resource: Resource, context: Context) -> Verdict | None:
     enforced = map_at(resource, "status", "hard")
     if enforced and enforced == map_at(resource, "spec", "hard"):
-        return Verdict(Status.HEALTHY, "its limits are enforced", reason="Enforced")
+        return Verdict(Status.HEALTHY, reason="Enforced")
     return None
 
 
 def admission_policy(resource: Resource, context: Context) -> Verdict | None:
     # Its type check only warns: the policy is enforced whatever that finds.
     if int_at(resource, "status", "observedGeneration"):
-        return Verdict(Status.HEALTHY, "its expressions have been type-checked", reason="TypeChecked")
+        return Verdict(Status.HEALTHY, reason="TypeChecked")
     return None
 
 
@@ -24,10 +24,12 @@ def flow_schema(resource: Resource, context: Context) -> Verdict | None:
     if (dangling := find_condition(resource, "Dangling")) is None:
         return None
     if is_true(dangling):
+        message = text_at(dangling, "message") or "its priority level does not exist"
         # Its priority level may come in a later wave.
-        return Verdict(Status.DEGRADED, text_at(dangling, "message"), reason="Dangling", blocking=False)
-    return Verdict(Status.HEALTHY, "its priority level exists", reason="Found")
+        return Verdict(Status.DEGRADED, message, reason="Dangling", blocking=False)
+    return Verdict(Status.HEALTHY, reason="Found")
 
 
 def priority_level(resource: Resource, context: Context) -> Verdict:
-    return Verdict(Status.HEALTHY, "nothing writes a status to this kind", reason=PASSIVE)
+    # Nothing writes a status to this kind.
+    return Verdict(Status.HEALTHY, reason=PASSIVE)
