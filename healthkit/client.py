@@ -37,7 +37,8 @@ class Client:
 
     The cluster is the one that kubectl would use, or the one of `api_client`, the kubernetes package's ApiClient.
     Pass an `evaluator`, or the `customizations`, `disable_plugins` and `argocd_cm` to build one from. `on_note` is
-    told what was left out of an input. Bad input, or no cluster, raises `HealthkitError`.
+    told what was left out of an input. `destinations` maps the name or server of an Argo CD destination to the
+    kubeconfig context that reaches it. Bad input, or no cluster, raises `HealthkitError`.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Client:
         customizations: Iterable[Customization] = (),
         disable_plugins: Iterable[str] = (),
         argocd_cm: str | None = None,
+        destinations: Mapping[str, str] | None = None,
         on_note: Callable[[str], None] | None = None,
     ) -> None:
         if evaluator and (customizations or disable_plugins or argocd_cm):
@@ -59,6 +61,7 @@ class Client:
         self._customizations: list[Any] = [customizations] if is_one else list(customizations)
         self._disable_plugins = disable_plugins
         self._argocd_cm = argocd_cm
+        self._destinations = dict(destinations or {})
         self._evaluator = evaluator
         self._access: dict[str, Any] = {"kubeconfig": kubeconfig, "context": context, "api_client": api_client}
         self._namespace = namespace or ""
@@ -95,6 +98,8 @@ class Client:
         if cluster:
             cluster.join_background(_WIND_DOWN_SECONDS)
             cluster.close()
+            if cluster.destinations:
+                cluster.destinations.close()
 
     def check(
         self,
@@ -137,7 +142,7 @@ class Client:
         return reports
 
     def explain(self, target: str, *, namespace: str | None = None, address_optional: bool = False) -> ResourceReport:
-        """The verdict on one object, such as "deploy/web", and the tree of causes behind it."""
+        """The verdict on one object, such as "deploy/web", the tree of causes behind it, and its findings."""
         if isinstance(target, str) and "/" not in target:
             raise HealthkitError(f'"{target}" names no object; write TYPE/NAME, as in deploy/web')
         return self.check(target, namespace=namespace, address_optional=address_optional)[0]
@@ -346,12 +351,15 @@ class Client:
 
     def _connect(self, limit: Limit | None = None) -> Cluster:
         from healthkit.cluster import connect
+        from healthkit.live.destinations import Destinations
 
         if self._snapshot is not None:
             raise HealthkitError("a snapshot can only be checked and explained; this call needs a cluster")
         with self._connecting:
             if self._cluster is None:
+                destinations = Destinations(self._destinations, self._access["kubeconfig"])
                 self._cluster = connect(**self._access, limit=limit)
+                self._cluster.destinations = destinations
             else:
                 # CRDs may have come or gone since the last call.
                 self._cluster.forget_types()

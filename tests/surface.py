@@ -14,6 +14,7 @@ from healthkit import Cause, ObjectRef, Status, Verdict
 from healthkit.checks.plugins import api as hooks
 from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
+from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.outcome import print_outcome, print_preview
 from healthkit.cli.render.releases import print_apps
 from healthkit.cli.render.results import print_results
@@ -85,6 +86,7 @@ def _command_line():
 def _json():
     ref = ObjectRef("batch/v1", "Job", "shop", "migrate")
     report = ResourceReport(ref, Verdict(Status.PROGRESSING), (Cause(ref, "Reason", "evidence"),))
+    found = ResourceReport(ref, Verdict(Status.HEALTHY), findings=report.causes)
     synced = dataclasses.replace(report, result=ApplyResult.APPLIED, assumed=True)
     result = Result(phase=Phase.FAILED, resources=(synced,), deferred=(ref,), timeline=(Span("Validate", 0, 1, True),))
     operation = Operation("id", "sync", "digest", "", runs={"PreSync/0": Run(ref, True, "token")})
@@ -93,6 +95,7 @@ def _json():
     app = App(name="shop", namespace="shop", last_sync=last_sync, unhealthy=(report,))
     printers = {
         "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
+        "explain": lambda: print(*json_lines(Status.HEALTHY, [found], findings=True)),
         "sync": lambda: print_outcome("", result, "json"),
         "sync --dry-run": lambda: print_preview("", Result(phase=Phase.SUCCEEDED, diffs={ref: "diff"}), "json"),
         "status": lambda: print_app_status(status, "json"),

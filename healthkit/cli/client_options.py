@@ -37,6 +37,7 @@ class ClientFlags(NamedTuple):
     # None for a command that judges nothing, and so takes no checks from the environment either.
     customizations: tuple[str, ...] | None = None
     disable_plugins: tuple[str, ...] = ()
+    destinations: dict[str, str] | None = None
 
     @contextmanager
     def client(self) -> Iterator[Client]:
@@ -55,7 +56,7 @@ class ClientFlags(NamedTuple):
     def refuse_offline(self, remedy: str) -> None:
         """If these flags were ignored, a file's verdict could be taken for that cluster's."""
         flags = {"--kubeconfig": self.kubeconfig, "--context": self.context, "--argocd-cm": self.argocd_cm}
-        if given := [flag for flag, value in flags.items() if value]:
+        if given := [flag for flag, value in {**flags, "--destination": self.destinations}.items() if value]:
             if given == ["--argocd-cm"]:
                 save = f"kubectl get configmap argocd-cm -n {self.argocd_cm} -o yaml > argocd-cm.yaml"
                 remedy = f"To use its scripts offline, run `{save}` and pass -c argocd-cm.yaml."
@@ -66,6 +67,17 @@ def _only_a_namespace(_context: click.Context, _parameter: click.Parameter, valu
     if value and any(sign in value for sign in "./\\"):
         raise click.BadParameter("it takes the namespace that Argo CD runs in, such as argocd. For a file, use -c.")
     return value
+
+
+def _destinations(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    contexts: dict[str, str] = {}
+    for value in values:
+        destination, _, context = value.partition("=")
+        if not destination or not context:
+            raise click.BadParameter(f'"{value}" is not NAME_OR_SERVER=CONTEXT, such as prod=prod-admin.')
+        if contexts.setdefault(destination, context) != context:
+            raise click.BadParameter(f'"{destination}" is mapped to two contexts.')
+    return contexts
 
 
 _cluster_flags = {
@@ -86,6 +98,14 @@ cluster_and_checks = grouped(
         help="Use the Lua checks of the live argocd-cm in this namespace.",
     ),
     disable_plugins=options.disable_plugins,
+    destinations=click.option(
+        "--destination",
+        "destinations",
+        multiple=True,
+        metavar="NAME_OR_SERVER=CONTEXT",
+        callback=_destinations,
+        help="Follow Argo CD Applications into this destination, through this context. Repeatable.",
+    ),
     **_cluster_flags,
 )
 

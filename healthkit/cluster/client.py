@@ -59,6 +59,8 @@ class Cluster:
         self.namespace_is_from_pod = namespace_is_from_pod
         self.server = transport.server
         self.limit = Limit()
+        # The live layer's `Destinations`: the other clusters that diagnoses may read.
+        self.destinations: Any = None
         self._transport = transport
         self._discovery = Discovery(transport)
         self._threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()

@@ -1,10 +1,13 @@
 """Why a LoadBalancer Service or an Ingress has no address."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from healthkit.diagnosis.events import latest_warning
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import beside, created, label, name_of, namespace_of
+from healthkit.diagnosis.references import not_found
+from healthkit.diagnosis.secrets import missing_tls_secret, tls_findings
 from healthkit.diagnosis.wording import does_not_exist, lasting, some_of
 from healthkit.model.annotations import ADDRESS
 from healthkit.model.cause import Cause
@@ -50,14 +53,34 @@ def has_address(resource: Resource) -> bool:
 def explain_ingress(ingress: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
     if not has_address(ingress):
         yield _no_address(ingress, investigation)
-    for name in _backend_services(ingress):
-        service = beside(ingress, "Service", name)
-        if investigation.find(service).missing:
-            hint = "Create it, or correct the backend's name. Some controllers publish no address until then."
-            yield Cause(service, "ServiceNotFound", f"backend {does_not_exist('Service', name)}", hint=hint)
-    for name in dict.fromkeys(text_at(tls, "secretName") for tls in maps_at(ingress, "spec", "tls")):
-        if investigation.find(beside(ingress, "Secret", name)).missing:
-            yield _no_tls_secret(ingress, name, investigation)
+    yield from backend_causes(_backends(ingress), investigation)
+    for secret in _tls_secrets(ingress):
+        if investigation.find(secret).missing:
+            yield missing_tls_secret(secret, "secretName", investigation)
+
+
+def ingress_findings(ingress: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    if not investigation.is_new(ingress):
+        yield from backend_causes(_backends(ingress), investigation)
+        yield from tls_findings(_tls_secrets(ingress), "secretName", investigation)
+
+
+def backend_causes(backends: Iterable[tuple[ObjectRef, object]], investigation: Investigation) -> Iterator[Cause]:
+    """For Services, each with the number or the name of a port."""
+    ports: dict[ObjectRef, list[object]] = defaultdict(list)
+    for ref, port in backends:
+        ports[ref].append(port)
+    for ref, wanted in ports.items():
+        found = investigation.find(ref)
+        if found.missing:
+            yield not_found(ref, "ServiceNotFound", "the backend's name", investigation, role="backend")
+        offered = maps_at(found.resource, "spec", "ports")
+        known = [None, *(each.get(field) for each in offered for field in ("port", "name", "targetPort"))]
+        # An ExternalName Service passes any port on.
+        is_checked = offered and dig(found.resource, "spec", "type") != "ExternalName"
+        if is_checked and (unknown := [str(port) for port in wanted if port not in known]):
+            hint = f"Correct the backend's port. The Service has: {some_of(str(each.get('port')) for each in offered)}."
+            yield Cause(ref, "ServicePortNotFound", f"is a backend, and has no port {some_of(unknown)}", hint=hint)
 
 
 def _class_of(ingress: Resource) -> str:
@@ -119,19 +142,18 @@ def _controller_service(ingress_class: Resource, remedy: str, investigation: Inv
             yield Cause(ObjectRef.of(service), "ControllerOnNodePort", message, hint=remedy, certain=False)
 
 
-def _backend_services(ingress: Resource) -> list[str]:
+def _backends(ingress: Resource) -> Iterator[tuple[ObjectRef, object]]:
     paths = [path for rule in maps_at(ingress, "spec", "rules") for path in maps_at(rule, "http", "paths")]
-    backends = [map_at(ingress, "spec", "defaultBackend"), *(map_at(path, "backend") for path in paths)]
-    # With this port, the name is that of an AWS load balancer action.
-    real = [backend for backend in backends if dig(backend, "service", "port", "name") != "use-annotation"]
-    return list(dict.fromkeys(text_at(backend, "service", "name") for backend in real))
+    for backend in [map_at(ingress, "spec", "defaultBackend"), *(map_at(path, "backend") for path in paths)]:
+        port = map_at(backend, "service", "port")
+        # With this port, the name is that of an AWS load balancer action.
+        if port.get("name") != "use-annotation":
+            yield (
+                beside(ingress, "Service", text_at(backend, "service", "name")),
+                port.get("number") or port.get("name"),
+            )
 
 
-def _no_tls_secret(ingress: Resource, name: str, investigation: Investigation) -> Cause:
-    # Not SecretNotFound, which a gate gives up on: issuing often has to wait for the address.
-    certificates = investigation.list("cert-manager.io/v1", "Certificate", namespace_of(ingress), quiet=True) or []
-    issuing = [found for found in certificates if dig(found, "spec", "secretName") == name]
-    hint = f"Certificate/{name_of(issuing[0])} is to write it." if issuing else "Create it, or correct secretName."
-    behind = tuple(filter(None, map(investigation.follow, issuing)))
-    message = f"TLS {does_not_exist('Secret', name)}"
-    return Cause(beside(ingress, "Secret", name), "TLSSecretNotFound", message, hint=hint, causes=behind)
+def _tls_secrets(ingress: Resource) -> list[ObjectRef]:
+    names = dict.fromkeys(text_at(tls, "secretName") for tls in maps_at(ingress, "spec", "tls"))
+    return [beside(ingress, "Secret", name) for name in names]

@@ -1,12 +1,14 @@
 """What Argo CD is waiting for in an Application, and why."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from healthkit.diagnosis.deletion import HOOK_FINALIZER
-from healthkit.diagnosis.investigation import Investigation, as_guesses
+from healthkit.diagnosis.investigation import MOST_READ, Investigation, as_guesses
 from healthkit.diagnosis.other_kinds import untouched
+from healthkit.diagnosis.ownership import STATELESS_KINDS, namespace_of
 from healthkit.diagnosis.wording import kubectl, lasting, quote, with_words
 from healthkit.model.annotations import counts_towards_overall
 from healthkit.model.cause import Cause
@@ -15,21 +17,40 @@ from healthkit.model.identity import ObjectKey, ObjectRef, group_kind
 from healthkit.model.resource import Resource, dig, is_terminating, map_at, maps_at, text_at, texts_at
 from healthkit.model.verdict import Status, Verdict
 
-_MOST_READ = 100
 _WAITING = re.compile(r"waiting for (completion|deletion|healthy) (?:state )?of (?:hook )?(\S*)/(\S+)/(\S+)")
-_STATELESS = frozenset(
-    {"ConfigMap", "Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"}
-    | {"NetworkPolicy", "LimitRange", "ResourceQuota", "StorageClass", "IngressClass", "PriorityClass"}
-)
+_KUBECTL = re.compile(r"`kubectl [^`]+(?=`)")
 _IN_CLUSTER = ("https://kubernetes.default.svc", "https://kubernetes.default.svc:443", "in-cluster")
 
 
 @dataclass(frozen=True)
 class Destination:
-    """Where an Application's resources are."""
+    """Where an Application's resources are. `context` names that cluster if it is another one and is in reach."""
 
     application: Resource
     investigation: Investigation
+    is_in_reach: bool = True
+    context: str = ""
+
+    @classmethod
+    def of(cls, application: Resource, investigation: Investigation) -> "Destination":
+        if not (remote := remote_destination(application)):
+            return cls(application, investigation)
+        there = investigation.elsewhere(remote)
+        return cls(application, there or investigation, there is not None, there.context if there else "")
+
+    def marked(self, cause: Cause) -> Cause:
+        """Says which cluster an object is in, and points the commands in the hints at that cluster."""
+        if not self.context:
+            return cause
+        if cause.object == ObjectRef.of(self.application):
+            return replace(cause, causes=tuple(map(self.marked, cause.causes)))
+        line, line_break, log_tail = cause.message.partition("\n")
+        return replace(self._aimed(cause), message=f'{line} (in context "{self.context}"){line_break}{log_tail}')
+
+    def _aimed(self, cause: Cause) -> Cause:
+        flag = f" --context {shlex.quote(self.context)}"
+        hint = _KUBECTL.sub(lambda command: command[0] + ("" if " --context " in command[0] else flag), cause.hint)
+        return replace(cause, hint=hint, causes=tuple(map(self._aimed, cause.causes)))
 
     @property
     def terminate_hint(self) -> str:
@@ -37,8 +58,12 @@ class Destination:
 
     def resource_cause(self, ref: ObjectRef, believed: str, words: str) -> Cause | None:
         """`believed` is Argo CD's health for it, `awaited` if a sync waits for it, or empty."""
-        if remote_destination(self.application):
-            return _reported_by_argo(ref, believed, words)
+        if not self.is_in_reach:
+            reported = _reported_by_argo(ref, believed, words)
+            return reported and replace(reported, hint=_how_to_reach(self.application))
+        # An app of apps may manage itself.
+        if self.investigation.path_from(ref):
+            return None
         found = self.investigation.find(ref)
         if found.missing:
             hint = self.terminate_hint if believed == "awaited" else "Sync the application to create it."
@@ -54,7 +79,7 @@ class Destination:
 
     def running_hook_cause(self, ref: ObjectRef, phase: str) -> Cause:
         hook = f"{phase} hook".strip()
-        found = None if remote_destination(self.application) else self.investigation.find(ref)
+        found = self.investigation.find(ref) if self.is_in_reach else None
         if found and found.missing:
             hint = f"{self.terminate_hint} If ttlSecondsAfterFinished removed it, use a hook-delete-policy instead."
             return Cause(ref, "HookGone", f"Argo CD waits for this {hook}, which no longer exists", hint=hint)
@@ -75,7 +100,7 @@ class Destination:
         return Cause(ref, "HookRunning", message, hint=hint, causes=behind)
 
     def deletion_cause(self, ref: ObjectRef) -> Cause | None:
-        found = None if remote_destination(self.application) else self.investigation.find(ref)
+        found = self.investigation.find(ref) if self.is_in_reach else None
         if found and found.missing:
             return self.not_refreshed(ref, "is gone, but Argo CD still waits for its deletion")
         if not found or not found.resource or not is_terminating(found.resource):
@@ -84,7 +109,7 @@ class Destination:
         return cause and replace(cause, reason="DeletionPending", message="Argo CD waits for its deletion")
 
     def behind_failure(self, ref: ObjectRef) -> tuple[Cause, ...]:
-        found = None if remote_destination(self.application) else self.investigation.find(ref, quiet=True).resource
+        found = self.investigation.find(ref, quiet=True).resource if self.is_in_reach else None
         followed = self.investigation.follow(found) if found else None
         return followed.causes if followed else ()
 
@@ -110,7 +135,23 @@ def is_syncing(resource: Resource) -> bool:
 
 
 def explain_application(application: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
-    ref, destination = ObjectRef.of(application), Destination(application, investigation)
+    destination = Destination.of(application, investigation)
+    return map(destination.marked, _application_causes(destination))
+
+
+def child_applications(parent: Resource) -> list[ObjectRef]:
+    """Those that an Application or an ApplicationSet lists among its resources."""
+    refs = map(ref_of, maps_at(parent, "status", "resources"))
+    return [
+        replace(ref, namespace=ref.namespace or namespace_of(parent))
+        for ref in refs
+        if ref.group == "argoproj.io" and ref.kind in ("Application", "ApplicationSet")
+    ]
+
+
+def _application_causes(destination: Destination) -> Iterator[Cause]:
+    application, investigation = destination.application, destination.investigation
+    ref = ObjectRef.of(application)
     for condition in conditions_of(application):
         if (kind := text_at(condition, "type")).endswith("Error"):
             hint = "Argo CD cannot go on until this is mended."
@@ -123,9 +164,10 @@ def explain_application(application: Resource, verdict: Verdict, investigation: 
     # A sync that is due or under way may be about to replace what is broken.
     settled = not is_syncing(application) and _has_seen_its_spec(application)
     yield from causes if settled else as_guesses(causes)
-    if remote := remote_destination(application):
+    if not destination.is_in_reach:
+        remote = remote_destination(application)
         message = f"its resources are on another cluster ({remote}), so they were not followed"
-        yield Cause(ref, "RemoteCluster", message, hint="Explain them there, with --context.")
+        yield Cause(ref, "RemoteCluster", message, hint=_how_to_reach(application))
     elif not operation and not causes:
         yield from untouched(application, investigation.now)
         believed = text_at(application, "status", "health", "status")
@@ -187,7 +229,7 @@ def _awaited(destination: Destination, results: list[Resource], words: str) -> I
         ref = _named_ref(destination.application, results, named[2], named[3], named[4])
         if named[1] == "deletion" or ref.key not in waits:
             waits = {ref.key: (ref, named[1], {})} | {key: waits[key] for key in waits if key != ref.key}
-    for ref, what, result in list(waits.values())[:_MOST_READ]:
+    for ref, what, result in list(waits.values())[:MOST_READ]:
         if what == "completion":
             cause: Cause | None = destination.running_hook_cause(ref, text_at(result, "hookType"))
         elif what == "deletion":
@@ -214,13 +256,13 @@ def _resource_causes(destination: Destination, explained: set[ObjectKey]) -> Ite
     entries = [entry for entry in maps_at(application, "status", "resources") if _is_suspect(entry, application)]
     entries = [entry for entry in entries if ref_of(entry).key not in explained]
     entries.sort(key=lambda entry: not map_at(entry, "health"))
-    if len(entries) > _MOST_READ:
+    if len(entries) > MOST_READ:
         investigation.note_gap(
-            f"only {_MOST_READ} of the {len(entries)} resources of {ObjectRef.of(application)} were read"
+            f"only {MOST_READ} of the {len(entries)} resources of {ObjectRef.of(application)} were read"
         )
-    for entry in entries[:_MOST_READ]:
+    for entry in entries[:MOST_READ]:
         ref, health = ref_of(entry), map_at(entry, "health")
-        live = None if remote_destination(application) else investigation.find(ref, quiet=True).resource
+        live = investigation.find(ref, quiet=True).resource if destination.is_in_reach else None
         if live is not None and not counts_towards_overall(live):
             continue
         cause = destination.resource_cause(ref, text_at(health, "status"), text_at(health, "message"))
@@ -237,7 +279,7 @@ def _is_suspect(entry: Resource, application: Resource) -> bool:
     # Since version 3, Argo CD keeps each resource's health out of the Application.
     if dig(application, "status", "health", "status") == "Healthy":
         return False
-    return text_at(entry, "kind") not in _STATELESS or entry.get("status") == "OutOfSync"
+    return text_at(entry, "kind") not in STATELESS_KINDS or entry.get("status") == "OutOfSync"
 
 
 def ref_of(entry: Resource) -> ObjectRef:
@@ -252,6 +294,11 @@ def remote_destination(application: Resource) -> str:
     destination = map_at(application, "spec", "destination")
     target = text_at(destination, "server") or text_at(destination, "name")
     return "" if target.rstrip("/") in _IN_CLUSTER else target
+
+
+def _how_to_reach(application: Resource) -> str:
+    mapping = shlex.quote(f"{remote_destination(application)}=CONTEXT")
+    return f"To follow its resources, name a context that reaches their cluster: --destination {mapping}"
 
 
 def _outcome(verdict: Verdict) -> str:

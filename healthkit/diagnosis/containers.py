@@ -7,6 +7,7 @@ from healthkit.diagnosis.events import Event, latest, tally
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import beside
 from healthkit.diagnosis.pod_setup import missing_key, missing_reference, named_as_missing
+from healthkit.diagnosis.secrets import with_maker
 from healthkit.diagnosis.wording import counted, does_not_exist, kubectl, lasting, quote, with_words
 from healthkit.model.cause import PULLING_IMAGE, Cause
 from healthkit.model.identity import ObjectRef
@@ -78,14 +79,16 @@ def _cannot_pull(pod: Resource, container: Container, events: list[Event], inves
     message = with_words(f'cannot pull image "{image}"', words) + (tally(attempt) or f" ({container.waiting_reason})")
     clues = f"{container.waiting_reason} {words}"
     hint = next((hint for signs, hint in _PULL_HINTS if any(sign in clues for sign in signs)), _ANY_PULL_HINT)
+    missing = None
     for secret in maps_at(pod, "spec", "imagePullSecrets"):
         ref = beside(pod, "Secret", text_at(secret, "name"))
         if investigation.find(ref, quiet=True).missing:
             message += f"; its pull {does_not_exist('Secret', ref.name)}"
-            hint = f"Create {ref}, or correct imagePullSecrets."
+            hint, missing = f"Create {ref}, or correct imagePullSecrets.", ref
     # A pod's image can be edited, and its status names the old one until the kubelet has seen that.
     terminal = container.waiting_reason == "InvalidImageName" and container.status.get("image") in (image, None)
-    return Cause(ObjectRef.of(pod), "ImagePullFailed", message, hint=hint, terminal=terminal)
+    cause = Cause(ObjectRef.of(pod), "ImagePullFailed", message, hint=hint, terminal=terminal)
+    return with_maker(cause, missing, investigation) if missing else cause
 
 
 def _cannot_create(pod: Resource, container: Container, events: list[Event], investigation: Investigation) -> Cause:
@@ -93,7 +96,7 @@ def _cannot_create(pod: Resource, container: Container, events: list[Event], inv
     evidence = tally(latest(events, "Failed", saying=words)) or f" ({container.waiting_reason})"
     if needed := named_as_missing(pod, words):
         if investigation.find(needed, quiet=True).resource is None:
-            return missing_reference(pod, needed, evidence)
+            return missing_reference(pod, needed, investigation, evidence)
         message = f'{needed.kind} "{needed.name}" was missing and exists now'
         return Cause(ref, "Retrying", message, hint="The kubelet tries again by itself.")
     if cause := missing_key(pod, words, evidence):

@@ -12,10 +12,10 @@ from healthkit.checks.patterns import matches
 from healthkit.checks.plugins.api import Diagnosis
 from healthkit.checks.plugins.python import describe_error
 from healthkit.checks.plugins.time_limit import TimeLimit
-from healthkit.diagnosis import addresses, applications, certificates, claims, jobs, pods, workloads
+from healthkit.diagnosis import addresses, applications, certificates, claims, flux, gateways, jobs, pods, workloads
 from healthkit.diagnosis.deletion import explain_deletion
 from healthkit.diagnosis.investigation import Explainer, Investigation
-from healthkit.diagnosis.other_kinds import explain_other, untouched
+from healthkit.diagnosis.other_kinds import explain_external_secret, explain_other, untouched
 from healthkit.diagnosis.wording import quote
 from healthkit.model.cause import Cause
 from healthkit.model.errors import UnreadableError
@@ -42,6 +42,11 @@ _BUNDLED: dict[str, Explainer] = {
     "acme.cert-manager.io/Order": certificates.explain_order,
     "acme.cert-manager.io/Challenge": certificates.explain_challenge,
     "networking.k8s.io/Ingress": addresses.explain_ingress,
+    "external-secrets.io/ExternalSecret": explain_external_secret,
+    f"{gateways.GROUP}/Gateway": gateways.explain_gateway,
+    **dict.fromkeys(gateways.ROUTES, gateways.explain_route),
+    **dict.fromkeys(flux.APPLIERS, flux.explain_applier),
+    **dict.fromkeys(flux.SOURCES, flux.explain_source),
 }
 TIME_LIMIT_SECONDS = 5.0
 _SKIP_SECONDS = 60

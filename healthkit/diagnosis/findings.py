@@ -5,7 +5,7 @@ from datetime import datetime
 
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.patterns import matches
-from healthkit.diagnosis import services
+from healthkit.diagnosis import addresses, gateways, masked, services
 from healthkit.diagnosis.dispatch import bundled_causes, investigation_of, plugin_causes
 from healthkit.diagnosis.investigation import Explainer, not_terminal, with_hint
 from healthkit.model.cause import Cause
@@ -25,6 +25,10 @@ STATELESS_KINDS_WITH_FINDINGS = (
 )
 _BUNDLED: dict[str, Explainer] = {
     "Service": services.service_findings,
+    "networking.k8s.io/Ingress": addresses.ingress_findings,
+    f"{gateways.GROUP}/Gateway": gateways.gateway_findings,
+    **dict.fromkeys(gateways.ROUTES, gateways.route_findings),
+    **dict.fromkeys(masked.PARENTS, masked.child_findings),
     "admissionregistration.k8s.io/MutatingWebhookConfiguration": services.webhook_findings,
     "admissionregistration.k8s.io/ValidatingWebhookConfiguration": services.webhook_findings,
 }
@@ -42,10 +46,13 @@ def findings_of(
     kind = group_kind(resource)
     from_plugins = [finder for finder in registry_of(evaluator).findings() if matches(finder.kind, kind)]
     bundled = [_BUNDLED[kind]] if kind in _BUNDLED else []
+    if verdict.status is Status.SUSPENDED:
+        bundled.append(masked.suspension_findings)
+    elif verdict.status is Status.HEALTHY and masked.has_details(resource):
+        bundled.append(masked.detail_findings)
     if not from_plugins and not bundled:
         return ()
     investigation = investigation_of(view, evaluator, now)
-    investigation.start_at(resource)
 
     def found() -> Iterator[Cause]:
         for finder in from_plugins:

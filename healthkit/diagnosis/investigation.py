@@ -12,18 +12,20 @@ from datetime import datetime
 from typing import TypeVar
 
 from healthkit.diagnosis.events import Event, read_events
-from healthkit.diagnosis.wording import quote
-from healthkit.model.cause import Cause, walk_causes
+from healthkit.diagnosis.wording import next_step, quote
+from healthkit.model.cause import STUCK_REASONS, Cause, walk_causes
 from healthkit.model.errors import UnreadableError
-from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, dig
 from healthkit.model.times import seconds_since
 from healthkit.model.verdict import Status, Verdict
-from healthkit.model.view import View
+from healthkit.model.view import View, ViewOfClusters
 
 # An install creates its objects one by one, so what is absent around a younger object is no finding yet.
 SETTLE_SECONDS = 10
-_DEEPEST = 8
+# The number of objects that are read of one application.
+MOST_READ = 100
+_DEEPEST = 16
 _MOST_FOLLOWED = 200
 _MOST_GAPS_SHOWN = 6
 
@@ -47,6 +49,8 @@ class Reads:
 
     def __init__(self, view: View) -> None:
         self.view = view
+        # The kubeconfig context, in another cluster than the one that was asked about.
+        self.context = ""
         self._gaps: dict[str, None] = {}
 
     def find(self, ref: ObjectRef, *, quiet: bool = False) -> Lookup:
@@ -76,7 +80,7 @@ class Reads:
         return self._read(lambda: self.view.log_tail(pod, container, previous=previous), quiet=False) or ""
 
     def note_gap(self, what: str) -> None:
-        self._gaps[quote(what, 300)] = None
+        self._gaps[quote(f"in context {self.context}, {what}" if self.context else what, 300)] = None
 
     def gaps(self, ref: ObjectRef) -> tuple[Cause, ...]:
         """One cause for all that could not be read."""
@@ -105,7 +109,7 @@ class Investigation(Reads):
         self.now = now
         self._judge = judge
         self._explain = explain
-        self._path: tuple[ObjectKey, ...] = ()
+        self._path: tuple[tuple[str, ObjectRef], ...] = ()
         # Shared with the copies that go deeper, as the gaps are.
         self._followed = itertools.count(1)
 
@@ -116,9 +120,26 @@ class Investigation(Reads):
         age = seconds_since(dig(resource, "metadata", "creationTimestamp"), self.now)
         return age is not None and age < seconds
 
-    def start_at(self, resource: Resource) -> None:
-        """Keeps a walk that does not begin with `causes_of` from coming back to this object."""
-        self._path = (ObjectRef.of(resource).key,)
+    @property
+    def depth(self) -> int:
+        return len(self._path)
+
+    def path_from(self, ref: ObjectRef) -> tuple[ObjectRef, ...]:
+        """The objects from `ref` down to the one that is being explained. Empty if the walk did not pass it."""
+        for position, (context, above) in enumerate(self._path):
+            if context == self.context and above.key == ref.key:
+                return tuple(each for _, each in self._path[position:])
+        return ()
+
+    def elsewhere(self, destination: str) -> Investigation | None:
+        """The same walk in another cluster. None unless the user has mapped it to a context that answers."""
+        view = self.view
+        found = self._read(lambda: view.at(destination), quiet=False) if isinstance(view, ViewOfClusters) else None
+        if found is None:
+            return None
+        there = copy.copy(self)
+        there.context, there.view = found
+        return there
 
     def follow(self, resource: Resource) -> Cause | None:
         verdict = self.judge(resource)
@@ -127,19 +148,19 @@ class Investigation(Reads):
         # What is final for a related object need not be for its owner, which may retry or replace it.
         behind = not_terminal(self.causes_of(resource, verdict))
         message = quote(verdict.message) or f"is {verdict.status}"
-        hint = "" if behind else "Its controller's log may say more."
+        hint = "" if behind else next_step(ObjectRef.of(resource))
         reason = verdict.reason or verdict.status.value
         return with_hint(Cause(ObjectRef.of(resource), reason, message, hint=hint, causes=behind))
 
     def causes_of(self, resource: Resource, verdict: Verdict) -> tuple[Cause, ...]:
-        key = ObjectRef.of(resource).key
-        if key in self._path:
+        ref = ObjectRef.of(resource)
+        if self.path_from(ref):
             return ()
         if len(self._path) >= _DEEPEST or next(self._followed) > _MOST_FOLLOWED:
             self.note_gap("there are too many related objects to follow them all")
             return ()
         deeper = copy.copy(self)
-        deeper._path = (*self._path, key)
+        deeper._path = (*self._path, (self.context, ref))
         return tuple(map(with_hint, self._explain(resource, verdict, deeper)))
 
 
@@ -157,6 +178,10 @@ def with_hint(cause: Cause) -> Cause:
     root = next(behind for behind in walk_causes(cause.causes) if not behind.causes)
     hint = cause.hint or f"Start with {root.object} ({root.reason})."
     return replace(cause, hint=hint, causes=tuple(map(with_hint, cause.causes)))
+
+
+def is_stuck(causes: Iterable[Cause]) -> bool:
+    return any(cause.certain and cause.reason in STUCK_REASONS for cause in walk_causes(causes))
 
 
 def not_terminal(causes: Iterable[Cause]) -> tuple[Cause, ...]:

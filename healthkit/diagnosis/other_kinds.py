@@ -6,8 +6,9 @@ from datetime import datetime
 from healthkit.diagnosis.events import latest_warning
 from healthkit.diagnosis.investigation import Investigation, as_guesses, not_terminal
 from healthkit.diagnosis.ownership import created, label, namespace_of, newest, owned_by
+from healthkit.diagnosis.secrets import store_causes
 from healthkit.diagnosis.selectors import selector_of
-from healthkit.diagnosis.wording import lasting
+from healthkit.diagnosis.wording import lasting, next_step
 from healthkit.diagnosis.workload_pods import wanted_replicas
 from healthkit.diagnosis.workloads import replica_causes
 from healthkit.model.cause import Cause
@@ -31,9 +32,13 @@ def explain_other(resource: Resource, verdict: Verdict, investigation: Investiga
     events = investigation.events(resource, quiet=True)
     changed = max((text_at(found, "lastTransitionTime") for found in conditions_of(resource)), default="")
     if warning := latest_warning(event for event in events if event.since(changed)):
-        yield Cause(ref, "WarningEvent", str(warning), hint="Its controller's log may say more.", certain=False)
+        yield Cause(ref, "WarningEvent", str(warning), hint=next_step(ref), certain=False)
     elif not events:
         yield from untouched(resource, investigation.now)
+
+
+def explain_external_secret(resource: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    yield from list(store_causes(resource, investigation)) or explain_other(resource, verdict, investigation)
 
 
 def untouched(resource: Resource, now: datetime) -> Iterator[Cause]:

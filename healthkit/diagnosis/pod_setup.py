@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from healthkit.diagnosis.events import Event, latest, tally
 from healthkit.diagnosis.investigation import Investigation
 from healthkit.diagnosis.ownership import beside, created, name_of, node_of
+from healthkit.diagnosis.secrets import with_maker
 from healthkit.diagnosis.wording import does_not_exist, lasting, look_at, quote, some_of, with_words
 from healthkit.model.cause import PULLING_IMAGE, Cause
 from healthkit.model.conditions import find_condition, is_false, is_true
@@ -95,7 +96,7 @@ def _setup_failures(pod: Resource, events: list[Event], investigation: Investiga
             continue
         if needed := named_as_missing(pod, event.message):
             if investigation.find(needed, quiet=True).resource is None:
-                causes[needed] = missing_reference(pod, needed, event.tally)
+                causes[needed] = missing_reference(pod, needed, investigation, event.tally)
         elif cause := missing_key(pod, event.message, event.tally):
             causes[event.message] = cause
         else:
@@ -127,15 +128,18 @@ def is_overdue(pod: Resource, investigation: Investigation) -> bool:
     return (seconds_since(created(pod), investigation.now) or 0) > _USUAL_WAIT_SECONDS
 
 
-def missing_reference(pod: Resource, ref: ObjectRef, evidence: str = "", *, certain: bool = True) -> Cause:
+def missing_reference(
+    pod: Resource, ref: ObjectRef, investigation: Investigation, evidence: str = "", *, certain: bool = True
+) -> Cause:
     where = f" in namespace {ref.namespace}" if ref.namespace else ""
-    return Cause(
+    cause = Cause(
         ObjectRef.of(pod),
         f"{ref.kind}NotFound",
         f"cannot start: {does_not_exist(ref.kind, ref.name)}{evidence}",
         hint=f"Create {ref}{where}, or correct the name in the pod template.",
         certain=certain,
     )
+    return with_maker(cause, ref, investigation) if ref.kind == "Secret" else cause
 
 
 def named_as_missing(pod: Resource, words: str) -> ObjectRef | None:
@@ -172,7 +176,7 @@ def absent_references(pod: Resource, investigation: Investigation, *, mounting: 
     mounted = dict.fromkeys(_required(pod, _volume_sources(pod)))
     for ref in {**mounted, **dict.fromkeys(_required(pod, _environment_sources(pod)))}:
         if investigation.find(ref, quiet=True).missing:
-            yield missing_reference(pod, ref, certain=mounting and ref in mounted)
+            yield missing_reference(pod, ref, investigation, certain=mounting and ref in mounted)
 
 
 def _required(pod: Resource, sources: Iterator[tuple[str, Resource]]) -> Iterator[ObjectRef]:

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from healthkit.model.cause import CRASH_REASONS, Cause
+from healthkit.diagnosis.wording import next_step
+from healthkit.model.cause import CRASH_REASONS, PULLING_IMAGE, Cause
 from healthkit.model.identity import ObjectRef
 from healthkit.model.verdict import Status, Verdict
 
 # These tell how far the search got, or repeat the verdict. They are never the root.
 REMARKS = frozenset({"Unreadable", "RemoteCluster", "NotDiagnosed", "DiagnosisFailed", "WarningEvent"})
+# The fault beneath is of a template that has been replaced, and what is left to do is to delete the pod.
+_ROOTS_THEMSELVES = ("OldPodBlocksRollout",)
 _MISSING = re.compile(r'(\w+) "([^"]+)" does not exist')
 _NODE = re.compile(r'node "([^"]+)"')
 # Causes on different objects are one fault if they agree in this part of the message, in any namespace.
@@ -46,27 +49,35 @@ def root_causes(ref: ObjectRef, causes: Iterable[Cause], verdict: Verdict | None
     Where the tree names no fault, a `verdict` that is not Healthy is itself the root.
     """
     causes = tuple(causes)
-    paths = list(_paths(causes, ()))
-    if not paths and verdict and verdict.status is not Status.HEALTHY:
+    ends = [end for end in ends_of(ref, causes) if end.cause.reason not in REMARKS]
+    if not ends and verdict and verdict.status is not Status.HEALTHY:
         reason, message = verdict.reason or verdict.status.value, verdict.message or f"is {verdict.status}"
-        paths = [(Cause(ref, reason, message, terminal=verdict.terminal, causes=causes),)]
+        own = Cause(ref, reason, message, hint=next_step(ref), terminal=verdict.terminal, causes=causes)
+        ends = ends_of(ref, [own])
     roots: dict[str, RootCause] = {}
-    for path in [path for path in paths if path[-1].certain] or paths:
-        key = _key(ref, path)
-        roots.setdefault(key, RootCause(key, _with_own_hint(path[-1]), path))
+    for end in [end for end in ends if end.cause.certain] or ends:
+        roots.setdefault(end.key, end)
     return tuple(roots.values())
+
+
+def ends_of(ref: ObjectRef, causes: Iterable[Cause]) -> list[RootCause]:
+    """Every end of the tree: what is certain, then guesses, then remarks."""
+    ends = [RootCause(_key(ref, path), _with_own_hint(path), path) for path in _paths(causes, ())]
+    return sorted(ends, key=lambda end: (end.cause.reason in REMARKS, not end.cause.certain))
 
 
 def _paths(causes: Iterable[Cause], above: tuple[Cause, ...]) -> Iterator[tuple[Cause, ...]]:
     for cause in causes:
-        if cause.reason not in REMARKS:
-            yield from list(_paths(cause.causes, (*above, cause))) or [(*above, cause)]
+        if cause.reason in _ROOTS_THEMSELVES or all(each.reason in REMARKS for each in cause.causes):
+            yield (*above, cause)
+        else:
+            yield from _paths(cause.causes, (*above, cause))
 
 
-def _with_own_hint(cause: Cause) -> Cause:
-    if cause.causes and (not cause.hint or cause.hint.startswith("Start with ")):
-        return replace(cause, hint=cause.causes[0].hint)
-    return cause
+def _with_own_hint(path: tuple[Cause, ...]) -> Cause:
+    """A hint that only points further down is no next step, so the nearest real one stands in."""
+    hints = (cause.hint for cause in (path[-1], *path[-1].causes, *reversed(path[:-1])))
+    return replace(path[-1], hint=next((hint for hint in hints if hint and not hint.startswith("Start with ")), ""))
 
 
 def _key(top: ObjectRef, path: tuple[Cause, ...]) -> str:
@@ -83,6 +94,12 @@ def _key_parts(top: ObjectRef, path: tuple[Cause, ...]) -> tuple[str, ...]:
     is_on_lost_node = reason == "NodeNotReady" or (reason == "Terminating" and ref.kind == "Pod")
     if is_on_lost_node and (node := _NODE.search(message)):
         return ("Node", node[1])
+    if reason == PULLING_IMAGE and "after an attempt that failed" in message:
+        reason = "ImagePullFailed"
+    # A missing pull Secret is the fault of every image that needs it, but not of one that the registry lacks.
+    lacks_secret = reason == "ImagePullFailed" and not re.search("not found|manifest unknown", message)
+    if lacks_secret and (missing := _MISSING.search(message)):
+        return ("NotFound", missing[1], ref.namespace, missing[2])
     for namespace, patterns in (("", _SHARED_IN_CLUSTER), (ref.namespace, _SHARED_IN_NAMESPACE)):
         if reason in patterns and (shared := patterns[reason].search(message)):
             return (reason, namespace, *shared.groups(""))

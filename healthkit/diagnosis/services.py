@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from healthkit.diagnosis.investigation import SETTLE_SECONDS, Investigation
+from healthkit.diagnosis.investigation import SETTLE_SECONDS, Investigation, is_stuck
 from healthkit.diagnosis.ownership import created, name_of, namespace_of
 from healthkit.diagnosis.pods import causes_among
 from healthkit.diagnosis.selectors import selector_of
 from healthkit.diagnosis.snapshot import SnapshotView
 from healthkit.diagnosis.wording import does_not_exist, kubectl, similarity, some_of
 from healthkit.diagnosis.workload_pods import wanted_replicas
-from healthkit.model.cause import STUCK_REASONS, Cause, walk_causes
+from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
 from healthkit.model.pods import is_active, is_ready
 from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
@@ -196,6 +196,5 @@ def _why_no_endpoints(service: Resource, verdict: Verdict, investigation: Invest
     workloads = [each for each in _workloads(namespace, investigation) or () if _should_run(each)]
     selected = [each for each in workloads if _would_select(map_at(service, "spec", "selector"), each)]
     behind = tuple(filter(None, map(investigation.follow, selected))) or tuple(causes_among(active, investigation))
-    is_stuck = any(cause.certain and cause.reason in STUCK_REASONS for cause in walk_causes(behind))
-    seconds = SETTLE_SECONDS if is_stuck else _START_SECONDS
+    seconds = SETTLE_SECONDS if is_stuck(behind) else _START_SECONDS
     return None if investigation.is_new(min(active, key=created), seconds) else behind

@@ -9,6 +9,14 @@ from healthkit.model.times import format_duration, seconds_since
 
 _LONGEST_QUOTE = 600
 _MOST_NAMES = 5
+_SOURCE_STEP = "Check its URL, its credentials, and that what it asks for exists there."
+_NEXT_STEPS = {
+    **dict.fromkeys(("GitRepository", "OCIRepository", "HelmRepository", "Bucket"), _SOURCE_STEP),
+    **dict.fromkeys(("SecretStore", "ClusterSecretStore"), "Check its provider's address and credentials."),
+    "HelmChart": "Check that its repository has this chart and version.",
+    "ExternalSecret": "Check that the provider has each key that it asks for, and lets its store read them.",
+    "SealedSecret": "Seal it again with this cluster's certificate, for this name and namespace.",
+}
 
 
 def quote(text: str, limit: int = _LONGEST_QUOTE) -> str:
@@ -31,6 +39,19 @@ def similarity(one: str, other: str) -> float:
     """From 0 to 1. The same letters in another order or case, as in `wbe` for `web`, are nearly the same."""
     one, other = one.lower(), other.lower()
     return max(SequenceMatcher(None, one, other).ratio(), 0.9 if sorted(one) == sorted(other) else 0)
+
+
+def suggestion(wanted: str, names: Iterable[str]) -> str:
+    """A sentence to add to a hint: the name that is nearest to a misspelt one, or else those that there are."""
+    others = sorted(names, key=lambda name: (-similarity(wanted, name), name))
+    if others and similarity(wanted, others[0]) >= 0.6:
+        return f' Did you mean "{others[0]}"?'
+    return f" There are: {some_of(others)}." if others else ""
+
+
+def next_step(ref: ObjectRef) -> str:
+    """The hint for an object whose own verdict is all that is known."""
+    return _NEXT_STEPS.get(ref.kind, "Its controller's log may say more.")
 
 
 def counted(count: int, noun: str) -> str:

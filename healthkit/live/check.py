@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
-from healthkit.diagnosis import diagnose, has_pods
+from healthkit.diagnosis import diagnose, findings_of, has_pods
 from healthkit.gate.observation import Observation, ObservedReport
 from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
@@ -128,7 +128,8 @@ class Survey:
                 return
             if has_pods(seen.resource):
                 seen = with_pods(seen, view, now)
-            row.report = ObservedReport(ref, verdict, causes, _observation=seen)
+            findings = findings_of(seen.resource, verdict, view=view, evaluator=self._judge.evaluator, now=now)
+            row.report = ObservedReport(ref, verdict, causes, findings=findings, _observation=seen)
 
         in_parallel(add, rows)
 
@@ -148,5 +149,6 @@ def _batches(rows: list[_Row]) -> list[list[_Row]]:
 def _not_diagnosed(ref: ObjectRef, verdict: Verdict) -> tuple[Cause, ...]:
     if verdict.status is Status.HEALTHY:
         return ()
-    hint = f"Narrow the check, or run `healthkit explain {str(ref).lower()}`."
+    where = f" -n {ref.namespace}" if ref.namespace else ""
+    hint = f"Narrow the check, or run `healthkit explain {str(ref).lower()}{where}`."
     return (Cause(ref, NOT_DIAGNOSED, "the time for seeking causes ran out first", hint=hint, certain=False),)

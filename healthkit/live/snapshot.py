@@ -80,7 +80,7 @@ def verdicts_on(resources: Iterable[Resource], evaluator: Evaluator) -> Reports:
 def reports_on(resources: Sequence[Resource], evaluator: Evaluator, selection: "Selection") -> Reports:
     """Reports with causes, and with what the gate needs."""
     # Loading the diagnoses would make a plain check of one file a fifth slower.
-    from healthkit.diagnosis import SnapshotView, diagnose
+    from healthkit.diagnosis import SnapshotView, diagnose, findings_of
     from healthkit.gate.observation import Observation, ObservedReport
 
     evaluator, view, now = with_definitions_in(evaluator, resources), SnapshotView(resources), utc_now()
@@ -88,7 +88,9 @@ def reports_on(resources: Sequence[Resource], evaluator: Evaluator, selection: "
     def report_on(resource: Resource) -> ResourceReport:
         verdict = evaluator.evaluate(resource)
         causes = diagnose(resource, verdict, view=view, evaluator=evaluator, now=now)
-        return ObservedReport(ObjectRef.of(resource), verdict, causes, _observation=Observation(resource, verdict))
+        findings = findings_of(resource, verdict, view=view, evaluator=evaluator, now=now)
+        seen = Observation(resource, verdict)
+        return ObservedReport(ObjectRef.of(resource), verdict, causes, findings=findings, _observation=seen)
 
     selected = list(_selected(resources, selection))
     if not selected:

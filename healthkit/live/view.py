@@ -24,6 +24,7 @@ _READ_ATTEMPTS = 3
 _NEW_KIND_SECONDS = 30.0
 # After a read got no answer, others would wait just as long, so none is tried for a moment.
 _OUTAGE_SECONDS = 2.0
+_REMOTE_SECONDS, _REMOTE_MAX_AGE_SECONDS = 15.0, 2.0
 _LOG_LINES = 10
 _LOG_READ_SECONDS = 5.0
 _LOG_MAX_AGE_SECONDS = 30.0
@@ -98,6 +99,7 @@ class Surroundings:
     cache: Cache
     logs: Logs = field(init=False)
     outage: tuple[float, str] = (ANY_AGE, "")
+    by_context: dict[str, Surroundings] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.logs = Logs(self.cache.clock)
@@ -138,6 +140,17 @@ class CacheView:
 
     def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
         return self._shared.logs.tail(self._cluster, pod, container, previous=previous, since=self._since)
+
+    def at(self, destination: str) -> tuple[str, CacheView] | None:
+        """Another cluster is not watched, so what was read there is kept only for a moment."""
+        destinations, clock = self._cluster.destinations, self._cache.clock
+        if not destinations or not (context := destinations.context_of(destination)):
+            return None
+        cluster = destinations.cluster(context, self._cluster.limit)
+        shared = self._shared.by_context.setdefault(context, Surroundings(Cache(cluster, clock)))
+        shared.cache.follow(())
+        since = max(self._since, clock.now() - _REMOTE_MAX_AGE_SECONDS)
+        return context, CacheView(shared, cluster.within(time.monotonic() + _REMOTE_SECONDS), since=since)
 
     def _select(self, verb: str, query: Query) -> builtins.list[Resource]:
         def select() -> builtins.list[Resource]:

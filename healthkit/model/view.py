@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, map_at, text_at, uid_of
@@ -28,6 +28,14 @@ class View(Protocol):
 
     def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
         """The last few lines that the container wrote, in this run or the previous one."""
+
+
+@runtime_checkable
+class ViewOfClusters(Protocol):
+    """A view that also reaches the clusters which the user has mapped to Argo CD's destinations."""
+
+    def at(self, destination: str) -> tuple[str, View] | None:
+        """The context's name and a view of it. None for a destination that is not mapped."""
 
 
 def secret_without_values(secret: Resource) -> Resource:

@@ -3,7 +3,7 @@
 import click
 
 from healthkit.cli import client_options, exit_codes, options
-from healthkit.cli.render.causes import report_lines
+from healthkit.cli.render.causes import reports_lines
 from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.root import log_verdicts
@@ -23,7 +23,7 @@ def command(
     address_optional: bool,
     access: client_options.ClientFlags,
 ) -> int:
-    """Show an object's verdict and the tree of causes behind it.
+    """Show an object's verdict, its root cause, and its findings: what is wrong around it whatever the verdict.
 
     With -f, it looks in a snapshot and never touches a cluster. The more kinds the snapshot has (pods, ReplicaSets,
     Events), the further it sees. Exit codes are those of check.
@@ -46,8 +46,7 @@ def command(
     # A hook counts too: it is what was asked about.
     overall = Status.worst(report.verdict.status for report in reports)
     if output == "json":
-        print_lines(json_lines(overall, reports))
+        print_lines(json_lines(overall, reports, findings=True))
     else:
-        style = result_style()
-        print_lines(line for report in reports for line in report_lines(report, style))
+        print_lines(reports_lines(reports, result_style()))
     return exit_codes.for_status(overall)

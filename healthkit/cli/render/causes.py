@@ -1,25 +1,57 @@
-"""Draws a verdict and the tree of causes behind it."""
+"""Draws a verdict and its causes: each root cause first and once, with its hint, then the objects that lead to it."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
 
-from healthkit.cli.render.text import BOLD, CYAN, Style, cell_width, plain, plain_lines, wrap
-from healthkit.model.cause import Cause
-from healthkit.model.identity import is_built_in
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from healthkit.cli.render.text import BOLD, CYAN, DIM, Style, cell_width, plain, plain_lines, wrap
+from healthkit.model.cause import Cause, walk_causes
+from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import NO_STATUS, UNREAD_STATUS
+
+if TYPE_CHECKING:
+    from healthkit.diagnosis.root_cause import RootCause
 
 # What starts a cause, and what continues beneath it: while more follow, and for the last.
 _BRANCHES = {True: (("├─ ", "│  "), ("└─ ", "   ")), False: (("|- ", "|  "), ("`- ", "   "))}
 _HINT = "hint: "
+_MOST_ALIKE = 5
+_SHORTEST_REPEAT = 30
+
+# For each root cause that a command has printed, the object that it was printed under.
+RootsShown = dict[tuple[str, str], ObjectRef]
 
 
-def report_lines(report: ResourceReport, style: Style, indent: str = "") -> Iterator[str]:
-    """`Job/migrate  Progressing  0 of 1 completions`, then its causes."""
+class _Entry(NamedTuple):
+    """`alike` are the other ends of the tree that have the same fault."""
+
+    root: RootCause
+    alike: list[RootCause]
+
+
+def reports_lines(reports: Iterable[ResourceReport], style: Style, indent: str = "") -> Iterator[str]:
+    shown: RootsShown = {}
+    for report in reports:
+        yield from report_lines(report, style, indent, shown)
+
+
+def report_lines(
+    report: ResourceReport, style: Style, indent: str = "", shown: RootsShown | None = None
+) -> Iterator[str]:
+    """`Job/migrate  Progressing  0 of 1 completions`, then its causes and its findings."""
     name, status = plain(str(report.object)), report.verdict.status
     head = f"{indent}{style.paint(name, BOLD)}  {style.status(status)}"
     used = cell_width(f"{indent}{name}  {status}")
-    yield from _headed(head, used, message_of(report), indent + "   ", style)
-    yield from cause_lines(report.causes, style, indent, report.object.namespace)
+    ends = [cause for cause in walk_causes(report.causes) if not cause.causes and cause.certain]
+    yield from _headed(head, used, _without_repeats(message_of(report), ends), indent + "   ", style)
+    shown = {} if shown is None else shown
+    yield from cause_lines(report.causes, style, indent, top=report.object, shown=shown)
+    said = {(cause.object, cause.reason) for cause in walk_causes(report.causes)}
+    if findings := [finding for finding in report.findings if (finding.object, finding.reason) not in said]:
+        yield indent + style.paint("Findings, which do not change the verdict:", BOLD)
+        yield from cause_lines(findings, style, indent, top=report.object, shown=shown)
 
 
 def message_of(report: ResourceReport) -> str:
@@ -30,23 +62,109 @@ def message_of(report: ResourceReport) -> str:
     return f"{message} (assumed)".lstrip() if assumed else message
 
 
-def cause_lines(causes: Sequence[Cause], style: Style, indent: str = "", namespace: str = "") -> Iterator[str]:
-    """A cause outside `namespace`, the one of the object above it, names its own."""
-    for position, cause in enumerate(causes, start=1):
-        branch, stem = _BRANCHES[style.unicode][position == len(causes)]
-        beneath = indent + stem
-        name = plain(str(cause.object))
-        if cause.object.namespace not in ("", namespace):
-            name += f" in {plain(cause.object.namespace)}"
-        message = ("" if cause.certain else "(a guess) ") + (cause.message or cause.reason)
-        yield from _headed(
-            indent + branch + style.paint(name, BOLD), cell_width(beneath + name), message, beneath, style
-        )
-        if cause.hint:
-            first, *rest = _wrapped(cause.hint, style.room(len(beneath + _HINT)))
-            yield beneath + style.paint(_HINT, CYAN) + first
-            yield from (beneath + " " * len(_HINT) + line for line in rest)
-        yield from cause_lines(cause.causes, style, beneath, cause.object.namespace or namespace)
+def cause_lines(
+    causes: Sequence[Cause],
+    style: Style,
+    indent: str = "",
+    namespace: str = "",
+    *,
+    top: ObjectRef | None = None,
+    shown: RootsShown | None = None,
+) -> Iterator[str]:
+    """The causes of `top`, or of some object in `namespace`. A cause in another namespace names its own.
+
+    A root cause that is in `shown` is only referred to, and the others are added to it.
+    """
+    if not causes:
+        return
+    # Loading the diagnoses would make a plain check of one file a fifth slower.
+    from healthkit.diagnosis.root_cause import REMARKS
+
+    top = top or ObjectRef("", "", namespace, "")
+    entries = _entries(top, causes)
+    hints: set[str] = set()
+    shown = {} if shown is None else shown
+    before = {(root.key, root.cause.reason) for root, _ in entries} & shown.keys()
+    has_fault = any(root.cause.certain and root.cause.reason not in REMARKS for root, _ in entries)
+    for position, (root, alike) in enumerate(entries, start=1):
+        branch, stem = _BRANCHES[style.unicode][position == len(entries)]
+        beneath, cause = indent + stem, root.cause
+        is_aside = cause.reason in REMARKS or (has_fault and not root.path[0].certain)
+        if not is_aside and (root.key, cause.reason) in before:
+            first = shown[root.key, cause.reason]
+            where = "above" if first == top else f"as for {_name(first, top)}"
+            yield from _line(indent + branch, cause, f"{cause.reason}, {where}", beneath, top, style)
+            continue
+        if not is_aside:
+            shown[root.key, cause.reason] = top
+        yield from _line(indent + branch, cause, _text(cause), beneath, top, style)
+        if cause.hint and cause.hint not in hints and not (is_aside and hints):
+            hints.add(cause.hint)
+            yield from _hint_lines(cause.hint, beneath, style)
+        for detail in walk_causes(cause.causes):
+            if text := _without_repeats(_text(detail), [cause]):
+                yield from _line(beneath, detail, text, beneath + "  ", top, style, label="see ")
+        said = [cause]
+        for link in reversed(root.path[:-1]):
+            # A cause that follows a verdict is about the same object as the one that leads to it.
+            if link.object != said[-1].object or link.reason != "ChildDegraded":
+                text = _without_repeats(link.message, said)
+                yield from _line(beneath, link, text, beneath + "  ", top, style, label="via ")
+            said.append(link)
+        if names := list(dict.fromkeys(_name(each.path[0].object, top) for each in alike)):
+            more = f" and {len(names) - _MOST_ALIKE} more" if len(names) > _MOST_ALIKE else ""
+            also = f"also behind {', '.join(names[:_MOST_ALIKE])}{more}"
+            yield from (beneath + line for line in _wrapped(also, style.room(len(beneath))))
+
+
+def _entries(top: ObjectRef, causes: Sequence[Cause]) -> list[_Entry]:
+    from healthkit.diagnosis.root_cause import ends_of
+
+    entries: dict[tuple[str, ...], _Entry] = {}
+    for end in ends_of(top, causes):
+        fault: tuple[str, ...] = (end.key, end.cause.reason)
+        first = entries.get(fault)
+        # Two containers of one pod can crash, each in its own way.
+        if first and first.root.cause.object == end.cause.object and first.root.cause.message != end.cause.message:
+            fault = (*fault, end.cause.message)
+        if entries.setdefault(fault, _Entry(end, [])).root.path[0].object != end.path[0].object:
+            entries[fault].alike.append(end)
+    return list(entries.values())
+
+
+def _without_repeats(message: str, causes: Iterable[Cause]) -> str:
+    """Controllers pass an error up, so the words of a root cause often end the messages above it."""
+    for cause in causes:
+        words = cause.message.partition("\n")[0]
+        while len(words) >= _SHORTEST_REPEAT and not message.endswith(words):
+            words = words.partition(": ")[2]
+        if len(words) >= _SHORTEST_REPEAT:
+            message = message.removesuffix(words).rstrip(":; ")
+    return message
+
+
+def _text(cause: Cause) -> str:
+    return ("" if cause.certain else "(a guess) ") + (cause.message or cause.reason)
+
+
+def _name(ref: ObjectRef, top: ObjectRef) -> str:
+    return plain(str(ref) if ref.namespace in ("", top.namespace) else f"{ref} in {ref.namespace}")
+
+
+def _line(
+    start: str, cause: Cause, text: str, beneath: str, top: ObjectRef, style: Style, label: str = ""
+) -> Iterator[str]:
+    name = _name(cause.object, top)
+    head = style.paint(label, DIM) + name if label else style.paint(name, BOLD)
+    return _headed(start + head, cell_width(start + label + name), text, beneath, style)
+
+
+def _hint_lines(hint: str, beneath: str, style: Style) -> Iterator[str]:
+    first, *rest = _wrapped(hint, style.room(len(beneath + _HINT)))
+    yield beneath + style.paint(_HINT, CYAN) + first
+    for above, line in zip([first, *rest], rest, strict=False):
+        # The tree's stem would be pasted into the middle of a command.
+        yield (" " * len(beneath) if above.endswith("\\") else beneath) + " " * len(_HINT) + line
 
 
 def _headed(head: str, used: int, message: str, beneath: str, style: Style) -> Iterator[str]:

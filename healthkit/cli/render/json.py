@@ -15,7 +15,11 @@ _BOOLEANS = {True: "true", False: "false"}
 
 
 def json_lines(
-    overall: Status, reports: Iterable[ResourceReport], extra: Mapping[str, object] | None = None
+    overall: Status,
+    reports: Iterable[ResourceReport],
+    extra: Mapping[str, object] | None = None,
+    *,
+    findings: bool = False,
 ) -> Iterator[str]:
     """`extra` holds further top-level keys, such as a sync's `phase`."""
     head = json.dumps({"version": VERSION, "status": overall, **(extra or {})})
@@ -25,6 +29,8 @@ def json_lines(
         if previous:
             yield f"  {previous},"
         previous = _report(report)
+        if findings:
+            previous = f'{previous[:-1]}, "findings": [{_causes(report.findings)}]}}'
     if previous:
         yield f"  {previous}"
     yield "]}"

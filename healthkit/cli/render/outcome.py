@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from healthkit.cli import exit_codes
 from healthkit.cli.render.board import urgency, without_ages
-from healthkit.cli.render.causes import report_lines
+from healthkit.cli.render.causes import reports_lines
 from healthkit.cli.render.json import identity, json_lines
 from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.text import (
@@ -69,8 +69,7 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
         _MOST_SHOWN, unhealthy, key=lambda report: (f"{report.object}: " not in result.message, urgency(report))
     )
     yield from _indented(_not_shown_below(result.message, shown), style)
-    for report in shown:
-        yield from report_lines(report, style, _INDENT)
+    yield from reports_lines(shown, style, _INDENT)
     if more := len(unhealthy) - len(shown):
         yield from _indented(f"and {more:,} more that are not Healthy; -o json lists them all", style)
     if outlasted := _GRACE.search(result.message):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from healthkit.cli.render.causes import cause_lines, message_of
+from healthkit.cli.render.causes import RootsShown, cause_lines, message_of
 from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.text import BOLD, DIM, Style, cell_width, pad, plain, wrap
 from healthkit.model.results import ResourceReport
@@ -79,10 +79,11 @@ def _piped(
     row = ("".join(f"%-{width}s{_GAP}" for width in widths) + "%s").__mod__
     yield row((*columns, "MESSAGE"))
     messages = _plain_cells(list(map(message_of, reports)))
+    roots: RootsShown = {}
     for report, line in zip(reports, map(row, zip(*columns.values(), messages, strict=True)), strict=True):
         yield line.rstrip()
         if report.causes:
-            yield from cause_lines(report.causes, style, _GAP, report.object.namespace)
+            yield from cause_lines(report.causes, style, _GAP, top=report.object, shown=roots)
 
 
 def _on_terminal(
@@ -97,6 +98,7 @@ def _on_terminal(
     titles = [pad(title, width) for title, width in zip(columns, widths, strict=True)]
     yield style.paint(_GAP.join([*titles, "MESSAGE" if message_start else ""]).rstrip(), BOLD)
     indent = " " * message_start if message_start else _BENEATH
+    roots: RootsShown = {}
     for report, *cells in zip(reports, *columns.values(), strict=True):
         line, used = "", 0
         for column, (cell, width) in enumerate(zip(cells, widths, strict=True)):
@@ -113,4 +115,4 @@ def _on_terminal(
             message = [style.paint(part, DIM) for part in message]
         yield (line + (message.pop(0) if message and message_start else "")).rstrip()
         yield from ((indent + part).rstrip() for part in message)
-        yield from cause_lines(report.causes, style, _BENEATH, report.object.namespace)
+        yield from cause_lines(report.causes, style, _BENEATH, top=report.object, shown=roots)

@@ -1,6 +1,7 @@
 """Fits text to a stream: its colours and width, and foreign text made safe to print."""
 
 import os
+import re
 import unicodedata
 from typing import NamedTuple, TextIO
 
@@ -19,6 +20,9 @@ STATUS_COLOURS = {
     Status.DEGRADED: RED,
     Status.UNKNOWN: MAGENTA,
 }
+_COMMAND = re.compile(r"(`[a-z][\w.-]* [^`]+`[.,;:]?)")
+# A flag stays on one line with its value.
+_COMMAND_WORD = re.compile(r"-\S+ (?!-)\S+|\S+")
 _MARKS = {Status.HEALTHY: "✓", Status.SUSPENDED: "✓", Status.PROGRESSING: "…"}
 
 
@@ -53,13 +57,48 @@ def pad(text: str, width: int) -> str:
 
 
 def wrap(text: str, width: int | None) -> list[str]:
-    """Safe lines of at most `width` columns, with nothing left out. Without a width, a single line."""
+    """Safe lines of at most `width` columns, with nothing left out. Without a width, a single line.
+
+    A command in backticks can still be pasted: it is broken only between words, with a backslash. So a very long name
+    in one makes a longer line.
+    """
     if width is None:
         return [plain(text.strip())]
     return [part for line in plain_lines(text) for part in _wrap_line(line, max(width, 2))]
 
 
 def _wrap_line(line: str, width: int) -> list[str]:
+    if "`" not in line or cell_width(line) <= width:
+        return _wrap_words(line, width)
+    parts = [""]
+    for position, piece in enumerate(_COMMAND.split(line)):
+        if position % 2 == 0:
+            # Words go on after a command if the first of them fits.
+            fits = cell_width(parts[-1] + piece[:1] + piece[1:].partition(" ")[0]) <= width
+            start = parts.pop() + piece if fits else piece.lstrip()
+            parts += _wrap_words(start, width)
+        elif cell_width(parts[-1] + piece) <= width:
+            parts[-1] += piece
+        else:
+            parts += _wrap_command(piece, width)
+    return [part.rstrip() for part in parts if part.strip()]
+
+
+def _wrap_command(command: str, width: int) -> list[str]:
+    if cell_width(command) <= width:
+        return [command]
+    first, *words = _COMMAND_WORD.findall(command)
+    parts = [first]
+    for word in words:
+        if cell_width(f"{parts[-1]} {word} \\") <= width:
+            parts[-1] += f" {word}"
+        else:
+            parts[-1] += " \\"
+            parts.append(word)
+    return parts
+
+
+def _wrap_words(line: str, width: int) -> list[str]:
     parts = []
     start = 0
     while (end := _end_of_fit(line, start, width)) < len(line):

@@ -24,14 +24,14 @@ def job(message="0 of 1 completions", causes=(), name="migrate", **extra):
     )
 
 
-def test_causes_form_a_tree_that_marks_guesses():
+def test_certain_root_causes_come_before_guesses():
     assert list(report_lines(job(causes=(POD, OTHER_POD)), Style())) == [
         "Job/migrate  Progressing  0 of 1 completions",
-        "├─ Pod/m-1  cannot start",
-        "│  hint: Create it.",
-        "│  └─ Secret/db in vault  (a guess) made in a later wave",
-        "└─ Pod/m-2  exit 1:",
-        r"   no \x1b[1mdatabase",
+        "├─ Pod/m-2  exit 1:",
+        r"│  no \x1b[1mdatabase",
+        "└─ Secret/db in vault  (a guess) made in a later wave",
+        "   hint: Create it.",
+        "   via Pod/m-1  cannot start",
     ]
 
 

@@ -1,0 +1,182 @@
+"""What a Flux object waits for: its dependencies, its source, or what it has applied.
+
+Follows internal/controller of kustomize-controller, helm-controller and source-controller.
+"""
+
+import re
+from collections.abc import Iterator
+
+from healthkit.diagnosis.investigation import MOST_READ, Investigation, as_guesses
+from healthkit.diagnosis.other_kinds import explain_other
+from healthkit.diagnosis.ownership import STATELESS_KINDS, beside, name_of, namespace_of
+from healthkit.diagnosis.references import not_found
+from healthkit.diagnosis.secrets import with_maker
+from healthkit.diagnosis.wording import does_not_exist
+from healthkit.model.annotations import counts_towards_overall
+from healthkit.model.cause import Cause
+from healthkit.model.conditions import find_condition, is_false, is_true
+from healthkit.model.freshness import staleness
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
+from healthkit.model.verdict import Status, Verdict
+
+_SOURCE_GROUP = "source.toolkit.fluxcd.io"
+APPLIERS = ("kustomize.toolkit.fluxcd.io/Kustomization", "helm.toolkit.fluxcd.io/HelmRelease")
+SOURCES = tuple(
+    f"{_SOURCE_GROUP}/{kind}" for kind in ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "Bucket")
+)
+# With these reasons of Ready, Flux stopped before it waited for what it applied.
+_BEFORE_HEALTH_CHECKS = frozenset(
+    {"DependencyNotReady", "ArtifactFailed", "SourceNotReady", "AccessDenied", "InvalidCELExpression", "BuildFailed"}
+    | {"ReconciliationFailed", "PruneFailed", "ValuesError"}
+)
+# Helm has one reason for all failures of a release, so only its words tell those of the chart from those of a pod.
+_CHART_ERROR = re.compile(r"template: |parse error|execution error|error validating|is invalid|cannot patch")
+_WORKLOADS = {"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "Job": "batch/v1"}
+
+
+def explain_applier(applier: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    if verdict.status is Status.SUSPENDED:
+        return
+    ready = find_condition(applier, "Ready")
+    reason, words = text_at(ready, "reason"), text_at(ready, "message")
+    causes = list(_dependency_causes(applier, words, investigation)) if reason in ("DependencyNotReady", "") else []
+    source, source_causes = _source_of(applier, investigation)
+    is_waiting = reason not in _BEFORE_HEALTH_CHECKS and not _CHART_ERROR.search(words)
+    if ready and is_waiting and dig(applier, "spec", "kubeConfig"):
+        message = "its resources are on another cluster (spec.kubeConfig), so they were not followed"
+        yield Cause(ObjectRef.of(applier), "RemoteCluster", message, hint="Explain them there, with --context.")
+    elif ready and is_waiting:
+        causes += _applied_causes(applier, words, investigation)
+    # Flux goes on with the last artifact of a source that fails, so that is the cause only if nothing else is.
+    if not dig(source, "status", "artifact") or (not causes and reason not in ("BuildFailed", "ReconciliationFailed")):
+        causes += source_causes
+    if not causes:
+        yield from explain_other(applier, verdict, investigation)
+    # A change that Flux has yet to apply may be about to replace what is broken.
+    elif verdict.reason == "StaleStatus" or (is_waiting and _has_newer_source(applier, source)):
+        yield from as_guesses(causes)
+    else:
+        yield from causes
+
+
+def explain_source(source: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    if verdict.status is Status.SUSPENDED:
+        return
+    causes = _source_of(source, investigation)[1]
+    for field in ("secretRef", "certSecretRef", "proxySecretRef"):
+        secret = beside(source, "Secret", text_at(source, "spec", field, "name"))
+        if investigation.find(secret, quiet=True).missing:
+            message, hint = does_not_exist("Secret", secret.name), f"Create it, or correct spec.{field}."
+            causes.append(with_maker(Cause(secret, "CredentialsNotFound", message, hint=hint), secret, investigation))
+    yield from causes or explain_other(source, verdict, investigation)
+
+
+def _dependency_causes(applier: Resource, words: str, investigation: Investigation) -> Iterator[Cause]:
+    own = ObjectRef.of(applier)
+    for named in maps_at(applier, "spec", "dependsOn")[:MOST_READ]:
+        ref = ObjectRef(own.api_version, own.kind, text_at(named, "namespace") or own.namespace, text_at(named, "name"))
+        found = investigation.find(ref)
+        # With an expression, only Flux's words tell whether this is the one that it waits for.
+        counts = not named.get("readyExpr") or f"/{ref.name}'" in words
+        if found.missing:
+            yield not_found(ref, "DependencyNotFound", "dependsOn", investigation, role="dependency")
+        elif not found.resource or not counts or _is_ready(found.resource):
+            continue
+        elif cycle := investigation.path_from(ref):
+            yield _cycle(cycle)
+        elif cause := investigation.follow(found.resource):
+            yield cause
+        # Further down, stop at the first as Flux does: shared dependencies would be followed again and again.
+        if investigation.depth > 1:
+            return
+
+
+def _is_ready(dependency: Resource) -> bool:
+    """As Flux tests it: a suspended dependency counts if it was Ready."""
+    return is_true(find_condition(dependency, "Ready")) and not staleness(dependency)
+
+
+def _cycle(members: tuple[ObjectRef, ...]) -> Cause:
+    """Starts at the same member from wherever it was entered."""
+    first = members.index(min(members, key=lambda ref: ref.key))
+    names = " -> ".join(ref.name for ref in (*members[first:], *members[: first + 1]))
+    hint = "Remove one of these from dependsOn."
+    return Cause(members[first], "DependencyCycle", f"waits for itself: {names}", hint=hint)
+
+
+def _source_of(resource: Resource, investigation: Investigation) -> tuple[Resource | None, list[Cause]]:
+    """The source, if it can be read, and what is wrong with it."""
+    field = "chartRef" if dig(resource, "spec", "chartRef") else "sourceRef"
+    named = map_at(resource, "spec", field) or map_at(resource, "spec", "chart", "spec", "sourceRef")
+    namespace = text_at(named, "namespace") or namespace_of(resource)
+    ref = ObjectRef(f"{_SOURCE_GROUP}/v1", text_at(named, "kind"), namespace, text_at(named, "name"))
+    # From spec.chart, helm-controller makes a HelmChart that stands between the release and its repository.
+    if field == "sourceRef" and (made := text_at(resource, "status", "helmChart")):
+        chart = ObjectRef(ref.api_version, "HelmChart", *made.partition("/")[::2])
+        ref = chart if investigation.find(chart, quiet=True).resource else ref
+    found = investigation.find(ref)
+    if found.missing:
+        return None, [not_found(ref, "SourceNotFound", field, investigation, role="source")]
+    source = found.resource
+    if not source or (dig(source, "status", "artifact") and not is_false(find_condition(source, "Ready"))):
+        return source, []
+    return source, list(filter(None, [investigation.follow(source)]))
+
+
+def _has_newer_source(applier: Resource, source: Resource | None) -> bool:
+    """A HelmRelease records its chart's version, which cannot be compared with every kind of source."""
+    offered, tried = (
+        text_at(source, "status", "artifact", "revision"),
+        text_at(applier, "status", "lastAttemptedRevision"),
+    )
+    is_comparable = applier["kind"] == "Kustomization" or text_at(source, "kind") == "HelmChart"
+    return is_comparable and bool(offered and tried) and offered != tried
+
+
+def _applied_causes(applier: Resource, words: str, investigation: Investigation) -> Iterator[Cause]:
+    checked = [] if dig(applier, "spec", "wait") else maps_at(applier, "spec", "healthChecks")
+    refs = [
+        ObjectRef(*(text_at(each, field) for field in ("apiVersion", "kind", "namespace", "name"))) for each in checked
+    ] or applied_by(applier, investigation)
+    refs.sort(key=lambda ref: f"/{ref.name} " not in words)
+    if len(refs) > MOST_READ:
+        investigation.note_gap(f"only {MOST_READ} of the {len(refs)} resources of {ObjectRef.of(applier)} were read")
+    for ref in refs[:MOST_READ]:
+        # The first Kustomization of a cluster applies itself.
+        if investigation.path_from(ref):
+            continue
+        found = investigation.find(ref)
+        if found.missing and f"/{ref.name} " in words:
+            hint = "Correct spec.healthChecks, or see what deleted it."
+            yield Cause(ref, "ResourceMissing", "Flux waits for it, and it does not exist", hint=hint)
+        elif found.resource and _can_hold_up(found.resource, investigation):
+            yield from filter(None, [investigation.follow(found.resource)])
+
+
+def _can_hold_up(resource: Resource, investigation: Investigation) -> bool:
+    return counts_towards_overall(resource) and investigation.judge(resource).status is not Status.SUSPENDED
+
+
+def applied_by(applier: Resource, investigation: Investigation) -> list[ObjectRef]:
+    """What it has applied that can have a state, with workloads and other Flux objects first."""
+    refs = list(filter(None, map(_inventory_ref, maps_at(applier, "status", "inventory", "entries"))))
+    if applier["kind"] == "HelmRelease" and not (refs and is_true(find_condition(applier, "Ready"))):
+        # Older versions keep no inventory, and that of a release that failed may be of the one before.
+        labels = (
+            f"helm.toolkit.fluxcd.io/name={name_of(applier)},helm.toolkit.fluxcd.io/namespace={namespace_of(applier)}"
+        )
+        namespace = text_at(applier, "spec", "targetNamespace") or namespace_of(applier)
+        for kind, api_version in _WORKLOADS.items():
+            refs += map(ObjectRef.of, investigation.list(api_version, kind, namespace, labels=labels, quiet=True) or ())
+    distinct = {ref.key: ref for ref in refs if ref.kind not in STATELESS_KINDS}
+    return sorted(distinct.values(), key=lambda ref: ref.kind not in (*_WORKLOADS, "Kustomization", "HelmRelease"))
+
+
+def _inventory_ref(entry: Resource) -> ObjectRef | None:
+    """An id is `namespace_name_group_kind`. Only RBAC names, which have no state, hold further underscores."""
+    parts = text_at(entry, "id").split("_")
+    if len(parts) != 4:
+        return None
+    namespace, name, group, kind = parts
+    return ObjectRef(f"{group}/{text_at(entry, 'v') or 'v1'}".lstrip("/"), kind, namespace, name)
