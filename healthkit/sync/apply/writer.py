@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.model.identity import FIELD_MANAGER, ObjectRef
-from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of
+from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of, version_of
 from healthkit.sync.apply import refusals
 from healthkit.sync.apply.autoscaling import Autoscalers, leaving_replicas
 from healthkit.sync.apply.normalising import normalised, without_nulls_at
@@ -20,12 +20,14 @@ from healthkit.sync.apply.ownership import (
     with_repaired_entries,
 )
 from healthkit.sync.apply.refusals import RefusedError
+from healthkit.sync.engine.removal import MOST_DELETE_TRIES, reason_in_marks
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import HELD_TTL, OWNER, TTL_FIELD, other_tools, owner_of
-from healthkit.sync.planning.directives import has_option, is_strict
-from healthkit.sync.planning.kinds import HOLDS_DATA, NAMESPACE, kind_of
+from healthkit.sync.planning.directives import has_option, is_strict, keep_marks
+from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, NAMESPACE, kind_of
 from healthkit.sync.planning.task import Plan
-from healthkit.sync.runner.deletion import delete_and_wait
+from healthkit.sync.runner.deletion import delete, wait_until_gone
+from healthkit.sync.runner.prune_reads import tenants_of
 from healthkit.sync.store.records import has_record
 
 _APP = re.compile(r"([a-z0-9-]+)/([a-z0-9-]+)")
@@ -243,21 +245,54 @@ class Writer:
     def _recreate(
         self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource, dry_run: bool
     ) -> Resource:
-        ref = ObjectRef.of(body)
-        if kind_of(ref) == NAMESPACE or (kind_of(ref) in HOLDS_DATA and not self._settings.allows_deleting(ref)):
-            raise RefusedError(
-                "NeedsConsent",
-                f"an immutable field changed, and recreating it destroys data; allow that with --allow-delete {ref}",
-            )
+        ref, uid = ObjectRef.of(body), uid_of(live)
+        self._refuse_if_kept(cluster, body, live)
         # Validate the new object first, so that the old one is not deleted for nothing.
         self.try_create(cluster, type, body)
+        if not dry_run:
+            self._delete_unless_kept(cluster, type, body, live)
         self._warn_once(
             f"{ref} is deleted and created again, since an immutable field changed and it has Force=true", dry_run
         )
         if dry_run:
             return body
-        delete_and_wait(cluster, type, ref, uid_of(live))
-        return self._write(cluster, type, body, None, dry_run=False)
+        successor = wait_until_gone(cluster, type, ref, uid)
+        self.refuse_if_foreign(cluster, ref, successor)
+        return self._write(cluster, type, body, successor, dry_run=False)
+
+    def _delete_unless_kept(self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource) -> None:
+        """Deletes it as it was read. If it has been written since, it is read and judged again, as in a prune."""
+        ref, uid = ObjectRef.of(body), uid_of(live)
+        for tries_left in reversed(range(MOST_DELETE_TRIES)):
+            try:
+                delete(cluster, ref, uid, version_of(live) if tries_left else "")
+                return
+            except ApiError as error:
+                if not (tries_left and refusals.lost_a_race(error)):
+                    raise
+            live = cluster.get(type, ref.namespace, ref.name, metadata_only=True) or {}
+            if uid_of(live) != uid:
+                return
+            self.refuse_if_foreign(cluster, ref, live)
+            self._refuse_if_kept(cluster, body, live)
+
+    def _refuse_if_kept(self, cluster: Cluster, body: Resource, live: Resource) -> None:
+        ref = ObjectRef.of(body)
+        if keep := reason_in_marks(keep_marks(live) + keep_marks(body), ref, self._settings):
+            remedy = f"allow that with {keep.flag}" if keep.flag else "remove the mark from it and from its manifest"
+            raise RefusedError(
+                keep.reason, f"an immutable field changed, and Force=true would delete it, but {keep.message}; {remedy}"
+            )
+        if kind_of(ref) == NAMESPACE or (kind_of(ref) in HOLDS_DATA and not self._settings.allows_deleting(ref)):
+            raise RefusedError(
+                "NeedsConsent",
+                f"an immutable field changed, and recreating it destroys data; allow that with --allow-delete {ref}",
+            )
+        if kind_of(ref) == CRD and (objects := tenants_of(cluster, ref)):
+            raise RefusedError(
+                "HoldsKeptObject",
+                f"an immutable field changed, and recreating it would delete {objects[0]}; delete its objects first",
+            )
 
 
 def _keeps_old_pods(resource: Resource) -> bool:

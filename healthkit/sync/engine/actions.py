@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from healthkit.gate.decision import DEADLINE_EXCEEDED
 from healthkit.gate.observation import Observation, Target
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.resource import Resource
 from healthkit.model.results import Progress
 from healthkit.sync.engine.record import Failure, Record
@@ -168,9 +168,10 @@ class Read(Action[Sequence[Resource | Refused | None]]):
 
 @dataclass(frozen=True)
 class ListContents(Action[Sequence[ObjectRef] | Refused]):
-    """Lists what deleting this Namespace or CRD would take with it."""
+    """Lists what deleting this Namespace or CRD would take with it, other than the dependents of `going`."""
 
     parent: ObjectRef
+    going: frozenset[ObjectKey] = frozenset()
 
 
 @dataclass(frozen=True)

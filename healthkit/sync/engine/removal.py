@@ -21,7 +21,7 @@ from healthkit.sync.marks import managers_of, other_tools, owner_of
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, NAMESPACE, kind_of, kind_rank
 
-_MOST_TRIES = 5
+MOST_DELETE_TRIES = 5
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,8 @@ def _reason_to_keep_contents(
     """A Namespace or a CRD is kept if deleting it would also delete an object that is not in `going`."""
     if kind_of(parent) not in (NAMESPACE, CRD):
         return None
-    contents = yield from ListContents(parent)
+    # Another Namespace or CRD may yet be kept, and its dependents with it.
+    contents = yield from ListContents(parent, frozenset(key for key in going if key[:2] not in (NAMESPACE, CRD)))
     if isinstance(contents, Refused):
         return KeepReason("ReadFailed", f"we cannot see what deleting it would take with it: {contents.message}")
     gone = {entry.object.key for entry in removal.gone}
@@ -220,7 +221,7 @@ def delete_unless_kept(
 ) -> Steps[Deletions]:
     """Starts deleting objects as they were read. One that has been written since is read and judged again."""
     outcome = Deletions()
-    for tries_left in reversed(range(_MOST_TRIES)):
+    for tries_left in reversed(range(MOST_DELETE_TRIES)):
         outcome.kept |= {ref: keep for ref, live in lives.items() if (keep := reason_to_keep(ref, live))}
         objects = [(ref, uid_of(live)) for ref, live in lives.items() if ref not in outcome.kept]
         # An object that is written all the time must still be deleted in the end, just after a read.

@@ -4,7 +4,7 @@ from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.gate.decision import DEADLINE_EXCEEDED
 from healthkit.live.reader import served_type, with_served_type
 from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.resource import annotation, texts_at, uid_of
+from healthkit.model.resource import Resource, annotation, texts_at, uid_of
 from healthkit.sync.apply.refusals import RefusedError
 from healthkit.sync.marks import HELD_TTL, TTL_FIELD
 
@@ -27,12 +27,8 @@ def delete(cluster: Cluster, ref: ObjectRef, uid: str, version: str = "") -> Non
     )
 
 
-def delete_and_wait(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: str) -> None:
-    delete(cluster, ref, uid)
-    wait_until_gone(cluster, type, ref, uid)
-
-
-def wait_until_gone(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: str) -> None:
+def wait_until_gone(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: str) -> Resource | None:
+    """Returns the metadata of the object that has taken its name, if one has."""
     pause = _LOOK_AGAIN_SECONDS
     while (live := cluster.get(type, ref.namespace, ref.name, metadata_only=True)) and uid_of(live) == uid:
         if not cluster.limit.sleep(pause) or cluster.limit.remaining < _LOOK_AGAIN_SECONDS:
@@ -40,6 +36,7 @@ def wait_until_gone(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: s
             held = f", held by the finalizer {finalizers}" if finalizers else ""
             raise RefusedError(DEADLINE_EXCEEDED, f"the old one is still being deleted{held}")
         pause = min(2 * pause, 1.0)
+    return live
 
 
 def restore_ttl(cluster: Cluster, ref: ObjectRef, uid: str) -> None:

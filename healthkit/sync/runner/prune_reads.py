@@ -1,11 +1,13 @@
 """Answers the two actions with which a prune chooses its objects."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
-from healthkit.live.reader import in_parallel, read_all, read_one
-from healthkit.model.identity import ObjectRef, defined_kind
-from healthkit.model.resource import Resource, dig, is_terminating
+from healthkit.live.reader import in_parallel, read_all, read_one, served_type
+from healthkit.model.conditions import find_condition, is_true
+from healthkit.model.identity import ObjectKey, ObjectRef, defined_kind
+from healthkit.model.resource import Resource, is_terminating, maps_at, text_at, texts_at, uid_of
 from healthkit.sync.apply.refusals import refusal_for
 from healthkit.sync.engine.actions import ListContents, Read, Refused
 from healthkit.sync.marks import APP_LABEL, owner_of
@@ -20,7 +22,7 @@ def look_up(cluster: Cluster, action: Read | ListContents) -> Sequence[Resource 
             _refused(cluster, each) if isinstance(each := found[ref], ClusterError) else each for ref in action.objects
         ]
     try:
-        return tenants_of(cluster, action.parent)
+        return tenants_of(cluster, action.parent, action.going)
     except ClusterError as error:
         return _refused(cluster, error)
 
@@ -29,18 +31,46 @@ def _refused(cluster: Cluster, error: ClusterError) -> Refused:
     return refusal_for(error, out_of_time=not cluster.limit.remaining)
 
 
-def tenants_of(cluster: Cluster, holder: ObjectRef) -> list[ObjectRef]:
-    """A CRD's objects, or what any healthkit app has in a Namespace. Dependents go with their owners."""
+def tenants_of(cluster: Cluster, holder: ObjectRef, going: Collection[ObjectKey] = ()) -> list[ObjectRef]:
+    """A CRD's objects, or what any healthkit app has in a Namespace.
+
+    It leaves out those that Kubernetes will delete anyway, because each of their owners is gone or among `going`.
+    """
     found = _in_namespace(cluster, holder.name) if kind_of(holder) == NAMESPACE else _instances(cluster, holder)
-    return [
-        ObjectRef.of(each) for each in found if not (is_terminating(each) or dig(each, "metadata", "ownerReferences"))
-    ]
+    read: dict[ObjectKey, Resource | None] = {ObjectRef.of(each).key: each for each in found}
+
+    def is_collected(resource: Resource, below: frozenset[str]) -> bool:
+        owners, uid = maps_at(resource, "metadata", "ownerReferences"), uid_of(resource)
+        # Objects that own each other are never collected.
+        return bool(owners) and uid not in below and all(goes(each, resource, below | {uid}) for each in owners)
+
+    def goes(owner: Resource, dependent: Resource, below: frozenset[str]) -> bool:
+        namespace = ObjectRef.of(dependent).namespace
+        ref = ObjectRef(text_at(owner, "apiVersion"), text_at(owner, "kind"), namespace, text_at(owner, "name"))
+        type = served_type(cluster, ref)
+        # Nor is an object whose owner cannot be looked up.
+        if type is None or (type.namespaced and not namespace):
+            return False
+        ref = ref if type.namespaced else replace(ref, namespace="")
+        if ref.key == holder.key or ref.key in going:
+            return True
+        if ref.key not in read:
+            read[ref.key] = read_one(cluster, ref, metadata_only=True)
+        if (live := read[ref.key]) is None or uid_of(live) != owner.get("uid"):
+            return True
+        if is_terminating(live):
+            return "orphan" not in texts_at(live, "metadata", "finalizers")
+        return is_collected(live, below)
+
+    return [ObjectRef.of(each) for each in found if not (is_terminating(each) or is_collected(each, frozenset()))]
 
 
 def _instances(cluster: Cluster, ref: ObjectRef) -> list[Resource]:
     crd = read_one(cluster, ref)
-    served = [type for type in cluster.types() if crd and (type.group, type.kind) == defined_kind(crd)]
-    return cluster.list(served[0], metadata_only=True) if served else []
+    if crd is None or not is_true(find_condition(crd, "Established")):
+        return []
+    # A CRD that serves no version may still have objects. This raises then, since nobody can list them.
+    return cluster.list(cluster.preferred_type(*defined_kind(crd)), metadata_only=True)
 
 
 def _in_namespace(cluster: Cluster, namespace: str) -> list[Resource]:

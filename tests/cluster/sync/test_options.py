@@ -1,5 +1,9 @@
-from tests.cluster.sync.applying import changes, claim
-from tests.manifests import config_map, deployment, job
+import pytest
+
+from tests.cluster.sync.applying import CRD, changes, claim, crd, widget
+from tests.manifests import OPTIONS, config_map, deployment, job
+
+KEEP = {"helm.sh/resource-policy": "keep"}
 
 
 def uid(kube, app, api_version, kind, name):
@@ -51,3 +55,38 @@ def test_validate_false_drops_an_unknown_field_on_create_and_on_update(app, kube
         options = {"merged": "Validate=false", "replaced": "Validate=false,Replace=true"}
         app.sync([config_map(name, data, options=options[name], colour="red") for name in options]).succeeded()
         assert [kube.get("v1", "ConfigMap", app.namespace, name)["data"] for name in options] == [data, data]
+
+
+def frozen(name, value, options="Force=true", **steering):
+    return config_map(name, {"key": value}, immutable=True, options=options, **steering)
+
+
+def test_force_spares_what_is_marked_to_keep_and_a_crd_that_has_objects(app, kube, control_plane, unique):
+    group = f"{unique}.example.com"
+    definition = crd(group)
+    kube.create([frozen("live", "old", annotations=KEEP), frozen("manifest", "old"), definition], app.namespace)
+    kube.create(frozen("confirm", "old"), app.namespace)
+    kube.install_crd(group, "Widget", status_subresource=False)
+    kube.create(widget(group, "theirs", {}), app.namespace)
+    definition["spec"]["scope"], definition["metadata"]["annotations"] = "Cluster", {OPTIONS: "Force=true"}
+    confirm = frozen("confirm", "new", "Force=true,Delete=confirm")
+    changed = [frozen("live", "new"), frozen("manifest", "new", "Force=true,Prune=false"), confirm, definition]
+
+    refused = app.sync(changed, "--allow-delete", "CustomResourceDefinition")
+    reasons = [each["reason"] for each in refused["resources"]]
+    assert reasons == ["MarkedToKeep", "MarkedToKeep", "NeedsConsent", "HoldsKeptObject"]
+    assert changes(control_plane, app.namespace, "delete") == []
+
+    kube.delete(f"{group}/v1", "Widget", app.namespace, "theirs")
+    app.sync([confirm, definition], "--allow-delete", "*").succeeded()
+    assert kube.get(*CRD, "", f"widgets.{group}")["spec"]["scope"] == "Cluster"
+    kube.delete(*CRD, "", f"widgets.{group}")
+
+
+@pytest.mark.parametrize(("added", "value"), [(KEEP, "old"), ({"example.com/seen": "yes"}, "new")])
+def test_force_judges_an_object_again_that_is_written_just_before_the_delete(app, kube, proxy, added, value):
+    where = ("v1", "ConfigMap", app.namespace, "settings")
+    kube.create(frozen("settings", "old"), app.namespace)
+    edit = proxy.before(lambda _: kube.patch(*where, {"metadata": {"annotations": added}}), method="DELETE")
+    ending = app.sync([frozen("settings", "new")], kubeconfig=proxy.kubeconfig)
+    assert (edit.hits, ending.code, kube.get(*where)["data"]) == (1, int(value == "old"), {"key": value})

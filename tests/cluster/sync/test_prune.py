@@ -1,6 +1,6 @@
 import json
 
-from tests.cluster.sync.applying import CRD, changes, claim, crd, results
+from tests.cluster.sync.applying import CRD, changes, claim, crd, results, widget
 from tests.manifests import OPTIONS, config_map, deployment, job, manifest
 
 STAYS = config_map("stays")
@@ -130,3 +130,30 @@ def test_an_object_that_moves_to_another_version_is_not_pruned(app, control_plan
     for version in ("v1", "v2"):
         app.sync([autoscaler(version)], "--prune", "--skip-gate", "HorizontalPodAutoscaler/web").succeeded()
     assert changes(control_plane, app.namespace, "delete") == []
+
+
+def test_an_owned_custom_resource_keeps_its_crd_unless_all_its_owners_go(app, kube, unique):
+    def owned(resource, *owners):
+        resource["metadata"]["ownerReferences"] = [
+            {"apiVersion": each["apiVersion"], "kind": each["kind"]}
+            | {key: each["metadata"][key] for key in ("name", "uid")}
+            for each in owners
+        ]
+        return kube.create(resource, app.namespace)
+
+    cases = ("stays", "both", "unknown", "unserved", "goes", "chain")
+    definitions = {case: crd(f"{case}.{unique}.example.com") for case in cases}
+    app.sync([STAYS, config_map("goes"), *definitions.values()]).succeeded()
+    stays, goes = (kube.get("v1", "ConfigMap", app.namespace, name) for name in ("stays", "goes"))
+    unknown = {**stays, "apiVersion": "nowhere.example.com/v1", "kind": "Gadget"}
+    between = owned(config_map("between"), goes)
+    for case, owners in zip(cases, ([stays], [goes, stays], [unknown], [], [goes], [between]), strict=True):
+        owned(widget(f"{case}.{unique}.example.com", "one", {}), *owners)
+    unserve = [{"op": "replace", "path": "/spec/versions/0/served", "value": False}]
+    kube.patch(*CRD, "", definitions["unserved"]["metadata"]["name"], unserve)
+
+    found = results(app.sync([STAYS], "--prune", "--allow-delete", "*").succeeded())
+    kube.patch(*CRD, "", definitions["unserved"]["metadata"]["name"], [{**unserve[0], "value": True}])
+    for definition in definitions.values():
+        kube.delete(*CRD, "", definition["metadata"]["name"])
+    assert [found[each["metadata"]["name"]] for each in definitions.values()] == [*["Kept"] * 4, "Pruned", "Pruned"]
