@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from healthkit.model.cause import Cause
     from healthkit.model.errors import HealthkitError, InputError, UnreadableError
     from healthkit.model.identity import ObjectRef
+    from healthkit.model.problems import Problem, ProblemEvent, Problems, Severity, Skipped
     from healthkit.model.verdict import Status, Verdict
     from healthkit.model.view import View
 else:
@@ -24,6 +25,7 @@ else:
         "model.cause": ("Cause",),
         "model.errors": ("HealthkitError", "InputError", "UnreadableError"),
         "model.identity": ("ObjectRef",),
+        "model.problems": ("Problem", "ProblemEvent", "Problems", "Severity", "Skipped"),
         "model.verdict": ("Status", "Verdict"),
         "model.view": ("View",),
     }
@@ -49,6 +51,11 @@ __all__ = [
     "HealthkitError",
     "InputError",
     "ObjectRef",
+    "Problem",
+    "ProblemEvent",
+    "Problems",
+    "Severity",
+    "Skipped",
     "Status",
     "UnreadableError",
     "Verdict",

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -24,7 +25,11 @@ if TYPE_CHECKING:
     from healthkit.cluster.limit import Limit
     from healthkit.gate.overrides import Override
     from healthkit.gate.rules import Policy
+    from healthkit.live.scan.monitor import Monitor
+    from healthkit.live.scan.scope import Scope
     from healthkit.live.session import Session
+    from healthkit.model.identity import ObjectRef
+    from healthkit.model.problems import ProblemEvent, Problems, Skipped
     from healthkit.sync.commands import Request
 
 # However short the timeout, there is this long to read the input and to connect, so that a timeout of 0 looks once.
@@ -69,6 +74,7 @@ class Client:
         self._snapshot: list[Sources] | None = None
         self._cluster: Cluster | None = None
         self._connecting = threading.Lock()
+        self._by_context: dict[str, Client] = {}
 
     @classmethod
     def snapshot(
@@ -79,7 +85,7 @@ class Client:
         evaluator: Evaluator | None = None,
         on_note: Callable[[str], None] | None = None,
     ) -> Self:
-        """A client that can `check` and `explain` these paths or objects, and never touches a cluster."""
+        """A client that can `check`, `explain` and `scan` these paths or objects, and never touches a cluster."""
         client = cls(namespace=namespace, evaluator=evaluator, on_note=on_note)
         client._snapshot = [list(source) if isinstance(source, Iterator) else source for source in sources]
         if built := with_kustomize(None, kustomize):
@@ -94,6 +100,8 @@ class Client:
 
     def close(self) -> None:
         """Closes its connections, and waits for its threads to end."""
+        for other in self._by_context.values():
+            other.close()
         cluster, self._cluster = self._cluster, None
         if cluster:
             cluster.join_background(_WIND_DOWN_SECONDS)
@@ -146,6 +154,53 @@ class Client:
         if isinstance(target, str) and "/" not in target:
             raise HealthkitError(f'"{target}" names no object; write TYPE/NAME, as in deploy/web')
         return self.check(target, namespace=namespace, address_optional=address_optional)[0]
+
+    def scan(
+        self,
+        *,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        selector: str = "",
+        objects: Iterable[ObjectRef] | None = None,
+        contexts: Iterable[str] = (),
+        grace: float = 300.0,
+        logs: bool = True,
+    ) -> Problems:
+        """Everything that is wrong, by root cause. `objects` limits it to them and all that they own.
+
+        `grace` is for how many seconds an object may be Progressing. Of several `contexts`, one that is down is listed
+        in the result's `skipped`; if all are, it raises.
+        """
+        scope = self._scope(namespace, all_namespaces, selector, objects, grace, logs)
+        if self._snapshot is None or contexts:
+            return self._monitor(scope, contexts).scan_once()
+
+        from healthkit.live.clock import Clock
+        from healthkit.live.scan.snapshot_scan import scan_snapshot
+        from healthkit.live.snapshot import prepared
+
+        resources = list(prepared(self._snapshot_objects, scope.namespace, False))
+        return scan_snapshot(resources, self._checks(None), scope, Clock())
+
+    def watch(
+        self,
+        *,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        selector: str = "",
+        objects: Iterable[ObjectRef] | None = None,
+        contexts: Iterable[str] = (),
+        grace: float = 300.0,
+        logs: bool = True,
+        on_skipped: Callable[[tuple[Skipped, ...]], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> Generator[ProblemEvent, None, None]:
+        """Yields each problem that `scan` would find as opened, then each change, until it is closed or `stop` is set.
+
+        `on_skipped` is told what cannot be read: when the first lists are in, and whenever that changes.
+        """
+        scope = self._scope(namespace, all_namespaces, selector, objects, grace, logs)
+        return self._monitor(scope, contexts).events(stop or threading.Event(), on_skipped or (lambda skipped: None))
 
     def wait(
         self,
@@ -343,6 +398,56 @@ class Client:
                 return Result(phase=Phase.RUNNING, reason="Interrupted", message="stopped before it began")
             raise
 
+    def _scope(
+        self,
+        namespace: str | None,
+        all_namespaces: bool,
+        selector: str,
+        objects: Iterable[ObjectRef] | None,
+        grace: float,
+        logs: bool,
+    ) -> Scope:
+        from healthkit.live.scan.scope import Scope
+
+        return Scope(
+            namespace=namespace or self._namespace,
+            all_namespaces=all_namespaces,
+            selector=selector,
+            objects=None if objects is None else frozenset(objects),
+            grace=grace,
+            logs=logs,
+        )
+
+    def _monitor(self, scope: Scope, contexts: Iterable[str] = ()) -> Monitor:
+        """A monitor that is not yet started, of these kubeconfig contexts or of the client's own cluster."""
+        from healthkit.live.scan.monitor import Monitor, context_name
+
+        names = contexts.split(",") if isinstance(contexts, str) else list(contexts)
+        if self._snapshot is not None:
+            raise HealthkitError("a snapshot has no contexts and cannot be watched; this call needs a cluster")
+        if names and (self._access["context"] or self._access["api_client"] is not None):
+            raise HealthkitError("contexts name the clusters, and cannot go with a context or an api_client")
+        if "" in names:
+            raise HealthkitError("the name of a context is empty")
+        if not self._argocd_cm:
+            # Bad checks are bad input, not a cluster that is down.
+            self._checks(None)
+        clients = {context_name(**self._access | {"context": name}): self._in_context(name) for name in names}
+        clients = clients or {context_name(**self._access): self}
+        return Monitor({name: client._connect_with_checks for name, client in clients.items()}, scope)
+
+    def _in_context(self, context: str) -> Client:
+        other = copy.copy(self)
+        other._access, other._by_context = self._access | {"context": context}, {}
+        other._cluster, other._connecting = None, threading.Lock()
+        # Each cluster has its own argocd-cm.
+        other._evaluator = None if self._argocd_cm else self._evaluator
+        return self._by_context.setdefault(context, other)
+
+    def _connect_with_checks(self, limit: Limit) -> tuple[Cluster, Evaluator]:
+        cluster = self._connect(limit)
+        return cluster, self._checks(cluster.limited(limit))
+
     def _request(self, session: Session, app: str, namespace: str | None, **flags: Any) -> Request:
         from healthkit.sync.commands import Request
 
@@ -354,7 +459,7 @@ class Client:
         from healthkit.live.destinations import Destinations
 
         if self._snapshot is not None:
-            raise HealthkitError("a snapshot can only be checked and explained; this call needs a cluster")
+            raise HealthkitError("a snapshot can only be checked, explained and scanned; this call needs a cluster")
         with self._connecting:
             if self._cluster is None:
                 destinations = Destinations(self._destinations, self._access["kubeconfig"])

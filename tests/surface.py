@@ -10,16 +10,18 @@ from importlib import import_module
 
 import click
 
-from healthkit import Cause, ObjectRef, Status, Verdict
+from healthkit import Cause, ObjectRef, Problem, ProblemEvent, Problems, Severity, Skipped, Status, Verdict
 from healthkit.checks.plugins import api as hooks
 from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
 from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.outcome import print_outcome, print_preview
+from healthkit.cli.render.problems import print_event, print_problems
 from healthkit.cli.render.releases import print_apps
 from healthkit.cli.render.results import print_results
 from healthkit.cli.root import Root, run
 from healthkit.model.results import ApplyResult
+from healthkit.model.times import utc_now
 from healthkit.sync import App, Phase, ResourceReport, Result, Span
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
 from healthkit.sync.store.lock import status_of
@@ -93,12 +95,18 @@ def _json():
     status = status_of("shop", "shop", Record(operation, {ref.key: Entry(ref, 0, uid="uid")}))
     last_sync = dataclasses.replace(status, timeline=result.timeline)
     app = App(name="shop", namespace="shop", last_sync=last_sync, unhealthy=(report,))
+    words = dict.fromkeys(("id", "cluster", "reason", "message", "hint"), "")
+    problem = Problem(**words, severity=Severity.WARNING, since=utc_now(), affected=(ref,), causes=report.causes)
+    problems = Problems([problem])
+    problems.skipped = (Skipped("prod", "pods", "Forbidden"),)
     printers = {
         "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
         "explain": lambda: print(*json_lines(Status.HEALTHY, [found], findings=True)),
         "sync": lambda: print_outcome("", result, "json"),
         "sync --dry-run": lambda: print_preview("", Result(phase=Phase.SUCCEEDED, diffs={ref: "diff"}), "json"),
         "status": lambda: print_app_status(status, "json"),
+        "scan": lambda: print_problems(problems, "json"),
+        "scan --watch": lambda: print_event(ProblemEvent("opened", problems[0]), "json"),
         "apps": lambda: print_apps([app], "json"),
         "plan": lambda: run(COMMANDS, ["plan", "-f", str(ROOT / "examples" / "shop"), "-o", "json"]),
         "checks": lambda: run(COMMANDS, ["checks", "Job", "-o", "json"]),

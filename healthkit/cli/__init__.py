@@ -10,6 +10,7 @@ from healthkit.cli import exit_codes
 
 # Name -> (module, one-line help). A module is imported only when its command is asked for.
 COMMANDS = {
+    "scan": ("healthkit.cli.commands.scan", "Find everything that is wrong, by root cause."),
     "check": ("healthkit.cli.commands.check", "Judge the health of resources."),
     "explain": ("healthkit.cli.commands.explain", "Say why a resource is not healthy."),
     "wait": ("healthkit.cli.commands.wait", "Wait until live resources are healthy."),

@@ -4,13 +4,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from healthkit.cluster import Cluster, ClusterError, ResourceType
 from healthkit.live.clock import Clock
-from healthkit.live.informer import Informer, wider_queries
+from healthkit.live.informer import Informer, TypeInformer, wider_queries
 from healthkit.live.reader import FEW, Query, holds_data, in_parallel, read, read_unless_crowded, served_type
-from healthkit.live.store import CachedObject
+from healthkit.live.store import CachedObject, Name
 from healthkit.model.freshness import is_older
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
@@ -19,6 +19,8 @@ ANY_AGE = float("-inf")
 # A watch that has gone silent is only noticed when it fails to end on time, so watches are short. With many of them
 # they are longer, which keeps the renewals of all together under one request a second.
 WATCH_SECONDS, _WATCH_SECONDS_PER_INFORMER, _LONGEST_WATCH_SECONDS = 5, 1.5, 600
+# A scan has a heartbeat that notices an outage, so its watches can be longer still.
+_WATCH_SECONDS_PER_TYPE = 5
 POLL_SECONDS, _POLL_SECONDS_PER_INFORMER, _LONGEST_POLL_SECONDS = 1.0, 0.6, 10.0
 # A query that has just been asked is kept, although nobody follows it yet.
 _UNFOLLOWED_SECONDS = 2.0
@@ -32,11 +34,22 @@ class _Asked:
     changed: int = 0
 
 
+@dataclass(slots=True)
+class Changes:
+    """The queries with a new answer, and by whole type the names that came, changed or went."""
+
+    queries: set[Query] = field(default_factory=set)
+    objects: dict[Query, set[Name]] = field(default_factory=dict)
+
+
 class Cache:
     """Thread-safe. A read lists what is not there yet; `follow` says what must then be kept up to date.
 
     Up to `FEW` queries of a type in a namespace get an informer each. More share one for the namespace, unless RBAC
     forbids that or it holds far more than they select. With `cluster_wide`, namespaces share in the same way.
+
+    A scan holds whole types, which then answer every query that they cover. It is likely to ask much of any other
+    type too, so from then on the first query of a type already tries to share.
     """
 
     def __init__(
@@ -59,6 +72,38 @@ class Cache:
         self._too_wide: dict[Query, int] = {}
         self._absent_kinds: dict[tuple[str, str], float] = {}
         self._bodies: dict[Query, Resource | None] = {}
+        self._whole_types: dict[Query, TypeInformer] = {}
+        self._changes: Changes | None = None
+        # Informers report objects while they hold their own lock, so this one guards nothing but `_changes`.
+        self._changes_lock = threading.Lock()
+
+    def hold(self, cluster: Cluster, query: Query, keeps: Callable[[str], bool] | None = None) -> TypeInformer:
+        """Lists a whole type, and keeps it until `release`. If the list fails, the informer has a `lapse`."""
+        informer = TypeInformer(query, self.clock, self._changed, self._objects_changed, keeps)
+        with self._changes_lock:
+            self._changes = self._changes or Changes()
+        informer.ensure_read(cluster, query, ANY_AGE)
+        with self._lock:
+            self._whole_types[query] = informer
+            self._forget_asked(query.type)
+        return informer
+
+    def release(self, query: Query) -> None:
+        with self._lock:
+            if informer := self._whole_types.pop(query, None):
+                informer.stop()
+                self._forget_asked(query.type)
+
+    def take_changes(self) -> Changes:
+        """What has changed since the last call. Only a cache that holds whole types keeps track."""
+        with self._changes_lock:
+            changes, self._changes = self._changes or Changes(), Changes()
+        return changes
+
+    def reconnect(self) -> None:
+        with self._lock:
+            for informer in self._all_informers():
+                informer.reconnect()
 
     def select(self, cluster: Cluster, query: Query, *, since: float = ANY_AGE, peers: int = 0) -> list[Resource]:
         """`cluster` bounds any request that this needs. The answer rests on a direct read from `since` or later.
@@ -116,23 +161,35 @@ class Cache:
                     self._informers.pop(informer.query).stop()
                 elif informer in needed and not informer.is_watching:
                     informer.start(self._cluster, self)
+            for informer in self._whole_types.values():
+                if not informer.is_watching:
+                    informer.start(self._cluster, self)
 
     def close(self) -> None:
         with self._lock:
-            for informer in self._informers.values():
+            for informer in self._all_informers():
                 informer.stop()
-            self._informers, self._asked = {}, {}
+            self._informers, self._whole_types, self._asked = {}, {}, {}
 
     def watch_seconds(self) -> int:
-        return round(
-            min(max(WATCH_SECONDS, len(self._informers) * _WATCH_SECONDS_PER_INFORMER), _LONGEST_WATCH_SECONDS)
-        )
+        each = _WATCH_SECONDS_PER_TYPE if self._whole_types else _WATCH_SECONDS_PER_INFORMER
+        return round(min(max(WATCH_SECONDS, len(self._all_informers()) * each), _LONGEST_WATCH_SECONDS))
 
     def poll_seconds(self, *, refused: bool) -> float:
         if refused:
             return max(_LONGEST_POLL_SECONDS, self.watch_seconds())
-        polling = sum(informer.is_polling for informer in [*self._informers.values()])
+        polling = sum(informer.is_polling for informer in self._all_informers())
         return min(max(POLL_SECONDS, polling * _POLL_SECONDS_PER_INFORMER), _LONGEST_POLL_SECONDS)
+
+    def _all_informers(self) -> list[Informer]:
+        return [*self._informers.values(), *self._whole_types.values()]
+
+    def _forget_asked(self, type: ResourceType) -> None:
+        """Whoever asked about this type asks again, and finds the informer that now covers it."""
+        asked = [query for query in self._asked if query.type == type]
+        for query in asked:
+            self._asked.pop(query).informer.remove_query(query)
+        self._changed(asked)
 
     def _informer(self, cluster: Cluster, query: Query, since: float, peers: int) -> Informer:
         if query not in self._asked:
@@ -158,6 +215,9 @@ class Cache:
 
     def _covering(self, query: Query) -> Informer | None:
         candidates = (*reversed(wider_queries(query)), query)
+        for each in candidates:
+            if (whole := self._whole_types.get(each)) and whole.covers(query):
+                return whole
         return next((self._informers[each] for each in candidates if each in self._informers), None)
 
     def _widen(self, cluster: Cluster, queries: Collection[Query], peers: int) -> None:
@@ -192,10 +252,11 @@ class Cache:
                     narrow[wider].add(query)
         for wider in sorted({each for query in uncovered for each in wider_queries(query)}, key=lambda q: q.namespace):
             saves = max(len(narrow[wider]), peers)
+            few = 0 if self._whole_types else FEW
             if wider.type.namespaced and not wider.namespace:
-                is_many = self._cluster_wide and len({query.namespace for query in narrow[wider]}) > FEW
+                is_many = self._cluster_wide and len({query.namespace for query in narrow[wider]}) > few
             else:
-                is_many = len(narrow[wider]) > FEW
+                is_many = len(narrow[wider]) > few
             # One that was refused or too crowded is tried again when it would save twice as much.
             if is_many and saves >= 2 * self._too_wide.get(wider, 0):
                 return wider, saves
@@ -221,4 +282,13 @@ class Cache:
             for query in queries:
                 if asked := self._asked.get(query):
                     asked.changed = self.revision
+        with self._changes_lock:
+            if self._changes:
+                self._changes.queries.update(queries)
+        self._on_change()
+
+    def _objects_changed(self, query: Query, names: Collection[Name]) -> None:
+        with self._changes_lock:
+            if self._changes:
+                self._changes.objects.setdefault(query, set()).update(names)
         self._on_change()

@@ -5,12 +5,13 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Protocol
 
-from healthkit.cluster import Cluster, ClusterError
+from healthkit.cluster import Cluster, ClusterError, Page
 from healthkit.live.clock import Clock
-from healthkit.live.reader import FEW, ITEMS_PER_REQUEST, Listing, Query, holds_data, is_refusal, read
-from healthkit.live.store import CachedObject, Store, index_keys, matches, query_keys
+from healthkit.live.reader import FEW, ITEMS_PER_REQUEST, Listing, Query, holds_data, is_refusal, read, read_in_pages
+from healthkit.live.store import CachedObject, Name, Store, index_keys, matches, name_in_store, query_keys
 from healthkit.model.resource import Resource, text_at
 
 # A failure should show soon, and the loop tries again anyway.
@@ -28,6 +29,14 @@ class Pace(Protocol):
     def poll_seconds(self, *, refused: bool) -> float: ...
 
 
+@dataclass(frozen=True, slots=True)
+class Lapse:
+    """Why an informer's objects may be out of date, and since when."""
+
+    since: float
+    error: ClusterError
+
+
 class Informer:
     """Thread-safe. It answers its own query and, if that has no selector, any narrower one.
 
@@ -37,6 +46,7 @@ class Informer:
     def __init__(self, query: Query, clock: Clock, on_change: Callable[[Collection[Query]], None]) -> None:
         self.query = query
         self.is_polling = False
+        self.lapse: Lapse | None = None
         self._clock = clock
         self._on_change = on_change
         self._lock = threading.Lock()
@@ -93,15 +103,18 @@ class Informer:
             if not self.was_read(query, since):
                 self._read(cluster, query)
 
-    def take_listing(self, query: Query, listing: Listing, started: float) -> None:
+    def take_listing(self, query: Query, listing: Listing, started: float, already_put: Collection[Name] = ()) -> None:
         is_own = query == self.query
         with self._lock:
             now = self._clock.now()
-            changed = self._store.merge(query, listing, started=started, now=now, known_to_match=is_own)
+            changed = self._store.merge(
+                query, listing, started=started, now=now, known_to_match=is_own, already_put=already_put
+            )
             affected = self._affected_by(changed)
             if is_own and started >= self._read_at.get(query, started):
                 if self._error:
                     affected = self._all_queries()
+                self._note_lapse(None)
                 self._error, self._read_at, self._reading = (
                     None,
                     {},
@@ -122,6 +135,10 @@ class Informer:
         bounded = cluster.limited(cluster.limit.narrowed(cancelled=self._stopped, attempts=_READ_ATTEMPTS))
         cluster.in_background(f"watch-{self.query.type.plural}", lambda: self._keep_current(bounded, pace))
 
+    def reconnect(self) -> None:
+        """For when the cluster was out of reach, which a watch may not have noticed."""
+        self._reconnect.set()
+
     def stop(self) -> None:
         if self._stopped:
             self._stopped.set()
@@ -130,7 +147,7 @@ class Informer:
         """A failure of the informer's own query is kept, and shown to whoever asks. Any other is raised."""
         started = self._clock.now()
         try:
-            listing = read(cluster, query, metadata_only=holds_data(query.type), as_list=as_list)
+            self._read_into_store(cluster, query, started, as_list)
         except ClusterError as error:
             if query != self.query:
                 raise
@@ -139,10 +156,15 @@ class Informer:
                     return
                 affected = self._all_queries() if str(error) != str(self._error) else set()
                 self._error, self._read_at[query] = error, started
+                self._note_lapse(error)
             self._reconnect.set()
             self._on_change(affected)
-        else:
-            self.take_listing(query, listing, started)
+
+    def _read_into_store(self, cluster: Cluster, query: Query, started: float, as_list: bool) -> None:
+        self.take_listing(query, read(cluster, query, metadata_only=holds_data(query.type), as_list=as_list), started)
+
+    def _note_lapse(self, error: ClusterError | None) -> None:
+        self.lapse = Lapse(self.lapse.since if self.lapse else self._clock.now(), error) if error else None
 
     def _keep_current(self, cluster: Cluster, pace: Pace) -> None:
         failures, next_watch = 0, 0.0
@@ -163,6 +185,8 @@ class Informer:
                         self._version = ""
                     if is_refusal(error):
                         next_watch = began + _REFUSED_WATCH_SECONDS
+                    elif failures > 1:
+                        self._note_lapse(error)
             # One failure is tried again at once. After that, direct reads stand in for the watch.
             self.is_polling = failures > 1
             refused = self._error is not None and is_refusal(self._error)
@@ -175,7 +199,6 @@ class Informer:
         """Follows one watch request. False if it ended at once, which must not make the loop spin."""
         query, began = self.query, self._clock.now()
         with self._lock:
-            self._store.forget_deleted(began)
             reconnect = self._reconnect = threading.Event()
             if self._error:
                 return False
@@ -202,6 +225,7 @@ class Informer:
             if change == "BOOKMARK":
                 return
             now = self._clock.now()
+            self._store.forget_deleted(now)
             affected = self._affected_by(self._store.put(resource, started=now, now=now, deleted=change == "DELETED"))
         self._on_change(affected)
 
@@ -224,6 +248,73 @@ class Informer:
 
     def _all_queries(self) -> set[Query]:
         return {query for queries in self._asked.values() for query in queries}
+
+
+class TypeInformer(Informer):
+    """Holds all the objects of a type in the namespaces that it `keeps`, packed, and tells which ones change.
+
+    `on_objects` is told their names. It is called with none when the informer lapses or recovers.
+    """
+
+    def __init__(
+        self,
+        query: Query,
+        clock: Clock,
+        on_change: Callable[[Collection[Query]], None],
+        on_objects: Callable[[Query, Collection[Name]], None],
+        keeps: Callable[[str], bool] | None,
+    ) -> None:
+        super().__init__(query, clock, on_change)
+        self._store = Store(packed=True)
+        self._on_objects = on_objects
+        self._keeps = keeps if query.type.namespaced else None
+
+    def covers(self, query: Query) -> bool:
+        return self._keeps is None or (bool(query.namespace) and self._keeps(query.namespace))
+
+    def last_known(self, name: Name) -> Resource | None:
+        """Also while it is cut off."""
+        with self._lock:
+            return self._store.current(name)
+
+    def names(self) -> list[Name]:
+        with self._lock:
+            return list(self._store.names())
+
+    def _read_into_store(self, cluster: Cluster, query: Query, started: float, as_list: bool) -> None:
+        if query != self.query:
+            return super()._read_into_store(cluster, query, started, as_list)
+        listed: set[Name] = set()
+
+        def take(page: Page) -> None:
+            if page.restarted:
+                listed.clear()
+            items, now = list(filter(self._is_kept, page.items)), self._clock.now()
+            listed.update(map(name_in_store, items))
+            with self._lock:
+                changed = [each for item in items for each in self._store.put(item, started=started, now=now)]
+                affected = self._affected_by(changed)
+            self._on_change(affected)
+
+        return self.take_listing(query, Listing([], read_in_pages(cluster, query, take)), started, listed)
+
+    def _take_event(self, change: str, resource: Resource) -> None:
+        # Another shard's object only moves the version on, as a bookmark does.
+        super()._take_event(change if self._is_kept(resource) else "BOOKMARK", resource)
+
+    def _is_kept(self, resource: Resource) -> bool:
+        return self._keeps is None or self._keeps(name_in_store(resource)[0])
+
+    def _affected_by(self, changed: list[Resource]) -> set[Query]:
+        if changed:
+            self._on_objects(self.query, set(map(name_in_store, changed)))
+        return super()._affected_by(changed) if self._asked else set()
+
+    def _note_lapse(self, error: ClusterError | None) -> None:
+        was_current = self.lapse is None
+        super()._note_lapse(error)
+        if was_current != (self.lapse is None):
+            self._on_objects(self.query, ())
 
 
 def wider_queries(query: Query) -> list[Query]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType, UnknownTypeError
-from healthkit.cluster.client import PAGE_SIZE
+from healthkit.cluster.client import PAGE_SIZE, Page
 from healthkit.model.annotations import APP_LABEL
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, text_at
@@ -92,6 +92,16 @@ def served_type(cluster: Cluster, ref: ObjectRef) -> ResourceType | None:
             return None
 
 
+def silent_group_versions(cluster: Cluster) -> list[str]:
+    """Those whose API service does not answer, so that their types are unknown."""
+    try:
+        # A look-up that cannot succeed names them, as the reason why it is not sure.
+        cluster.resolve("*")
+    except ClusterError as error:
+        return re.findall(r"(?:incomplete \(|; )([\w.-]+/\w+): ", str(error))
+    return []
+
+
 def with_served_type(cluster: Cluster, type: ResourceType, call: Callable[[ResourceType], T]) -> T | None:
     """Repeats a call at another version if this one is no longer served. None if its CRD has been deleted."""
     try:
@@ -126,6 +136,19 @@ def read(cluster: Cluster, query: Query, *, metadata_only: bool = False, as_list
             return second(query.type) or Listing([])
         except ClusterError:
             raise error from None
+
+
+def read_in_pages(cluster: Cluster, query: Query, take: Callable[[Page], None]) -> str:
+    """A list that is too large to hold at once. Returns its version, which is empty if its CRD has been deleted."""
+
+    def list_(type: ResourceType) -> str:
+        version = ""
+        for page in cluster.pages(type, query.namespace, metadata_only=holds_data(type)):
+            take(page)
+            version = page.resource_version
+        return version
+
+    return with_served_type(cluster, query.type, list_) or ""
 
 
 def read_unless_crowded(cluster: Cluster, query: Query, saves: int, *, metadata_only: bool) -> Listing | None:

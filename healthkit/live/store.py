@@ -1,8 +1,9 @@
 """The objects that an informer holds: merged from watches and direct reads in any order, and indexed."""
 
+import marshal
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from healthkit.diagnosis.selectors import matches_fields, matches_labels
@@ -30,20 +31,28 @@ class CachedObject:
 
 @dataclass(slots=True)
 class _Entry:
-    resource: Resource
+    held: Resource | bytes
+    version: int | None
     updated: float
     gone: bool = False
     # The resourceVersion at which it was known to be gone. A 404 gives none.
     gone_at: int | None = None
+
+    @property
+    def resource(self) -> Resource:
+        return marshal.loads(self.held) if isinstance(self.held, bytes) else self.held
 
 
 class Store:
     """Not thread-safe. The methods that change it return the objects that changed, in their old and new states.
 
     `started` is when a read began and `now` when its answer came. They decide where versions cannot be compared.
+    A `packed` store holds objects as bytes, in a tenth of the memory, and unpacks them at each read.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, packed: bool = False) -> None:
+        self._packed = packed
+        self._deleted: deque[tuple[float, Name]] = deque()
         self._entries: dict[Name, _Entry] = {}
         self._index: dict[str, set[Name]] = defaultdict(set)
 
@@ -52,59 +61,76 @@ class Store:
 
     def select(self, query: Query, *, known_to_match: bool = False) -> list[Resource]:
         """`known_to_match` says that the server chose all the store's objects by this very query."""
-        names = self._index.get(_ANY, ()) if known_to_match else self._candidates(query)
+        names = self.names() if known_to_match else self._candidates(query)
         found = (self._entries[name].resource for name in sorted(names))
         return [resource for resource in found if known_to_match or matches(query, resource)]
+
+    def names(self) -> set[Name]:
+        return self._index.get(_ANY, set())
+
+    def current(self, name: Name) -> Resource | None:
+        entry = self._entries.get(name)
+        return entry.resource if entry and not entry.gone else None
 
     def get(self, query: Query) -> CachedObject:
         entry = self._entries.get((query.namespace, query.name))
         return CachedObject(entry.resource, entry.gone) if entry else CachedObject(None, gone=True)
 
     def put(self, resource: Resource, *, started: float, now: float, deleted: bool = False) -> list[Resource]:
-        name, version = _name_of(resource), _version_of(resource)
-        old = self._entries.get(name)
-        new = _Entry(_trimmed(resource), now, deleted, version if deleted else None)
+        name, version, resource = name_in_store(resource), _version_of(resource), _trimmed(resource)
+        old, changed = self._entries.get(name), [resource]
+        new = _Entry(resource, version, now, deleted, version if deleted else None)
         if old:
-            known = _version_of(old.resource)
-            if version is None or known is None:
+            if version is None or old.version is None:
                 # Some aggregated APIs have versions that are no numbers.
-                if started < old.updated or (new.resource, deleted) == (old.resource, old.gone):
+                if started < old.updated or (resource, deleted) == (old.resource, old.gone):
                     return []
-            elif version < known or (version == known and (old.gone or not deleted)):
+            elif version < old.version or (version == old.version and (old.gone or not deleted)):
                 return []
             # A late event may tell how an object ended, but cannot bring it back.
             if old.gone and not deleted and _predates_deletion(resource, old):
                 new.gone, new.gone_at = True, old.gone_at
-            self._unindex(name, old.resource)
+            changed.insert(0, old.resource)
+            self._unindex(name, changed[0])
+        if self._packed:
+            new.held = marshal.dumps(resource)
         self._entries[name] = new
-        if not new.gone:
-            for key in index_keys(new.resource):
+        if new.gone:
+            self._deleted.append((now, name))
+        else:
+            for key in index_keys(resource):
                 self._index[key].add(name)
-        return [old.resource, new.resource] if old else [new.resource]
+        return changed
 
     def merge(
-        self, query: Query, listing: Listing, *, started: float, now: float, known_to_match: bool = False
+        self,
+        query: Query,
+        listing: Listing,
+        *,
+        started: float,
+        now: float,
+        known_to_match: bool = False,
+        already_put: Collection[Name] = (),
     ) -> list[Resource]:
         """Takes in a direct read. What the query would have found, and did not, is gone."""
         version = int(listing.version) if listing.version.isascii() and listing.version.isdigit() else None
-        listed = set(map(_name_of, listing.items))
+        known = self.names() if known_to_match else set(map(name_in_store, self.select(query)))
         changed = []
-        for resource in self.select(query, known_to_match=known_to_match):
-            name, known = _name_of(resource), _version_of(resource)
+        for name in sorted(known.difference(already_put, map(name_in_store, listing.items))):
             entry = self._entries[name]
-            is_newer = started < entry.updated if version is None or known is None else version < known
-            if name not in listed and not is_newer:
-                entry.gone, entry.gone_at, entry.updated = True, version, now
+            is_newer = started < entry.updated if version is None or entry.version is None else version < entry.version
+            if not is_newer:
+                entry.gone, entry.gone_at, entry.updated, resource = True, version, now, entry.resource
+                self._deleted.append((now, name))
                 self._unindex(name, resource)
                 changed.append(resource)
         return changed + [each for item in listing.items for each in self.put(item, started=started, now=now)]
 
     def forget_deleted(self, now: float) -> None:
-        self._entries = {
-            name: entry
-            for name, entry in self._entries.items()
-            if not entry.gone or now - entry.updated < _GONE_SECONDS
-        }
+        while self._deleted and now - self._deleted[0][0] >= _GONE_SECONDS:
+            name = self._deleted.popleft()[1]
+            if (entry := self._entries.get(name)) and entry.gone and now - entry.updated >= _GONE_SECONDS:
+                del self._entries[name]
 
     def _candidates(self, query: Query) -> set[Name]:
         return min((self._index.get(key, set()) for key in query_keys(query)), key=len)
@@ -118,7 +144,7 @@ class Store:
 
 
 def matches(query: Query, resource: Resource) -> bool:
-    namespace, name = _name_of(resource)
+    namespace, name = name_in_store(resource)
     if query.namespace not in ("", namespace) or query.name not in ("", name):
         return False
     return (not query.labels or matches_labels(resource, query.labels)) and (
@@ -163,7 +189,7 @@ def _trimmed(resource: Resource) -> Resource:
     return {**resource, "metadata": metadata}
 
 
-def _name_of(resource: Resource) -> Name:
+def name_in_store(resource: Resource) -> Name:
     return text_at(resource, "metadata", "namespace"), text_at(resource, "metadata", "name")
 
 

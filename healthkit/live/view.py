@@ -94,9 +94,10 @@ class Logs:
 
 @dataclass
 class Surroundings:
-    """What all the views of one command share."""
+    """What all the views of one command share. Without `bodies`, a ConfigMap is only its metadata."""
 
     cache: Cache
+    bodies: bool = True
     logs: Logs = field(init=False)
     outage: tuple[float, str] = (ANY_AGE, "")
     by_context: dict[str, Surroundings] = field(default_factory=dict)
@@ -109,10 +110,21 @@ class CacheView:
     """Make one for each diagnosis: `queries` collects what that read, so that it can be repeated when those change.
 
     Every answer rests on a direct read from `since` or later. `peers` is the number of objects being diagnosed.
+    `failures` has the reads that failed, by the name of the type. Logs past the first `most_logs` come as empty.
     """
 
-    def __init__(self, shared: Surroundings, cluster: Cluster, *, since: float = ANY_AGE, peers: int = 0) -> None:
+    def __init__(
+        self,
+        shared: Surroundings,
+        cluster: Cluster,
+        *,
+        since: float = ANY_AGE,
+        peers: int = 0,
+        most_logs: float = float("inf"),
+    ) -> None:
         self.queries: set[Query] = set()
+        self.failures: dict[str, ClusterError] = {}
+        self._logs_left = most_logs
         self.revision = shared.cache.revision
         self._shared = shared
         self._cache = shared.cache
@@ -139,6 +151,9 @@ class CacheView:
         return [event for event in found if same_incarnation(event, resource)]
 
     def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
+        if self._logs_left < 1:
+            return ""
+        self._logs_left -= 1
         return self._shared.logs.tail(self._cluster, pod, container, previous=previous, since=self._since)
 
     def at(self, destination: str) -> tuple[str, CacheView] | None:
@@ -147,39 +162,44 @@ class CacheView:
         if not destinations or not (context := destinations.context_of(destination)):
             return None
         cluster = destinations.cluster(context, self._cluster.limit)
-        shared = self._shared.by_context.setdefault(context, Surroundings(Cache(cluster, clock)))
+        shared = self._shared.by_context.setdefault(context, Surroundings(Cache(cluster, clock), self._shared.bodies))
         shared.cache.follow(())
         since = max(self._since, clock.now() - _REMOTE_MAX_AGE_SECONDS)
-        return context, CacheView(shared, cluster.within(time.monotonic() + _REMOTE_SECONDS), since=since)
+        bounded = cluster.within(time.monotonic() + _REMOTE_SECONDS)
+        return context, CacheView(shared, bounded, since=since, most_logs=self._logs_left)
 
     def _select(self, verb: str, query: Query) -> builtins.list[Resource]:
         def select() -> builtins.list[Resource]:
             found = self._cache.select(self._cluster, query, since=self._since, peers=self._peers)
             if query.type.full_name == "secrets":
                 return [secret_without_values(secret) for secret in found]
-            if query.type.full_name == "configmaps":
+            if query.type.full_name == "configmaps" and self._shared.bodies:
                 bodies = in_parallel(lambda each: self._cache.with_body(self._cluster, query.type, each), found)
                 return [body for body in bodies if body]
             return found
 
         self.queries.add(query)
-        return self._attempt(f"{verb} {query.type.full_name}", query.ref, select)
+        return self._attempt(verb, query, select)
 
     def _type(self, ref: ObjectRef) -> ResourceType | None:
         try:
             return self._cache.type_of(self._cluster, ref, recheck_after=_NEW_KIND_SECONDS)
         except ClusterError as error:
+            self.failures[ref.kind] = error
             raise UnreadableError(f"cannot look up the kind {ref.kind}: {error}") from None
 
-    def _attempt(self, what: str, ref: ObjectRef, read: Callable[[], T]) -> T:
+    def _attempt(self, verb: str, query: Query, read: Callable[[], T]) -> T:
+        name = query.type.full_name
         failed_at, outage = self._shared.outage
         began = self._cache.clock.now()
         if failed_at >= self._since and began - failed_at < _OUTAGE_SECONDS:
+            self.failures[name] = ClusterError(outage, transient=True)
             raise UnreadableError(outage)
         try:
             return read()
         except ClusterError as error:
-            denial, now = _denial(what, ref, error), self._cache.clock.now()
+            self.failures[name] = error
+            denial, now = _denial(f"{verb} {name}", query.ref, error), self._cache.clock.now()
             if not isinstance(error, ApiError) and now - began >= _OUTAGE_SECONDS and self._cluster.limit.remaining:
                 self._shared.outage = (now, denial)
             raise UnreadableError(denial) from None

@@ -1,0 +1,103 @@
+"""`healthkit scan`."""
+
+import os
+from contextlib import closing
+from typing import Any
+
+import click
+
+from healthkit.cli import client_options, exit_codes, options
+from healthkit.cli.gate_options import duration
+from healthkit.cli.render import streams
+from healthkit.cli.render.problems import print_event, print_problems, skipped_in_words
+from healthkit.client import Client
+from healthkit.model.problems import EVERY_TYPE, Problems, Severity, Skipped
+
+_STDOUT = 1
+
+
+@click.command("scan")
+@options.namespace
+@click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace, and at cluster-scoped objects.")
+@click.option("-l", "--selector", default="", metavar="LABELS", help="A label selector, such as app=web.")
+@options.files
+@click.option("--contexts", multiple=True, metavar="A,B", help="Scan these kubeconfig contexts side by side.")
+@click.option("--grace", type=duration, default="5m", show_default=True, help="How long an object may be Progressing.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(["warning", "critical"]),
+    default="warning",
+    show_default=True,
+    help="The least severity that gives exit code 1.",
+)
+@click.option("-w", "--watch", is_flag=True, help="Keep going, and print each problem that opens, changes or ends.")
+@options.output
+@client_options.cluster_and_checks
+def command(
+    files: tuple[str, ...],
+    contexts: tuple[str, ...],
+    fail_on: str,
+    watch: bool,
+    output: str,
+    access: client_options.ClientFlags,
+    **scope: Any,
+) -> int:
+    """Find everything that is wrong, by root cause.
+
+    It looks at every kind that can have a state, custom kinds included. A problem is one root cause with all that it
+    affects, and is critical when something that should serve does not.
+
+    With -f, it scans a dump and never touches a cluster.
+
+    \b
+    Examples:
+      healthkit scan -n shop
+      healthkit scan -A --contexts prod-eu,prod-us --fail-on critical
+      healthkit scan -A --watch -o json
+      kubectl get all,ingress,events -n shop -o yaml | healthkit scan -f -
+
+    \b
+    Exit codes:
+      0  no problem
+      1  a problem
+      2  bad usage, bad input, or a cluster that cannot be reached
+    """
+    names = [name.strip() for listed in contexts for name in listed.split(",")]
+    if names and access.context:
+        raise click.UsageError("--contexts cannot go with --context.")
+    if files and (names or watch):
+        raise click.UsageError(f"{'--watch' if watch else '--contexts'} needs a cluster, and -f reads only the file.")
+    if files:
+        problems = access.snapshot(files, scope["namespace"], "Leave out -f to scan the cluster.").scan(**scope)
+    else:
+        with access.client() as client:
+            if watch:
+                return _watch(client, output, names, scope)
+            problems = client.scan(contexts=names, **scope)
+    print_problems(problems, output, with_cluster=len(names) > 1)
+    return _exit_code(problems, fail_on)
+
+
+def _exit_code(problems: Problems, fail_on: str) -> int:
+    if any(skipped.type == EVERY_TYPE for skipped in problems.skipped):
+        return exit_codes.ERROR
+    fails = any(fail_on == "warning" or problem.severity is Severity.CRITICAL for problem in problems)
+    return exit_codes.FAILED if fails else exit_codes.OK
+
+
+def _watch(client: Client, output: str, contexts: list[str], scope: dict[str, Any]) -> int:
+    with_cluster, stdout = len(contexts) > 1, os.fstat(_STDOUT)
+
+    def show_skipped(skipped: tuple[Skipped, ...]) -> None:
+        for text in skipped_in_words(skipped, with_cluster=with_cluster):
+            streams.warn(f"not read: {text}")
+        if not skipped:
+            streams.note("watching; everything can be read")
+
+    with closing(client.watch(contexts=contexts, on_skipped=show_skipped, **scope)) as changes:
+        for change in changes:
+            print_event(change, output, with_cluster=with_cluster)
+            # Once its reader has left, stdout is pointed at the null device.
+            if not os.path.samestat(stdout, os.fstat(_STDOUT)):
+                return exit_codes.BROKEN_PIPE
+    return exit_codes.OK

@@ -1,0 +1,139 @@
+"""Prints what a scan found, for someone on call or as JSON."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from healthkit.cli.render.causes import cause_lines
+from healthkit.cli.render.streams import print_lines, result_style
+from healthkit.cli.render.text import BOLD, CYAN, DIM, GREEN, RED, YELLOW, Style, first_line, plain, wrap
+from healthkit.diagnosis.wording import counted
+from healthkit.model.cause import Cause, walk_causes
+from healthkit.model.identity import ObjectRef
+from healthkit.model.problems import EVERY_TYPE, Problem, ProblemEvent, Problems, Severity, Skipped
+from healthkit.model.problems_json import problem_as_json, scan_as_json
+from healthkit.model.times import format_duration, utc_now
+from healthkit.model.verdict import Status
+
+_COLOURS = {Severity.CRITICAL: RED, Severity.WARNING: YELLOW}
+_MOST_NAMED, _MOST_TYPES_NAMED = 3, 8
+_BENEATH = "   "
+
+
+def print_problems(problems: Problems, output: str, *, with_cluster: bool = False) -> None:
+    if output == "json":
+        print_lines(_json_lines(problems))
+    else:
+        print_lines(scan_lines(problems, result_style(), utc_now(), with_cluster=with_cluster))
+
+
+def print_event(change: ProblemEvent, output: str, *, with_cluster: bool = False) -> None:
+    if output == "json":
+        print_lines([json.dumps({"event": change.event, "problem": problem_as_json(change.problem)})])
+        return
+    style, now, problem = result_style(), utc_now(), change.problem
+    time = style.paint(now.astimezone().strftime("%H:%M:%S"), DIM)
+    if change.event == "resolved":
+        place = f"  in {problem.cluster}" if with_cluster else ""
+        what = plain(f"{problem.reason}{place}  {affected_in_words(problem.affected)}")
+        print_lines([f"{time}  {style.paint('resolved', GREEN)}  {what}", ""])
+    else:
+        head, *rest = problem_lines(problem, style, now, with_cluster=with_cluster)
+        print_lines([f"{time}  {change.event}  {head}", *rest, ""])
+
+
+def scan_lines(problems: Problems, style: Style, now: datetime, *, with_cluster: bool = False) -> Iterator[str]:
+    for problem in problems:
+        yield from problem_lines(problem, style, now, with_cluster=with_cluster)
+        yield ""
+    for text in skipped_in_words(problems.skipped, with_cluster=with_cluster):
+        yield from _labelled("", "not read: ", YELLOW, text, style)
+    if problems.skipped:
+        yield ""
+    is_clean = not (problems or problems.skipped) and problems.scanned
+    status = Status.DEGRADED if problems else Status.HEALTHY if is_clean else Status.PROGRESSING
+    # Not wrapped, so that the last line is the whole truth.
+    yield style.mark(status) + summary(problems)
+
+
+def problem_lines(problem: Problem, style: Style, now: datetime, *, with_cluster: bool = False) -> Iterator[str]:
+    age = format_duration(round((now - problem.since).total_seconds()))
+    details = f"for {age}" + (f"  in {plain(problem.cluster)}" if with_cluster else "")
+    severity = style.paint(problem.severity.upper(), _COLOURS[problem.severity])
+    yield f"{severity}  {style.paint(plain(problem.reason), BOLD)}  {style.paint(details, DIM)}"
+    yield from cause_lines([replace(_root_of(problem), causes=())], style)
+    yield from _labelled(_BENEATH, "affects: ", CYAN, affected_in_words(problem.affected), style)
+
+
+def summary(problems: Problems) -> str:
+    counts = Counter(problem.severity for problem in problems)
+    tally = ", ".join(f"{counts[severity]:,} {severity}" for severity in Severity if counts[severity])
+    objects = f"{problems.scanned:,} object{'' if problems.scanned == 1 else 's'}"
+    text = f"{counted(len(problems), 'problem')} ({tally}) in {objects}" if problems else f"no problems in {objects}"
+    if not (problems or problems.scanned):
+        text = "found no objects to scan"
+    clusters = sum(each.type == EVERY_TYPE for each in problems.skipped)
+    types = len(problems.skipped) - clusters
+    unread = [counted(number, noun) for number, noun in ((clusters, "cluster"), (types, "type")) if number]
+    return f"{text}, but {' and '.join(unread)} could not be read" if unread else text
+
+
+def affected_in_words(affected: Sequence[ObjectRef]) -> str:
+    """`Deployment/api, Deployment/web in shop`, or `60 Deployments in shop (a, b, c and 57 more)`."""
+    namespaces = sorted({ref.namespace for ref in affected} - {""})
+    if len(affected) <= _MOST_NAMED:
+        if len({ref.namespace for ref in affected}) > 1:
+            return ", ".join(f"{ref} in {ref.namespace}" if ref.namespace else str(ref) for ref in affected)
+        return ", ".join(map(str, affected)) + "".join(f" in {namespace}" for namespace in namespaces)
+    kinds = ", ".join(_several(count, kind) for kind, count in Counter(ref.kind for ref in affected).most_common())
+    place = f" in {len(namespaces)} namespaces" if len(namespaces) > 2 else f" in {' and '.join(namespaces)}"
+    names = [f"{ref.namespace}/{ref.name}" if len(namespaces) > 1 and ref.namespace else ref.name for ref in affected]
+    return f"{kinds}{place if namespaces else ''} ({_some(names, _MOST_NAMED)})"
+
+
+def skipped_in_words(skipped: Sequence[Skipped], *, with_cluster: bool = False) -> Iterator[str]:
+    """A line for all the types that failed alike."""
+    alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for each in skipped:
+        alike[each.cluster, each.reason, first_line(each.message)].append(each.type)
+    for (cluster, reason, message), types in alike.items():
+        if types == [EVERY_TYPE]:
+            what = f"the cluster {cluster}".rstrip()
+        else:
+            what = _some(types, _MOST_TYPES_NAMED) + (f" in {cluster}" if with_cluster else "")
+        yield f"{what} ({reason}: {message})" if message else f"{what} ({reason})"
+
+
+def _json_lines(problems: Problems) -> Iterator[str]:
+    """One document, a problem to a line."""
+    document = scan_as_json(problems)
+    entries = list(map(json.dumps, document.pop("problems")))
+    yield json.dumps(document).removesuffix("}") + ', "problems": ['
+    yield from (f"  {entry}{',' if number < len(entries) else ''}" for number, entry in enumerate(entries, start=1))
+    yield "]}"
+
+
+def _root_of(problem: Problem) -> Cause:
+    roots = [each for each in walk_causes(problem.causes) if each.message == problem.message]
+    root = roots[-1] if roots else Cause(problem.affected[0], problem.reason, problem.message)
+    return replace(root, hint=problem.hint)
+
+
+def _labelled(indent: str, label: str, colour: str, text: str, style: Style) -> Iterator[str]:
+    first, *rest = wrap(text, style.room(len(indent + label)))
+    yield indent + style.paint(label, colour) + first
+    yield from (indent + " " * len(label) + line for line in rest)
+
+
+def _several(count: int, kind: str) -> str:
+    if count == 1:
+        return f"1 {kind}"
+    if kind.endswith("y") and kind[-2:-1] not in "aeou":
+        return f"{count:,} {kind[:-1]}ies"
+    return f"{count:,} {kind}{'es' if kind.endswith(('s', 'x', 'ch')) else 's'}"
+
+
+def _some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

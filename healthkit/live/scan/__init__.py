@@ -1,0 +1,1 @@
+"""Finds everything that is wrong, by root cause: once, or for as long as a `Monitor` runs."""

@@ -1,0 +1,304 @@
+"""The scan of one live cluster: which types its cache holds, what it cannot read, and the loop that follows changes."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from healthkit.checks.evaluator import Evaluator
+from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
+from healthkit.gate.observation import READ_FAILED
+from healthkit.live.cache import Cache
+from healthkit.live.clock import Clock
+from healthkit.live.informer import Lapse, TypeInformer
+from healthkit.live.judge import Judge
+from healthkit.live.reader import Query, in_parallel, is_refusal, silent_group_versions
+from healthkit.live.scan.examiner import Examiner, Reading
+from healthkit.live.scan.scope import Scope, can_have_state, types_with_state
+from healthkit.live.store import Name
+from healthkit.live.view import CacheView, Surroundings
+from healthkit.model.identity import CRD_KIND, ObjectRef, group_of
+from healthkit.model.problems import EVERY_TYPE, Skipped
+from healthkit.model.resource import Resource, text_at
+from healthkit.model.verdict import Status, Verdict
+from healthkit.model.view import View
+
+_READ_ATTEMPTS = 3
+_CAUSES_SECONDS = 60.0
+# Discovery shows new and removed kinds. It is also the heartbeat: a watch cannot tell a dead link from a quiet one.
+_DISCOVERY_SECONDS, _DISCOVERY_TIMEOUT_SECONDS, _RETRY_SECONDS = 15.0, 10.0, 1.0
+_REFUSED_SECONDS = 300.0
+# Where RBAC forbids a list of the whole cluster, namespaces are tried one by one, up to this many lists in all.
+_MOST_FALLBACK_LISTS = 500
+# A burst of changes is taken in one round.
+_ROUND_SECONDS = 0.05
+_CHECK_ERRORS = ("CheckFailed", "CheckTimedOut", "InvalidVerdict")
+_NAMESPACES = ResourceType("v1", "Namespace", "namespaces", namespaced=False)
+
+
+@dataclass(frozen=True)
+class WatchState:
+    """`stale_seconds` is for how long it has been cut off, and None while it is current. Type `*` is the cluster."""
+
+    cluster: str
+    type: str
+    listed: bool
+    stale_seconds: float | None = None
+    error: str = ""
+
+
+@dataclass
+class CheckStats:
+    """How often checks have run, how often one failed to give a verdict, and their time."""
+
+    runs: int = 0
+    errors: int = 0
+    seconds: float = 0.0
+
+
+class ClusterScan:
+    """One thread calls `scan` and then `follow`. Any thread may read the rest. `on_change` is told of each change."""
+
+    def __init__(
+        self,
+        name: str,
+        cluster: Cluster,
+        evaluator: Evaluator,
+        scope: Scope,
+        clock: Clock,
+        on_change: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.name = name
+        self.stats = CheckStats()
+        self.examiner = Examiner(name, self, scope, clock)
+        self.is_listed = False
+        self._cluster = cluster.limited(cluster.limit.narrowed(attempts=_READ_ATTEMPTS))
+        self._scope, self._clock, self._on_change = scope, clock, on_change
+        self._news = threading.Event()
+        self._cache = Cache(cluster, clock, self._news.set, cluster_wide=scope.all_namespaces and not scope.keeps)
+        self._surroundings = Surroundings(self._cache, bodies=False)
+        self._judge = Judge(evaluator, lambda: self._cluster, clock)
+        self._next_evaluator: Evaluator | None = None
+        self._for_causes = self._cluster
+        # These are replaced, never changed, so that other threads can read them.
+        self._held: dict[tuple[str, str, str], TypeInformer] = {}
+        self._refused: dict[ResourceType, tuple[float, Skipped | None]] = {}
+        self._undiscovered: list[Skipped] = []
+        self._failed_reads: dict[str, Skipped] = {}
+        self._failed_reads_lock = threading.Lock()
+        self._served_kinds: set[tuple[str, str]] = set()
+        self._lapse: Lapse | None = None
+        self._next_discovery = 0.0
+
+    def scan(self) -> None:
+        """Lists and examines everything. Raises ClusterError if it cannot tell which types there are."""
+        self._discover()
+        self._examine_changes()
+        self.is_listed = True
+        self._on_change()
+        if self.examiner.add_logs():
+            self._on_change()
+
+    def follow(self) -> None:
+        """Returns when the cluster's limit is cancelled and `wake` is called."""
+        followed: set[Query] | None = None
+        while self._cluster.limit.remaining:
+            self._news.clear()
+            before = self._outward_state()
+            if (is_due := self._clock.now() >= self._next_discovery) or self._next_evaluator:
+                self._rediscover()
+            changed = not self._lapse and self._examine_changes()
+            readers = self.examiner.readers
+            if is_due or followed is None or not followed.issuperset(readers):
+                followed = {query for query in readers if isinstance(query, Query)}
+                self._cache.follow(followed)
+                needed = {query.type.full_name for query in followed}
+                self._failed_reads = {name: it for name, it in self._failed_reads.items() if name in needed}
+            if changed or before != self._outward_state():
+                self._on_change()
+            if changed and self.examiner.add_logs():
+                self._on_change()
+            due = min(self._next_discovery, float("inf") if self._lapse else self.examiner.next_due)
+            self._cluster.limit.sleep(_ROUND_SECONDS)
+            self._clock.wait(self._news, max(due - self._clock.now(), 0.0))
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def use(self, evaluator: Evaluator) -> None:
+        self._next_evaluator = evaluator
+        self.wake()
+
+    def skipped(self) -> list[Skipped]:
+        if lapse := self._lapse:
+            return [Skipped(self.name, EVERY_TYPE, "Unreachable", str(lapse.error))]
+        found = [*self._failed_reads.values(), *self._undiscovered]
+        found += [self._skip(each.query.type.full_name, it.error) for each in self._held.values() if (it := each.lapse)]
+        found += [skipped for _, skipped in self._refused.values() if skipped]
+        return sorted({each.type: each for each in found}.values())
+
+    def watches(self) -> Iterator[WatchState]:
+        now, lapses = self._clock.now(), {EVERY_TYPE: self._lapse}
+        for informer in self._held.values():
+            name = informer.query.type.full_name
+            lapses[name] = lapses.get(name) or informer.lapse or self._lapse
+        for name, lapse in lapses.items():
+            state = WatchState(self.name, name, self.is_listed)
+            yield replace(state, stale_seconds=now - lapse.since, error=str(lapse.error)) if lapse else state
+
+    # What the Examiner reads.
+
+    @property
+    def evaluator(self) -> Evaluator:
+        return self._judge.evaluator
+
+    def resource(self, ref: ObjectRef) -> Resource | None:
+        if (informer := self._informer_of(ref)) is None:
+            return None
+        return informer.last_known((ref.namespace, ref.name))
+
+    def verdict(self, resource: Resource) -> Verdict:
+        informer, began = self._informer_of(ObjectRef.of(resource)), time.perf_counter()
+        verdict = self._judge.verdict(resource, informer.query.type if informer else None)
+        self.stats.runs += 1
+        self.stats.errors += verdict.status is Status.UNKNOWN and verdict.reason in _CHECK_ERRORS
+        self.stats.seconds += time.perf_counter() - began
+        return verdict
+
+    def is_stale(self, ref: ObjectRef) -> bool:
+        informer = self._informer_of(ref)
+        return bool(self._lapse or (informer and informer.lapse))
+
+    def read(self, work: Callable[[View], None], *, peers: int, most_logs: int) -> Reading:
+        view = CacheView(self._surroundings, self._for_causes, peers=peers, most_logs=most_logs)
+        work(view)
+        failed = {name: self._skip(name, error) for name, error in view.failures.items()}
+        worked = {query.type.full_name for query in view.queries} - failed.keys()
+        if failed or not worked.isdisjoint(self._failed_reads):
+            with self._failed_reads_lock:
+                self._failed_reads = {key: it for key, it in self._failed_reads.items() if key not in worked} | failed
+        return Reading(frozenset(view.queries), complete=all(map(is_refusal, view.failures.values())))
+
+    def _informer_of(self, ref: ObjectRef) -> TypeInformer | None:
+        group, kind, held = ref.group, ref.kind, self._held
+        return held.get((group, kind, "")) or held.get((group, kind, ref.namespace))
+
+    def _outward_state(self) -> object:
+        return (self._lapse is None, self.skipped(), len(self._held))
+
+    def _examine_changes(self) -> bool:
+        changes, examiner = self._cache.take_changes(), self.examiner
+        self._for_causes = self._cluster.within(self._clock.monotonic_at(self._clock.now() + _CAUSES_SECONDS))
+        for query, names in changes.objects.items():
+            examiner.judge(_refs(query.type, names))
+            if not self.is_listed:
+                continue
+            informer = self._informer_of(query.ref)
+            if query.type.kind in (CRD_KIND, "APIService") or (informer and informer.lapse):
+                self._next_discovery = min(self._next_discovery, self._clock.now() + _RETRY_SECONDS)
+        if not self.is_listed:
+            examiner.judge(ref for ref in self._scope.objects or () if self._was_listed(ref))
+        examiner.reread(changes.queries)
+        examiner.run_timers()
+        return examiner.examine() or bool(changes.objects)
+
+    def _was_listed(self, ref: ObjectRef) -> bool:
+        """True if it can tell whether the object exists."""
+        if informer := self._informer_of(ref):
+            return not informer.lapse
+        return (ref.group, ref.kind) not in self._served_kinds and not self._undiscovered
+
+    def _rediscover(self) -> None:
+        if evaluator := self._next_evaluator:
+            self._next_evaluator, self._judge = None, Judge(evaluator, lambda: self._cluster, self._clock)
+            self.examiner.judge([item.ref for item in self.examiner.inventory.items.values()])
+        self._cluster.forget_types()
+        try:
+            self._discover()
+        except ClusterError as error:
+            self._lapse = Lapse(self._lapse.since if self._lapse else self._clock.now(), error)
+            self._next_discovery = self._clock.now() + 2 * _RETRY_SECONDS
+            return
+        if self._lapse:
+            self._lapse = None
+            self._cache.reconnect()
+
+    def _discover(self) -> None:
+        """Holds the types that are new, and lets go of those that are no longer served."""
+        now = self._clock.now()
+        cluster = self._cluster.within(self._clock.monotonic_at(now + _DISCOVERY_TIMEOUT_SECONDS))
+        served, silent = cluster.types(), silent_group_versions(cluster)
+        self._served_kinds = {(type.group, type.kind) for type in served}
+        self._next_discovery = self._clock.now() + _DISCOVERY_SECONDS
+        self._undiscovered = [
+            Skipped(self.name, f"*.{group_of(name)}", "Unavailable", "its API service is not answering")
+            for name in silent
+            if can_have_state(name, "", lambda: False)
+        ]
+        types = set(types_with_state(served, self._judge.has_check))
+        # A group that does not answer has not been removed.
+        gone = {each.query.type for each in self._held.values()} - types
+        gone -= {type for type in gone if type.api_version in silent}
+        retried = {type for type, (at, _) in self._refused.items() if type not in types or now - at > _REFUSED_SECONDS}
+        old = [each for each in self._held.values() if each.query.type in gone]
+        self._held = {key: each for key, each in self._held.items() if each not in old}
+        self._refused = {type: it for type, it in self._refused.items() if type not in retried}
+        known = {each.query.type for each in self._held.values()} - retried | self._refused.keys()
+        self._hold_types(sorted(types - known, key=lambda type: (type.kind != "Pod", type.full_name)))
+        for informer in old:
+            self._cache.release(informer.query)
+            self.examiner.judge(_refs(informer.query.type, informer.names()))
+
+    def _hold_types(self, types: list[ResourceType]) -> None:
+        default = self._cluster.namespace
+        refused = self._hold([Query(type, it) for type in types for it in self._scope.namespaces_for(type, default)])
+        skipped: dict[ResourceType, Skipped | None] = {
+            query.type: self._skip(query.type.full_name, error) for query, error in refused.items()
+        }
+        if narrow := [query.type for query in refused if query.type.namespaced and not query.namespace]:
+            namespaces, are_all = self._fallback_namespaces(len(narrow))
+            refused = self._hold([Query(type, namespace) for type in narrow for namespace in namespaces])
+            for type in narrow:
+                allowed = [namespace for namespace in namespaces if Query(type, namespace) not in refused]
+                if are_all and allowed == namespaces:
+                    skipped[type] = None
+                elif allowed:
+                    skipped[type] = Skipped(
+                        self.name, type.full_name, "Forbidden", f"read only in {', '.join(allowed)}"
+                    )
+        self._refused = self._refused | {type: (self._clock.now(), it) for type, it in skipped.items()}
+
+    def _hold(self, queries: list[Query]) -> dict[Query, ClusterError]:
+        """Returns the lists that were refused. One that failed otherwise is held, and its informer tries again."""
+        queries = [query for query in queries if _key(query) not in self._held]
+        informers = in_parallel(lambda query: self._cache.hold(self._cluster, query, self._scope.keeps), queries)
+        refused = {each.query: it.error for each in informers if (it := each.lapse) and is_refusal(it.error)}
+        for query in refused:
+            self._cache.release(query)
+        self._held = self._held | {_key(each.query): each for each in informers if each.query not in refused}
+        return refused
+
+    def _fallback_namespaces(self, types: int) -> tuple[list[str], bool]:
+        """The namespaces to try, and whether they are all that there are."""
+        keeps, own = self._scope.keeps or (lambda _: True), self._scope.namespace or self._cluster.namespace
+        try:
+            listed = self._cluster.list(_NAMESPACES, metadata_only=True)
+        except ClusterError:
+            return list(filter(keeps, [own])), False
+        names = list(filter(keeps, (text_at(each, "metadata", "name") for each in listed)))
+        return (names, True) if len(names) * types <= _MOST_FALLBACK_LISTS else (list(filter(keeps, [own])), False)
+
+    def _skip(self, type: str, error: ClusterError) -> Skipped:
+        reason = (error.reason or READ_FAILED) if isinstance(error, ApiError) else "Unreachable"
+        return Skipped(self.name, type, reason, "" if error.status == 403 else str(error))
+
+
+def _key(query: Query) -> tuple[str, str, str]:
+    return (query.type.group, query.type.kind, query.namespace)
+
+
+def _refs(type: ResourceType, names: Iterable[Name]) -> Iterator[ObjectRef]:
+    return (ObjectRef(type.api_version, type.kind, namespace, name) for namespace, name in names)

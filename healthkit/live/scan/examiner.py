@@ -1,0 +1,330 @@
+"""Keeps the problems of one cluster or snapshot up to date, by examining just the objects that a change touches."""
+
+import hashlib
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Protocol, TypeVar
+
+from healthkit.checks.evaluator import Evaluator
+from healthkit.diagnosis import diagnose, findings_of
+from healthkit.diagnosis.investigation import SETTLE_SECONDS
+from healthkit.live.clock import Clock
+from healthkit.live.judge import NOT_FOUND
+from healthkit.live.reader import in_parallel
+from healthkit.live.scan.inventory import Inventory, Item
+from healthkit.live.scan.rules import Evidence, Fault, PodState, faults_in, state_since
+from healthkit.live.scan.scope import Scope
+from healthkit.model.cause import CRASH_REASONS, PULLING_IMAGE, Cause, walk_causes
+from healthkit.model.identity import ObjectKey, ObjectRef, is_built_in
+from healthkit.model.problems import Problem, Severity
+from healthkit.model.resource import Resource
+from healthkit.model.verdict import Status, Verdict
+from healthkit.model.view import View
+
+_MOST_LOGS = 20
+_REASONS_WITH_LOGS = CRASH_REASONS | {"ContainerFailed", "AttemptFailed", "StillRunning"}
+# Checks and causes can depend on the time. An object that is not well is looked at again, the later the longer
+# nothing has happened to it. A Healthy one is only when a finding's patience ends, or rarely if its kind is custom.
+_SOONEST_SECONDS, _LATEST_SECONDS = 10.0, 600.0
+_FINDING_DELAYS = (SETTLE_SECONDS + 1, 121)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What one examination read. If a read failed that may work later, it is not `complete`."""
+
+    queries: frozenset[Hashable] = frozenset()
+    complete: bool = True
+
+
+class Source(Protocol):
+    """A cluster's cache, or a snapshot."""
+
+    @property
+    def evaluator(self) -> Evaluator: ...
+
+    def resource(self, ref: ObjectRef) -> Resource | None: ...
+
+    def verdict(self, resource: Resource) -> Verdict: ...
+
+    def is_stale(self, ref: ObjectRef) -> bool: ...
+
+    def read(self, work: Callable[[View], None], *, peers: int, most_logs: int) -> Reading: ...
+
+
+@dataclass(slots=True)
+class _Outcome:
+    faults: list[Fault] = field(default_factory=list)
+    causes: tuple[Cause, ...] = ()
+    reading: Reading = field(default_factory=Reading)
+    due: float | None = None
+
+
+class Examiner:
+    """One thread calls it. `problems` is replaced, never changed, so that others can read it."""
+
+    def __init__(self, cluster: str, source: Source, scope: Scope, clock: Clock) -> None:
+        self.inventory = Inventory(scope)
+        self.problems: dict[str, Problem] = {}
+        self.readers: dict[Hashable, set[Item]] = {}
+        self._cluster, self._source, self._scope, self._clock = cluster, source, scope, clock
+        self._wanted = {ref.key for ref in scope.objects or ()}
+        self._pending: set[Item] = set()
+        self._queries: dict[Item, frozenset[Hashable]] = {}
+        self._faults: dict[Item, list[Fault]] = {}
+        self._by_root: dict[str, dict[Item, Fault]] = defaultdict(dict)
+        self._changed_roots: set[str] = set()
+        self._with_log: dict[str, Item] = {}
+        self._due: dict[ObjectKey, float] = {}
+        self._timers: list[tuple[float, ObjectKey]] = []
+        self._is_first_round = True
+
+    @property
+    def next_due(self) -> float:
+        return self._timers[0][0] if self._timers else float("inf")
+
+    def judge(self, refs: Iterable[ObjectRef]) -> None:
+        """Takes in objects that came, changed or went."""
+        now, utc = self._clock.now(), self._clock.utc()
+        for ref in refs:
+            if item := self._judge(ref, utc):
+                item.changed = item.created if self._is_first_round else now
+
+    def reread(self, queries: Iterable[Hashable]) -> None:
+        now = self._clock.now()
+        for query in queries:
+            for item in self.readers.get(query, ()):
+                item.changed = now
+                self._pending.add(item)
+
+    def run_timers(self) -> None:
+        now, utc = self._clock.now(), self._clock.utc()
+        while self.next_due <= now:
+            due, key = heapq.heappop(self._timers)
+            if self._due.get(key) == due:
+                del self._due[key]
+                self._judge(self.inventory.items[key].ref, utc)
+
+    def examine(self) -> bool:
+        """Brings `problems` up to date. False if there was nothing to do."""
+        pending, self._pending, self._is_first_round = self._pending, set(), False
+        by_depth: dict[int, list[Item]] = defaultdict(list)
+        for item in pending:
+            if self.inventory.items.get(item.ref.key) is not item:
+                continue
+            owners = self.inventory.owners(item)
+            item.in_scope, item.is_top_level = self.inventory.is_in_scope(item, owners), not owners
+            if item.in_scope and self.inventory.reports_for_itself(item, owners):
+                by_depth[len(owners)].append(item)
+            else:
+                self._record(item, _Outcome())
+        peers = sum(item.verdict.status is not Status.HEALTHY for item in pending)
+        # An owner's bare verdict gives way to a fault in what it owns, so that comes first.
+        for depth in range(max(by_depth, default=-1), -1, -1):
+            items = list(dict.fromkeys(by_depth[depth]))
+            for item, outcome in zip(items, self._examine_all(items, peers), strict=True):
+                had_faults = item in self._faults
+                self._record(item, outcome)
+                if had_faults != (item in self._faults):
+                    for above, owner in enumerate(self.inventory.owners(item), start=1):
+                        if owner.in_scope and self.inventory.reports_for_itself(owner, self.inventory.owners(owner)):
+                            by_depth[depth - above].append(owner)
+        had_work = bool(pending or self._changed_roots)
+        self._regroup()
+        return had_work
+
+    def add_logs(self) -> bool:
+        """Examines one crashing object of each problem again, with one log. False if none needs that."""
+        self._with_log = {key: item for key, item in self._with_log.items() if item in self._by_root.get(key, ())}
+        if not self._scope.logs or len(self._with_log) >= _MOST_LOGS:
+            return False
+        wanting = [
+            key
+            for key, problem in self.problems.items()
+            if problem.reason in _REASONS_WITH_LOGS and key not in self._with_log
+        ]
+        wanting.sort(key=lambda key: worst_first(self.problems[key]))
+        chosen = {key: self._example(key) for key in wanting[: _MOST_LOGS - len(self._with_log)]}
+        self._with_log |= chosen
+        self._pending.update(chosen.values())
+        return self.examine()
+
+    def _judge(self, ref: ObjectRef, now: datetime) -> Item | None:
+        inventory = self.inventory
+        resource, old = self._source.resource(ref), inventory.items.get(ref.key)
+        before = old and (old.owner, old.is_selected, old.is_ignored)
+        state = old and (old.pod, old.verdict.status)
+        owners = inventory.owners(old) if old else []
+        if resource is None and ref.key not in self._wanted:
+            if old:
+                self._pending.update(owners, inventory.descendants(old))
+                self._record(old, None)
+                inventory.remove(old)
+            return None
+        verdict = NOT_FOUND if resource is None else self._source.verdict(resource)
+        pod = PodState.of(resource, now) if resource and ref.kind == "Pod" and not ref.group else None
+        item = inventory.put(ref, resource or {}, verdict, pod)
+        self._pending.add(item)
+        if self._is_first_round:
+            return item
+        has_moved = before != (item.owner, item.is_selected, item.is_ignored)
+        if has_moved or state != (pod, verdict.status):
+            self._pending.update(owners, owners := inventory.owners(item))
+            if not pod:
+                self._pending.update(inventory.children(item))
+        if has_moved:
+            self._pending.update(inventory.descendants(item))
+            if owners:
+                # It may be the newer run that makes a failed one history.
+                self._pending.update(each for each in inventory.children(owners[0]) if each in self._faults)
+        return item
+
+    def _examine_all(self, items: list[Item], peers: int) -> list[_Outcome]:
+        """Only a search for causes is likely to wait for the network."""
+        unwell = [item for item in items if item.verdict.status is not Status.HEALTHY]
+        outcomes = dict(zip(unwell, in_parallel(lambda item: self._examine(item, peers), unwell), strict=True))
+        return [outcomes.get(item) or self._examine(item, peers) for item in items]
+
+    def _examine(self, item: Item, peers: int) -> _Outcome:
+        ref, verdict, source = item.ref, item.verdict, self._source
+        if source.is_stale(ref):
+            return _Outcome(reading=Reading(self._queries.get(item, frozenset()), complete=False))
+        resource = source.resource(ref) or _stand_in(ref)
+        now, utc, outcome = self._clock.now(), self._clock.utc(), _Outcome()
+        pods = [each.pod for each in (item, *self.inventory.descendants(item)) if each.pod]
+        findings: list[Cause] = []
+
+        def work(view: View) -> None:
+            if verdict.status is not Status.HEALTHY or any(pod.crashing for pod in pods):
+                outcome.causes = diagnose(resource, verdict, view=view, evaluator=source.evaluator, now=utc)
+            findings.extend(findings_of(resource, verdict, view=view, evaluator=source.evaluator, now=utc))
+
+        most_logs = sum(each is item for each in self._with_log.values())
+        outcome.reading = source.read(work, peers=peers, most_logs=most_logs)
+        if verdict.status is Status.HEALTHY and not outcome.causes and not findings:
+            return outcome
+        named_after = item.owner if item.owner and ref.kind in ("Pod", "Job") else ref
+        evidence = Evidence(resource, verdict, outcome.causes, tuple(findings), pods, named_after)
+        since = min(state_since(resource, pods) or item.changed or now, now)
+        outcome.faults, outcome.due = faults_in(evidence, since, now, self._scope.grace)
+        return outcome
+
+    def _record(self, item: Item, outcome: _Outcome | None) -> None:
+        """None for an object that has gone."""
+        known = self._faults.get(item, [])
+        faults = self._faults_to_keep(item, outcome, known) if outcome else []
+        for fault in known:
+            self._by_root[fault.key].pop(item, None)
+        for fault in faults:
+            self._by_root[fault.key].setdefault(item, fault)
+        self._changed_roots.update(fault.key for fault in (*known, *faults))
+        _set_or_drop(self._faults, item, faults)
+
+        queries, before = outcome.reading.queries if outcome else frozenset(), self._queries.get(item, frozenset())
+        for query in before - queries:
+            self.readers[query].discard(item)
+            if not self.readers[query]:
+                del self.readers[query]
+        for query in queries - before:
+            self.readers.setdefault(query, set()).add(item)
+        _set_or_drop(self._queries, item, queries)
+
+        if outcome is None:
+            self._due.pop(item.ref.key, None)
+            return
+        if outcome.reading.complete or not item.causes:
+            item.causes = outcome.causes
+        self._set_timer(item, outcome)
+
+    def _faults_to_keep(self, item: Item, outcome: _Outcome, known: list[Fault]) -> list[Fault]:
+        if not outcome.reading.complete:
+            # What could not be seen is not resolved.
+            return known or outcome.faults
+        before = {fault.key: fault for fault in known}
+        # While the kubelet tries to pull again, the last failure is still the best account.
+        faults = [before.get(it.key, it) if it.root.reason == PULLING_IMAGE else it for it in outcome.faults]
+        is_bare = any(fault.is_bare for fault in faults)
+        if is_bare and any(each in self._faults for each in self.inventory.descendants(item)):
+            faults = [fault for fault in faults if not fault.is_bare]
+        # A pod that is ready between crashes gets a new timestamp each time.
+        return [replace(fault, since=min(fault.since, before.get(fault.key, fault).since)) for fault in faults]
+
+    def _set_timer(self, item: Item, outcome: _Outcome) -> None:
+        now, moments = self._clock.now(), [outcome.due] if outcome.due else []
+        is_watched = item.verdict.status is not Status.HEALTHY and outcome.reading.queries
+        if is_watched or item in self._faults or (item.pod and item.pod.crashing) or not outcome.reading.complete:
+            moments.append(now + min(max(now - item.changed, _SOONEST_SECONDS), _LATEST_SECONDS))
+        elif not is_built_in(item.ref.group):
+            moments.append(now + _LATEST_SECONDS)
+        if outcome.reading.queries:
+            moments += [item.created + delay for delay in _FINDING_DELAYS if item.created + delay > now]
+            moments += [item.changed + delay for delay in _FINDING_DELAYS if item.changed + delay > now]
+        key = item.ref.key
+        if moments and (due := min(moments)) < self._due.get(key, float("inf")):
+            self._due[key] = due
+            heapq.heappush(self._timers, (due, key))
+            # Entries of objects that have gone would otherwise stay until they are due.
+            if len(self._timers) > 2 * len(self._due) + 1000:
+                self._timers = sorted((due, key) for key, due in self._due.items())
+
+    def _regroup(self) -> None:
+        if not self._changed_roots:
+            return
+        problems = dict(self.problems)
+        for key in self._changed_roots:
+            if self._by_root[key]:
+                problems[key] = self._problem(key)
+            else:
+                del self._by_root[key]
+                problems.pop(key, None)
+        self.problems, self._changed_roots = problems, set()
+
+    def _example(self, key: str) -> Item:
+        """The object whose tree is shown: one that is down, and close to the root."""
+        faults = self._by_root[key]
+        if (item := self._with_log.get(key)) in faults:
+            return item
+        return min(faults, key=lambda it: (not faults[it].critical, _length(faults[it].tree), it.ref.key))
+
+    def _problem(self, key: str) -> Problem:
+        faults = self._by_root[key]
+        example = faults[self._example(key)]
+        tops = {(self.inventory.owners(item) or [item])[-1].ref for item in faults}
+        return Problem(
+            id=hashlib.sha256(f"{self._cluster}\n{key}".encode(errors="replace")).hexdigest()[:16],
+            cluster=self._cluster,
+            severity=Severity.CRITICAL if any(fault.critical for fault in faults.values()) else Severity.WARNING,
+            reason=example.root.reason,
+            message=example.root.message,
+            hint=example.root.hint,
+            since=datetime.fromtimestamp(int(min(fault.since for fault in faults.values())), UTC),
+            affected=tuple(sorted(tops, key=lambda ref: (ref.namespace, ref.kind, ref.name, ref.group))),
+            causes=(example.tree,),
+        )
+
+
+def worst_first(problem: Problem) -> tuple[bool, int, str, str, str]:
+    first = problem.affected[0]
+    place = f"{problem.cluster} {first.namespace} {first}"
+    return (problem.severity is not Severity.CRITICAL, -len(problem.affected), place, problem.reason, problem.id)
+
+
+def _length(tree: Cause) -> int:
+    return sum(1 for _ in walk_causes([tree]))
+
+
+def _stand_in(ref: ObjectRef) -> Resource:
+    return {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": {"namespace": ref.namespace, "name": ref.name}}
+
+
+V = TypeVar("V", bound=Collection[object])
+
+
+def _set_or_drop(values: dict[Item, V], item: Item, value: V) -> None:
+    if value:
+        values[item] = value
+    else:
+        values.pop(item, None)

@@ -1,0 +1,154 @@
+"""The scanned objects of one cluster or snapshot: their verdicts, who owns whom, and which of them count."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from healthkit.diagnosis.selectors import matches_labels
+from healthkit.live.scan.rules import PodState, created_at
+from healthkit.live.scan.scope import Scope
+from healthkit.model.annotations import IGNORE_HEALTHCHECK
+from healthkit.model.cause import Cause
+from healthkit.model.identity import ObjectKey, ObjectRef, group_of
+from healthkit.model.resource import Resource, annotation, maps_at, text_at
+from healthkit.model.verdict import Status, Verdict
+
+_DEEPEST = 16
+# The owner's verdict and causes tell all that matters of these. Old ones stay around, failed or scaled down.
+_REPORTED_BY_OWNER = {
+    "Pod": ("ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController", "Job"),
+    "ReplicaSet": ("Deployment", "Rollout"),
+    "ReplicationController": ("DeploymentConfig",),
+    "CertificateRequest": ("Certificate",),
+    "Order": ("CertificateRequest",),
+    "Challenge": ("Order",),
+    "AnalysisRun": ("Rollout", "Experiment"),
+    "Experiment": ("Rollout",),
+    "Revision": ("Configuration",),
+}
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    """The little that is kept of an object. `changed` is when it, or something that it depends on, last did."""
+
+    ref: ObjectRef
+    verdict: Verdict
+    owner: ObjectRef | None = None
+    created: float = 0.0
+    changed: float = 0.0
+    pod: PodState | None = None
+    is_selected: bool = True
+    is_ignored: bool = False
+    causes: tuple[Cause, ...] = ()
+    # These two follow from its owners and what it owns, and are set when it is examined.
+    in_scope: bool = False
+    is_top_level: bool = True
+
+
+class Inventory:
+    """One thread changes it. Others may copy `items`."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.items: dict[ObjectKey, Item] = {}
+        self._scope = scope
+        self._wanted = None if scope.objects is None else {ref.key for ref in scope.objects}
+        # By the owner's key with the namespace of what it owns, since a reference does not tell the owner's own.
+        self._owned: dict[tuple[str, str, str], dict[str, set[Item]]] = defaultdict(lambda: defaultdict(set))
+
+    def put(self, ref: ObjectRef, resource: Resource, verdict: Verdict, pod: PodState | None) -> Item:
+        item = self.items.get(ref.key) or Item(ref, verdict)
+        if (owner := _owner_of(ref, resource)) != item.owner:
+            self._unlink(item)
+            item.owner = owner
+            if owner:
+                self._owned[owner.group, owner.kind, owner.name][ref.namespace].add(item)
+        selector = self._scope.selector
+        item.verdict, item.pod, item.created = verdict, pod, created_at(resource)
+        item.is_selected = not selector or matches_labels(resource, selector)
+        item.is_ignored = annotation(resource, IGNORE_HEALTHCHECK) == "true"
+        self.items[ref.key] = item
+        return item
+
+    def remove(self, item: Item) -> None:
+        self._unlink(item)
+        del self.items[item.ref.key]
+
+    def owners(self, item: Item) -> list[Item]:
+        """From its own owner up to the top-level one, as far as they were scanned."""
+        chain: list[Item] = []
+        start = item
+        while item.owner and len(chain) < _DEEPEST:
+            group, kind, _, name = key = item.owner.key
+            if not (found := self.items.get(key) or self.items.get((group, kind, "", name))):
+                break
+            if found is start or found in chain:
+                return []  # Objects that own each other each stand for themselves.
+            chain.append(item := found)
+        return chain
+
+    def children(self, item: Item) -> list[Item]:
+        ref = item.ref
+        by_namespace = self._owned.get((ref.group, ref.kind, ref.name))
+        if not by_namespace:
+            return []
+        if ref.namespace:
+            return list(by_namespace.get(ref.namespace, ()))
+        return [child for children in by_namespace.values() for child in children]
+
+    def descendants(self, item: Item) -> Iterator[Item]:
+        seen, waiting = {item}, [item]
+        while waiting:
+            for child in self.children(waiting.pop()):
+                if child not in seen:
+                    seen.add(child)
+                    waiting.append(child)
+                    yield child
+
+    def is_in_scope(self, item: Item, owners: list[Item]) -> bool:
+        """A selector that matches only pods also takes in their owners, which report for them."""
+        chain, keeps = (item, *owners), self._scope.keeps
+        if keeps and not keeps(item.ref.namespace):
+            return False
+        if self._wanted is not None and not any(each.ref.key in self._wanted for each in chain):
+            return False
+        return any(each.is_selected for each in chain) or any(each.is_selected for each in self.descendants(item))
+
+    def reports_for_itself(self, item: Item, owners: list[Item]) -> bool:
+        if item.is_ignored or any(owner.is_ignored for owner in owners):
+            return False
+        if not owners or (self._wanted is not None and item.ref.key in self._wanted):
+            return True
+        kind, owner = item.ref.kind, owners[0]
+        if owner.ref.kind in _REPORTED_BY_OWNER.get(kind, ()):
+            return False
+        if kind == "Pod":
+            return item.pod is not None
+        if owner.verdict.status is Status.SUSPENDED and item.verdict.terminal:
+            return False
+        # A run that failed is history once its owner has started another.
+        is_run = item.verdict.terminal and item.verdict.status is Status.DEGRADED
+        if is_run and owner.ref.kind == "CronJob":
+            return False
+        return not (is_run and any(it.ref.kind == kind and it.created > item.created for it in self.children(owner)))
+
+    def _unlink(self, item: Item) -> None:
+        if owner := item.owner:
+            by_namespace = self._owned[key := (owner.group, owner.kind, owner.name)]
+            by_namespace[item.ref.namespace].discard(item)
+            if not by_namespace[item.ref.namespace]:
+                del by_namespace[item.ref.namespace]
+            if not by_namespace:
+                del self._owned[key]
+
+
+def _owner_of(ref: ObjectRef, resource: Resource) -> ObjectRef | None:
+    references = maps_at(resource, "metadata", "ownerReferences")
+    if not references:
+        return None
+    owner = next((each for each in references if each.get("controller") is True), references[0])
+    api_version, kind = text_at(owner, "apiVersion"), text_at(owner, "kind")
+    # A Node "owns" its static pods only so that they go with it.
+    if (group_of(api_version), kind) == ("", "Node"):
+        return None
+    return ObjectRef(api_version, kind, ref.namespace, text_at(owner, "name"))

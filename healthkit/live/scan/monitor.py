@@ -1,0 +1,269 @@
+"""Scans several clusters side by side, once or for as long as it runs."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from healthkit.checks.evaluator import Evaluator
+from healthkit.cluster import Cluster
+from healthkit.cluster.limit import Limit
+from healthkit.live.clock import Clock
+from healthkit.live.scan.cluster_scan import CheckStats, ClusterScan, WatchState
+from healthkit.live.scan.examiner import worst_first
+from healthkit.live.scan.scope import Scope
+from healthkit.model.errors import HealthkitError
+from healthkit.model.problems import EVERY_TYPE, Problem, ProblemEvent, Problems, Skipped
+from healthkit.model.results import ResourceReport
+from healthkit.model.verdict import Status, Verdict
+
+# Connects within the limit, and gives the cluster with the checks to use on it.
+Connect = Callable[[Limit], tuple[Cluster, Evaluator]]
+OnSkipped = Callable[[tuple[Skipped, ...]], None]
+
+_CONNECT_SECONDS, _RECONNECT_SECONDS, _WIND_DOWN_SECONDS = 10.0, 3.0, 2.0
+_STOP_CHECK_SECONDS = 0.2
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class ScannedResource:
+    """The report on a `stale` object is Unknown, with the reason Stale. Only objects that report for themselves
+    have causes: those of a Deployment's pods are the Deployment's."""
+
+    cluster: str
+    report: ResourceReport
+    top_level: bool
+    stale: bool
+
+
+@dataclass(eq=False)
+class _Member:
+    name: str
+    connect: Connect
+    since: float
+    cluster: Cluster | None = None
+    scan: ClusterScan | None = None
+    error: Exception | None = None
+
+    @property
+    def listed(self) -> ClusterScan | None:
+        return self.scan if self.scan and self.scan.is_listed else None
+
+
+class Monitor:
+    """Thread-safe. It works from `start` until `close`, in a thread for each of the named `clusters`.
+
+    Reading it takes no request. A cluster that is cut off keeps its last problems, and is listed as skipped.
+    Make one with `Client._monitor(Scope(...), contexts)`. `model.problems_json` has the JSON of its problems.
+    """
+
+    def __init__(self, clusters: Mapping[str, Connect], scope: Scope, clock: Clock | None = None) -> None:
+        self._scope, self._clock = scope, clock or Clock()
+        self._members = [_Member(name, connect, self._clock.now()) for name, connect in clusters.items()]
+        self._evaluator: Evaluator | None = None
+        self._closed = threading.Event()
+        self._changed = threading.Condition()
+        self._revision = 0
+        self._threads: list[threading.Thread] = []
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def start(self, *, once: bool = False) -> Self:
+        for member in self._members:
+            thread = threading.Thread(target=self._run, args=(member, once), name="healthkit-scan", daemon=True)
+            self._threads.append(thread)
+            thread.start()
+        return self
+
+    def close(self) -> None:
+        self._closed.set()
+        self._note_change()
+        for member in self._members:
+            if member.scan:
+                member.scan.wake()
+        deadline = time.monotonic() + _WIND_DOWN_SECONDS
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0.0))
+
+    def scan_once(self) -> Problems:
+        """Instead of `start`. Raises if no cluster could be scanned."""
+        try:
+            for thread in self.start(once=True)._threads:
+                thread.join()
+        finally:
+            self.close()
+        self._raise_if_hopeless()
+        return self.problems()
+
+    @property
+    def revision(self) -> int:
+        """Goes up whenever anything that can be read here may have changed."""
+        return self._revision
+
+    @property
+    def is_ready(self) -> bool:
+        """Each cluster has been listed or found to be down, and at least one has been listed."""
+        members = self._members
+        return all(each.listed or each.error for each in members) and any(each.listed for each in members)
+
+    def wait(self, revision: int, seconds: float) -> int:
+        """Waits until `revision` is no longer the current one, or it is closed. Returns the current one."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._revision != revision or self._closed.is_set(), seconds)
+            return self._revision
+
+    def problems(self) -> Problems:
+        scans = self._scans()
+        found = Problems(sorted((it for scan in scans for it in scan.examiner.problems.values()), key=worst_first))
+        found.scanned = sum(item.in_scope for scan in scans for item in [*scan.examiner.inventory.items.values()])
+        found.skipped = self.skipped()
+        return found
+
+    def skipped(self) -> tuple[Skipped, ...]:
+        skipped: list[Skipped] = []
+        for member in self._members:
+            if error := member.error:
+                skipped.append(Skipped(member.name, EVERY_TYPE, "Unreachable", str(error)))
+            elif scan := member.listed:
+                skipped += scan.skipped()
+            else:
+                skipped.append(Skipped(member.name, EVERY_TYPE, "NotListedYet"))
+        return tuple(skipped)
+
+    def resources(self, *, top_level_only: bool = False) -> Iterator[ScannedResource]:
+        """In no particular order."""
+        for member in self._members:
+            if (scan := member.listed) is None:
+                continue
+            for item in [*scan.examiner.inventory.items.values()]:
+                if item.in_scope and (item.is_top_level or not top_level_only):
+                    stale = bool(member.error) or scan.is_stale(item.ref)
+                    report = ResourceReport(item.ref, _stale(item.verdict) if stale else item.verdict, item.causes)
+                    yield ScannedResource(scan.name, report, item.is_top_level, stale)
+
+    def watches(self) -> list[WatchState]:
+        """For each cluster a state of type `*`, and one for each type that it holds."""
+        states: list[WatchState] = []
+        for member in self._members:
+            if member.scan and not member.error:
+                states += member.scan.watches()
+            else:
+                seconds = self._clock.now() - member.since
+                states.append(WatchState(member.name, EVERY_TYPE, False, seconds, str(member.error or "")))
+        return states
+
+    def check_stats(self) -> CheckStats:
+        stats = [member.scan.stats for member in self._members if member.scan]
+        return CheckStats(sum(it.runs for it in stats), sum(it.errors for it in stats), sum(it.seconds for it in stats))
+
+    def clusters(self) -> dict[str, Cluster]:
+        """Those that it has connected to, by name."""
+        return {member.name: member.cluster for member in self._members if member.cluster}
+
+    def use(self, evaluator: Evaluator) -> None:
+        """Has every object judged again with these checks. Returns at once."""
+        with self._changed:
+            self._evaluator = evaluator
+            for member in self._members:
+                if member.scan:
+                    member.scan.use(evaluator)
+
+    def events(self, stop: threading.Event, on_skipped: OnSkipped) -> Generator[ProblemEvent, None, None]:
+        """Instead of `start`: the problems, then each change. Raises if no cluster can be reached at the start."""
+        with self:
+            yield from self._events(stop, on_skipped)
+
+    def _events(self, stop: threading.Event, on_skipped: OnSkipped) -> Iterator[ProblemEvent]:
+        known: dict[str, Problem] = {}
+        revision, skipped = 0, None
+        while not (stop.is_set() or self._closed.is_set()):
+            if revision == (revision := self.wait(revision, _STOP_CHECK_SECONDS)):
+                continue
+            self._raise_if_hopeless()
+            is_ready = self.is_ready
+            current = {each.id: each for scan in self._scans() for each in scan.examiner.problems.values()}
+            yield from changes_between(known, current)
+            known = current
+            if is_ready and (unread := self.skipped()) != skipped:
+                on_skipped(skipped := unread)
+
+    def _scans(self) -> list[ClusterScan]:
+        return [scan for member in self._members if (scan := member.listed)]
+
+    def _raise_if_hopeless(self) -> None:
+        errors = [member.error for member in self._members if member.error]
+        for error in errors:
+            if not isinstance(error, HealthkitError):
+                raise error
+        if len(errors) < len(self._members) or self._scans():
+            return
+        if len(errors) == 1:
+            raise errors[0]
+        raise HealthkitError("; ".join(f"{member.name}: {member.error}" for member in self._members))
+
+    def _note_change(self) -> None:
+        with self._changed:
+            self._revision += 1
+            self._changed.notify_all()
+
+    def _run(self, member: _Member, once: bool) -> None:
+        while not self._closed.is_set():
+            try:
+                self._scan(member, once)
+            except Exception as error:
+                if not (once or isinstance(error, HealthkitError)):
+                    _log.exception("the scan of %s failed, and starts again", member.name or "the cluster")
+                member.since, member.error = member.since if member.error else self._clock.now(), error
+                self._note_change()
+            if once or self._closed.wait(_RECONNECT_SECONDS):
+                return
+
+    def _scan(self, member: _Member, once: bool) -> None:
+        member.cluster, evaluator = member.connect(Limit(time.monotonic() + _CONNECT_SECONDS, (self._closed,)))
+        cluster = member.cluster.limited(Limit(None, (self._closed,)))
+        scan = ClusterScan(
+            member.name, cluster, self._evaluator or evaluator, self._scope, self._clock, self._note_change
+        )
+        try:
+            scan.scan()
+            # Until now the problems of an earlier attempt stood, so that none of them seems resolved.
+            with self._changed:
+                member.scan, member.error = scan, None
+                if self._evaluator and self._evaluator is not evaluator:
+                    scan.use(self._evaluator)
+            self._note_change()
+            if not once:
+                scan.follow()
+        finally:
+            scan.close()
+
+
+def context_name(kubeconfig: str | os.PathLike[str] | None, context: str | None, api_client: object) -> str:
+    """Empty in a pod, and for an ApiClient. Raises for a context that the kubeconfig does not have."""
+    from healthkit.cluster.auth.kubeconfig import load_context
+
+    chosen = None if api_client is not None else load_context(os.fspath(kubeconfig) if kubeconfig else None, context)
+    return context or (chosen.origin.rpartition(', context "')[2].removesuffix('"') if chosen else "")
+
+
+def changes_between(before: Mapping[str, Problem], after: Mapping[str, Problem]) -> Iterator[ProblemEvent]:
+    """A message has ages and counts in it, so a new message alone is no change."""
+    for problem in sorted((it for id, it in after.items() if before.get(id) is not it), key=worst_first):
+        if (old := before.get(problem.id)) is None:
+            yield ProblemEvent("opened", problem)
+        elif (old.severity, old.reason, old.affected) != (problem.severity, problem.reason, problem.affected):
+            yield ProblemEvent("changed", problem)
+    yield from (ProblemEvent("resolved", problem) for id, problem in before.items() if id not in after)
+
+
+def _stale(last: Verdict) -> Verdict:
+    return Verdict(Status.UNKNOWN, f"cut off from its cluster; it was {last.status}", reason="Stale", source="cluster")

@@ -1,0 +1,62 @@
+"""What a scan finds: problems, what it could not read, and the changes that a watch reports."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from healthkit.model.cause import Cause
+from healthkit.model.identity import ObjectRef
+
+# The `type` of what was skipped when a whole cluster cannot be reached.
+EVERY_TYPE = "*"
+
+
+class Severity(StrEnum):
+    """Critical when something that should serve does not."""
+
+    CRITICAL = "critical"
+    WARNING = "warning"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """One root cause, with the top-level objects that it affects.
+
+    `id` is the same in every run. `cluster` is the name of the kubeconfig context, if there is one. `causes` is the
+    tree from one affected object down to the root cause, whose `reason`, `message` and `hint` these are.
+    """
+
+    id: str
+    cluster: str
+    severity: Severity
+    reason: str
+    message: str
+    hint: str
+    since: datetime
+    affected: tuple[ObjectRef, ...]
+    causes: tuple[Cause, ...] = ()
+
+
+@dataclass(frozen=True, order=True)
+class Skipped:
+    """A type that could not be read, such as `certificates.cert-manager.io`, or `*` for a whole cluster."""
+
+    cluster: str
+    type: str
+    reason: str
+    message: str = ""
+
+
+class Problems(list[Problem]):
+    """What a scan found, critical first. An empty list is good news only if nothing was `skipped`."""
+
+    scanned = 0
+    skipped: tuple[Skipped, ...] = ()
+
+
+@dataclass(frozen=True)
+class ProblemEvent:
+    """`event` is "opened", "changed" or "resolved"."""
+
+    event: str
+    problem: Problem

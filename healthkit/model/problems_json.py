@@ -1,0 +1,49 @@
+"""A scan's results in the form of its JSON, for the command and the server."""
+
+from typing import Any
+
+from healthkit.model.cause import Cause
+from healthkit.model.identity import ObjectRef
+from healthkit.model.problems import Problem, Problems
+from healthkit.model.times import format_time
+
+VERSION = 1
+
+
+def scan_as_json(problems: Problems) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "scanned": problems.scanned,
+        "skipped": [{"cluster": each.cluster, "type": each.type, "reason": each.reason} for each in problems.skipped],
+        "problems": list(map(problem_as_json, problems)),
+    }
+
+
+def problem_as_json(problem: Problem) -> dict[str, Any]:
+    return {
+        "id": problem.id,
+        "cluster": problem.cluster,
+        "severity": problem.severity.value,
+        "reason": problem.reason,
+        "message": problem.message,
+        "hint": problem.hint,
+        "since": format_time(problem.since),
+        "affected": list(map(_identity, problem.affected)),
+        "causes": list(map(_cause, problem.causes)),
+    }
+
+
+def _cause(cause: Cause) -> dict[str, Any]:
+    return {
+        "object": _identity(cause.object),
+        "reason": cause.reason,
+        "message": cause.message,
+        "hint": cause.hint,
+        "terminal": bool(cause.terminal),
+        "certain": bool(cause.certain),
+        "causes": list(map(_cause, cause.causes)),
+    }
+
+
+def _identity(ref: ObjectRef) -> dict[str, str]:
+    return {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
