@@ -243,6 +243,7 @@ class Client:
         namespace: str | None = None,
         create_namespace: bool = False,
         dry_run: bool = False,
+        summary: bool = False,
         prune: bool = False,
         max_prune: int | None = None,
         allow_delete: Iterable[str] = (),
@@ -250,6 +251,7 @@ class Client:
         restart: bool = False,
         adopt: bool = False,
         force_conflicts: bool = True,
+        helm_hooks: str = "argo",
         policy: Policy | None = None,
         skip_gate: Iterable[str] = (),
         require_status: Iterable[str] = (),
@@ -261,6 +263,9 @@ class Client:
         """Applies an app wave by wave. Setting `stop` ends it at a safe point, and the same call resumes."""
         from healthkit.gate.overrides import overrides_for, patterns
         from healthkit.sync import commands
+
+        if summary and not dry_run:
+            raise TypeError("summary= is for a dry run")
 
         def work(session: Session, objects: list[Manifest]) -> Result:
             request = self._request(
@@ -275,11 +280,12 @@ class Client:
                 restart=restart,
                 adopt=adopt,
                 force_conflicts=force_conflicts,
+                helm_hooks=helm_hooks,
             )
             if dry_run:
                 from healthkit.sync.preview import preview
 
-                return preview(session, request, objects)
+                return preview(session, request, objects, summary=summary)
             return commands.sync(session, request, objects)
 
         overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
@@ -293,6 +299,7 @@ class Client:
         *,
         kustomize: Folders = (),
         namespace: str | None = None,
+        dry_run: bool = False,
         no_hooks: bool = False,
         allow_delete: Iterable[str] = (),
         retries: int = 0,
@@ -313,6 +320,10 @@ class Client:
             request = self._request(
                 session, app, namespace, allow_delete=patterns(allow_delete), retries=retries, restart=restart
             )
+            if dry_run:
+                from healthkit.sync.preview import preview_delete
+
+                return preview_delete(session, request, objects, no_hooks=no_hooks)
             return commands.delete(session, request, objects, no_hooks=no_hooks)
 
         overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)

@@ -15,7 +15,8 @@ from healthkit.checks.plugins import api as hooks
 from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
 from healthkit.cli.render.json import json_lines
-from healthkit.cli.render.outcome import print_outcome, print_preview
+from healthkit.cli.render.outcome import print_outcome
+from healthkit.cli.render.preview import print_preview
 from healthkit.cli.render.problems import print_event, print_problems
 from healthkit.cli.render.releases import print_apps
 from healthkit.cli.render.results import print_results

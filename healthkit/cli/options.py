@@ -58,6 +58,14 @@ disable_plugins = click.option(
 address_optional = click.option(
     "--address-optional", is_flag=True, help="Do not wait for Ingresses and LoadBalancer Services to get an address."
 )
+helm_hooks = click.option(
+    "--helm-hooks",
+    type=click.Choice(["argo", "helm"]),
+    default="argo",
+    show_default=True,
+    help="argo runs Helm's install and upgrade hooks on every sync. helm runs install hooks on an app's first sync, "
+    "and upgrade hooks on later or adopting ones.",
+)
 output = click.option(
     "-o", "--output", type=click.Choice(["table", "json"]), default="table", show_default=True, help="Output format."
 )

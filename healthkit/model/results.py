@@ -33,6 +33,7 @@ class ApplyResult(StrEnum):
     WOULD_CHANGE = "WouldChange"
     WOULD_RUN = "WouldRun"
     WOULD_PRUNE = "WouldPrune"
+    WOULD_DELETE = "WouldDelete"
     UNCHANGED = "Unchanged"
     DEFERRED = "Deferred"
 
@@ -105,6 +106,17 @@ class Result:
     deferred: tuple[ObjectRef, ...] = ()
     timeline: tuple[Span, ...] = ()
     diffs: Mapping[ObjectRef, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def would_change(self) -> bool:
+        """Whether a dry run found a change, or could not rule one out. Hooks do not count: they run on every sync."""
+        changes = (
+            ApplyResult.WOULD_CREATE,
+            ApplyResult.WOULD_CHANGE,
+            ApplyResult.WOULD_PRUNE,
+            ApplyResult.WOULD_DELETE,
+        )
+        return any(report.result in (*changes, ApplyResult.DEFERRED) for report in self.resources)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,14 +13,14 @@ from healthkit.live.session import Session, refuse_broken_plugins
 from healthkit.manifests import Manifest
 from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.results import Phase, Result
-from healthkit.sync import preparing
+from healthkit.sync import helm_event, preparing
 from healthkit.sync.apply.writer import WriteOptions
 from healthkit.sync.engine import operation as engine
 from healthkit.sync.engine.hooks import unfinished_runs
 from healthkit.sync.engine.record import Record
 from healthkit.sync.engine.state import Settings, State
-from healthkit.sync.planning.planner import label, tasks_in
-from healthkit.sync.planning.task import Plan
+from healthkit.sync.planning.planner import check_helm_hooks, label, tasks_in
+from healthkit.sync.planning.task import HelmEvent, Plan
 from healthkit.sync.runner.runner import Runner
 from healthkit.sync.store.lock import AppLock
 from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace, refuse_oversized
@@ -46,9 +46,11 @@ class Request:
     restart: bool = False
     adopt: bool = False
     force_conflicts: bool = True
+    helm_hooks: str = "argo"
 
     def __post_init__(self) -> None:
         check_names(self.app, self.namespace)
+        check_helm_hooks(self.helm_hooks)
 
     def settings(self, session: Session) -> Settings:
         return Settings(
@@ -88,8 +90,9 @@ def sync(session: Session, request: Request, manifests: list[Manifest]) -> Resul
             if busy := _acquire(session, request, lock):
                 return busy
             record = _retrying(session, lock.store.load) or Record()
+            plan, event = plan_for_event(session, request, manifests, plan, record)
             refuse_oversized(record, plan)
-            return _operate(session, request, lock, plan, record, "sync")
+            return _operate(session, request, lock, plan, record, "sync", event)
 
     return _catching_outages(session, work)
 
@@ -98,31 +101,40 @@ def sync_plan(session: Session, request: Request, manifests: list[Manifest]) -> 
     refuse_broken_plugins(session.judge.evaluator)
     if not manifests:
         raise InputError("there are no objects in the input")
-    _check_namespace(session, request)
-    return preparing.plan_for(session, request.app, manifests, request.namespace)
+    check_namespace(session, request)
+    # With Helm's rules, the warnings wait for `plan_for_event`.
+    return preparing.plan_for(session, request.app, manifests, request.namespace, warn=request.helm_hooks == "argo")
+
+
+def plan_for_event(
+    session: Session, request: Request, manifests: list[Manifest], plan: Plan, record: Record
+) -> tuple[Plan, HelmEvent]:
+    """Narrows `plan`, which has both install and upgrade hooks, to those that this sync runs."""
+    if request.helm_hooks == "argo" and helm_event.recorded_event(record.operation) == "both":
+        return plan, "both"
+    event = None if request.restart else preparing.resumed_event(record, plan, request.namespace)
+    if event is None:
+        if request.helm_hooks == "argo":
+            return plan, "both"
+        event = _retrying(session, lambda c: helm_event.install_or_upgrade(c, record, plan, adopt=request.adopt))
+    narrowed = preparing.plan_for(session, request.app, manifests, request.namespace, helm_event=event)
+    session.reporter.note(f"this sync runs Helm's {'install and upgrade' if event == 'both' else event} hooks")
+    if event == "upgrade" and (missed := helm_event.missed_install_hooks(record.operation, plan, narrowed)):
+        session.reporter.warn(
+            f"the first sync did not get through {', '.join(missed)}, and as in Helm no later sync runs install hooks;"
+            " to run them, delete the app first, or sync once with --helm-hooks argo"
+        )
+    return narrowed, event
 
 
 def delete(session: Session, request: Request, manifests: list[Manifest], *, no_hooks: bool = False) -> Result:
-    refuse_broken_plugins(session.judge.evaluator)
-    plan = _NO_PLAN
-    if manifests and not no_hooks:
-        whole = preparing.plan_for(session, request.app, manifests, request.namespace, warn=False)
-        plan = replace(whole, waves=(), on_failure=())
+    plan = delete_plan(session, request, [] if no_hooks else manifests)
 
     def loaded(store: Store) -> Record:
-        record = _retrying(session, store.load_existing)
-        given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
-        if not no_hooks and record.delete_hooks and not given:
-            hooks = ", ".join(record.delete_hooks)
-            raise HealthkitError(
-                f"{request.app} has delete hooks ({hooks}); give their manifests with -f, or pass --no-hooks"
-            )
-        for hook in () if no_hooks else sorted(set(record.delete_hooks) - given):
-            session.reporter.warn(f"the delete hook {hook} is not among these manifests, and does not run")
-        return record
+        return record_to_delete(session, request, store, plan, no_hooks=no_hooks)
 
     def work() -> Result:
-        _check_namespace(session, request)
+        check_namespace(session, request)
         if not _is_leased(session, request):
             loaded(Store(request.namespace, request.app))
         with _app_lock(session, request) as lock:
@@ -131,6 +143,28 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
             )
 
     return _catching_outages(session, work)
+
+
+def delete_plan(session: Session, request: Request, manifests: list[Manifest]) -> Plan:
+    refuse_broken_plugins(session.judge.evaluator)
+    if not manifests:
+        return _NO_PLAN
+    whole = preparing.plan_for(session, request.app, manifests, request.namespace, warn=False)
+    return replace(whole, waves=(), on_failure=())
+
+
+def record_to_delete(session: Session, request: Request, store: Store, plan: Plan, *, no_hooks: bool) -> Record:
+    """Raises if there is no such app, or if its delete hooks are not in the plan."""
+    record = _retrying(session, store.load_existing)
+    given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
+    if not no_hooks and record.delete_hooks and not given:
+        hooks = ", ".join(record.delete_hooks)
+        raise HealthkitError(
+            f"{request.app} has delete hooks ({hooks}); give their manifests with -f, or pass --no-hooks"
+        )
+    for hook in () if no_hooks else sorted(set(record.delete_hooks) - given):
+        session.reporter.warn(f"the delete hook {hook} is not among these manifests, and does not run")
+    return record
 
 
 def terminate(session: Session, request: Request) -> Result:
@@ -145,7 +179,7 @@ def terminate(session: Session, request: Request) -> Result:
             asked.add(operation.id)
 
     def work() -> Result:
-        _check_namespace(session, request)
+        check_namespace(session, request)
         if not _is_leased(session, request):
             _retrying(session, store.load_existing)
         with _app_lock(session, request) as lock:
@@ -164,7 +198,7 @@ def terminate(session: Session, request: Request) -> Result:
     return _catching_outages(session, work)
 
 
-def _check_namespace(session: Session, request: Request) -> None:
+def check_namespace(session: Session, request: Request) -> None:
     if not request.namespace_given:
         _retrying(session, lambda cluster: refuse_ambiguous_namespace(cluster, request.app, request.namespace))
 
@@ -184,8 +218,18 @@ def _has_unfinished_hooks(record: Record) -> bool:
     return any(run.hook and not run.finished for run in runs)
 
 
-def _operate(session: Session, request: Request, lock: AppLock, plan: Plan, record: Record, command: str) -> Result:
-    operation = preparing.operation_for(session, record, plan, request.namespace, command, restart=request.restart)
+def _operate(
+    session: Session,
+    request: Request,
+    lock: AppLock,
+    plan: Plan,
+    record: Record,
+    command: str,
+    event: HelmEvent = "both",
+) -> Result:
+    operation = preparing.operation_for(
+        session, record, plan, request.namespace, command, restart=request.restart, helm_event=event
+    )
     state = State(plan, record, operation, request.settings(session))
     return session.finish(Runner(session, lock, state, request.write_options).run(engine.run_operation(state)))
 

@@ -9,19 +9,26 @@ from healthkit.checks.offline import known_kinds
 from healthkit.gate.rules import Policy
 from healthkit.manifests import Sources, read_manifests
 from healthkit.model.results import Progress, Result
-from healthkit.sync.planning.planner import build_plan
+from healthkit.sync.planning.planner import build_plan, chosen_event
 from healthkit.sync.planning.task import Plan
 
 
-def plan(manifests: Sources, *, namespace: str = "default", evaluator: Evaluator | None = None) -> Plan:
+def plan(
+    manifests: Sources,
+    *,
+    namespace: str = "default",
+    evaluator: Evaluator | None = None,
+    helm_hooks: str = "argo",
+    is_upgrade: bool = False,
+) -> Plan:
     """Orders manifests into phases and waves, and warns of what would hang. Touches no cluster.
 
     Each of `manifests` is a dict, a model of the kubernetes client, or the path of a file or folder.
-    `namespace` is for objects that name none.
+    `namespace` is for objects that name none. With `helm_hooks="helm"` it plans a first sync, unless `is_upgrade`.
     """
     gathered = read_manifests(manifests)
     is_known = known_kinds(evaluator or Evaluator(), [manifest.resource for manifest in gathered])
-    return build_plan(gathered, namespace, is_known)
+    return build_plan(gathered, namespace, is_known, helm_event=chosen_event(helm_hooks, is_upgrade=is_upgrade))
 
 
 def sync(
@@ -41,6 +48,7 @@ def sync(
     restart: bool = False,
     adopt: bool = False,
     force_conflicts: bool = True,
+    helm_hooks: str = "argo",
     on_progress: Callable[[Progress], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Result:
@@ -64,6 +72,7 @@ def sync(
             restart=restart,
             adopt=adopt,
             force_conflicts=force_conflicts,
+            helm_hooks=helm_hooks,
             on_progress=on_progress,
             stop=stop,
         )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from healthkit.checks.offline import known_kinds
@@ -21,6 +22,7 @@ from healthkit.sync.apply.refusals import refusal_for
 from healthkit.sync.engine.operation import resumable
 from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.engine.reports import Reports
+from healthkit.sync.helm_event import digest_suffix, recorded_event
 from healthkit.sync.planning.planner import build_plan, label, tasks_in
 from healthkit.sync.planning.task import HelmEvent, Plan
 from healthkit.sync.store.records import record_name
@@ -114,8 +116,31 @@ def namespace_rejected(plan: Plan, namespace: str, error: ApiError) -> Result:
 
 
 def operation_for(
-    session: Session, record: Record, plan: Plan, namespace: str, command: str, *, restart: bool
+    session: Session,
+    record: Record,
+    plan: Plan,
+    namespace: str,
+    command: str,
+    *,
+    restart: bool,
+    helm_event: HelmEvent = "both",
 ) -> Operation:
+    digest_for = _digest_function(plan, namespace, helm_event)
+    if not restart and (operation := resumable(record, command, digest_for)):
+        session.reporter.note(f"resuming the {command} that began at {operation.started}")
+        return operation
+    operation_id = secrets.token_hex(4)
+    started = format_time(datetime.fromtimestamp(session.started, UTC))
+    return Operation(operation_id, command, digest_for(operation_id), started)
+
+
+def resumed_event(record: Record, plan: Plan, namespace: str) -> HelmEvent | None:
+    """The Helm event of the recorded sync, if this input resumes it."""
+    event = recorded_event(record.operation)
+    return event if resumable(record, "sync", _digest_function(plan, namespace, event)) else None
+
+
+def _digest_function(plan: Plan, namespace: str, helm_event: HelmEvent) -> Callable[[str], str]:
     # Whether a kind is namespaced may have been a guess, and a different guess must not look like a new input.
     inputs = [{**each, "metadata": {"namespace": namespace, **each["metadata"]}} for each in plan.manifests]
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).digest()
@@ -123,14 +148,9 @@ def operation_for(
     rounds = _STRETCH_ROUNDS if any(map(is_secret, plan.manifests)) else 1
 
     def digest_for(operation_id: str) -> str:
-        return hashlib.pbkdf2_hmac("sha256", digest, operation_id.encode(), rounds).hex()
+        return hashlib.pbkdf2_hmac("sha256", digest, operation_id.encode(), rounds).hex() + digest_suffix(helm_event)
 
-    if not restart and (operation := resumable(record, command, digest_for)):
-        session.reporter.note(f"resuming the {command} that began at {operation.started}")
-        return operation
-    operation_id = secrets.token_hex(4)
-    started = format_time(datetime.fromtimestamp(session.started, UTC))
-    return Operation(operation_id, command, digest_for(operation_id), started)
+    return digest_for
 
 
 def _overlong_timeouts(session: Session, plan: Plan) -> list[str]:

@@ -1,6 +1,7 @@
-"""A dry run: what a sync would create, change and prune, found without storing anything."""
+"""A dry run: what a sync would create, change and prune, or a delete would remove, found without storing anything."""
 
 import difflib
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -16,39 +17,74 @@ from healthkit.model.identity import FIELD_MANAGER, ObjectRef
 from healthkit.model.resource import Resource, dig, is_terminating, map_at
 from healthkit.model.results import ApplyResult, Phase, Result
 from healthkit.model.verdict import Status
-from healthkit.sync import preparing
+from healthkit.sync import commands, preparing
 from healthkit.sync.apply import refusals
 from healthkit.sync.apply.validation import Trial, content, validate
 from healthkit.sync.apply.writer import Writer
-from healthkit.sync.commands import Request, sync_plan
+from healthkit.sync.commands import Request
 from healthkit.sync.engine import removal
 from healthkit.sync.engine.actions import Action, ListContents, Read, Refused, drive
-from healthkit.sync.engine.record import Operation, Record
+from healthkit.sync.engine.record import Entry, Operation, Record
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
 from healthkit.sync.marks import APP_LABEL, HELD_TTL, OWNER, TTL_FIELD
-from healthkit.sync.planning.directives import hook_phases
 from healthkit.sync.planning.planner import tasks_in
+from healthkit.sync.planning.task import Wave
 from healthkit.sync.runner.prune_reads import look_up
 from healthkit.sync.store.records import Store
 
 # The last of these holds a whole copy of the manifest, a Secret's values included.
 _HIDDEN = {APP_LABEL, OWNER, HELD_TTL, "kubectl.kubernetes.io/last-applied-configuration"}
+_NO_OBJECT = ObjectRef("", "", "", "")
+
+Refusals = list[tuple[ObjectRef, Refused]]
 
 
-def preview(session: Session, request: Request, manifests: list[Manifest]) -> Result:
-    plan = sync_plan(session, request, manifests)
-    cluster, redactor = session.until_deadline(), session.reporter.redactor
+def preview(session: Session, request: Request, manifests: list[Manifest], *, summary: bool = False) -> Result:
+    plan = commands.sync_plan(session, request, manifests)
+    cluster = session.until_deadline()
     exists = preparing.namespace_exists(cluster, plan, request.namespace, create=request.create_namespace)
     record = Store(request.namespace, request.app).load(cluster) or Record()
+    plan, _ = commands.plan_for_event(session, request, manifests, plan, record)
     state = State(plan, record, Operation("", "sync", "", ""), request.settings(session))
-    writer = Writer(plan, state.settings, request.write_options, session.reporter.warn, previewing=True)
+    diffs, refused = _try_tasks(session, request, state, (*plan.waves, *plan.on_failure), namespace_exists=exists)
+    if refusal := _preview_prune(session, cluster, state):
+        refused.append((_NO_OBJECT, refusal))
+    return replace(_result(session, state, refused, "Validate"), diffs={} if summary else diffs)
+
+
+def preview_delete(session: Session, request: Request, manifests: list[Manifest], *, no_hooks: bool) -> Result:
+    plan = commands.delete_plan(session, request, [] if no_hooks else manifests)
+    commands.check_namespace(session, request)
+    store = Store(request.namespace, request.app)
+    record = commands.record_to_delete(session, request, store, plan, no_hooks=no_hooks)
+    state = State(plan, record, Operation("", "delete", "", ""), request.settings(session))
+    _, refused = _try_tasks(session, request, state, plan.on_delete, namespace_exists=True)
+    if refused:
+        return _result(session, state, refused, "Validate")
+    entries = list(record.inventory.values())
+    planned = _preview_removal(session.until_deadline(), state, entries, ApplyResult.WOULD_DELETE, "")
+    unread = [
+        (ref, Refused("ReadFailed", f"it cannot be read, so it would stay: {why}")) for ref, why in planned.unreadable
+    ]
+    return _result(session, state, unread, "Delete")
+
+
+def _try_tasks(
+    session: Session, request: Request, state: State, waves: Sequence[Wave], *, namespace_exists: bool
+) -> tuple[dict[ObjectRef, str], Refusals]:
+    """Reports on each task. Returns the diffs, and what was refused."""
+    redactor, tasks = session.reporter.redactor, tasks_in(waves)
+    writer = Writer(state.plan, state.settings, request.write_options, session.reporter.warn, previewing=True)
+    phases: dict[int, list[str]] = {}
+    for task in tasks:
+        phases.setdefault(task.index, []).append(task.phase)
 
     diffs: dict[ObjectRef, str] = {}
-    refused: list[tuple[ObjectRef, Refused]] = []
-    for trial in validate(cluster, state, writer, tasks_in((*plan.waves, *plan.on_failure)), in_full=True):
+    refused: Refusals = []
+    for trial in validate(session.until_deadline(), state, writer, tasks, in_full=True):
         task = trial.task
-        if not exists and trial.error and refusals.missing_namespace(trial.error) == request.namespace:
+        if not namespace_exists and trial.error and refusals.missing_namespace(trial.error) == request.namespace:
             trial.refused, trial.deferred = None, "its namespace does not exist yet"
         if trial.refused:
             refused.append((task.object, Refused(trial.refused.reason, redactor.text(trial.refused.message))))
@@ -58,12 +94,16 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Re
             session.deferred[task.object] = None
         staying = None if trial.live and is_terminating(trial.live) else trial.live
         text = "" if task.hook else redactor.whole_values(_diff(staying, trial.result, task.manifest))
-        expected, message = _expected_result(trial, text, writer.takes_over_from(trial.live) - {FIELD_MANAGER})
+        previous_managers = writer.takes_over_from(trial.live) - {FIELD_MANAGER}
+        expected, message = _expected_result(trial, text, previous_managers, phases[task.index])
         state.reports.set(task, plain_report(task.object, Status.HEALTHY, expected, message, expected))
         if text:
             diffs[task.object] = text
-    if refusal := _preview_prune(session, cluster, state):
-        refused.append((ObjectRef("", "", "", ""), refusal))
+    return diffs, refused
+
+
+def _result(session: Session, state: State, refused: Refusals, step: str) -> Result:
+    cluster = session.until_deadline()
     for warning in cluster.warnings():
         session.reporter.warn(f"the API server warns: {warning}")
 
@@ -73,19 +113,21 @@ def preview(session: Session, request: Request, manifests: list[Manifest]) -> Re
         phase=Phase.FAILED if refused else Phase.SUCCEEDED,
         reason=refused[0][1].reason if refused else "Succeeded",
         message=name_culprits([(ref, each.message) for ref, each in refused]),
-        step="Validate" if refused else "",
+        step=step if refused else "",
         timed_out=bool(refused) and not cluster.limit.remaining,
         status=state.reports.overall(),
         resources=state.reports.all(),
     )
-    return session.finish(replace(result, diffs=diffs))
+    return session.finish(result)
 
 
-def _expected_result(trial: Trial, text: str, previous_managers: set[str]) -> tuple[ApplyResult, str]:
+def _expected_result(
+    trial: Trial, text: str, previous_managers: set[str], phases: list[str]
+) -> tuple[ApplyResult, str]:
     unchecked = f"; not validated, since {trial.deferred}" if trial.deferred else ""
     if trial.task.hook:
-        phases = " and ".join(hook_phases(trial.task.manifest, lambda _: None) or ())
-        return ApplyResult.WOULD_RUN, f"a {phases} hook{', replacing the old one' if trial.live else ''}{unchecked}"
+        replacing = ", replacing the old one" if trial.live else ""
+        return ApplyResult.WOULD_RUN, f"a {' and '.join(phases)} hook{replacing}{unchecked}"
     if trial.live is None:
         return ApplyResult.WOULD_CREATE, f"new{unchecked}"
     if is_terminating(trial.live):
@@ -93,11 +135,7 @@ def _expected_result(trial: Trial, text: str, previous_managers: set[str]) -> tu
     if trial.deferred:
         return ApplyResult.DEFERRED, f"exists{unchecked}"
     if previous_managers:
-        names = " and ".join(sorted(previous_managers))
-        return (
-            ApplyResult.WOULD_CHANGE,
-            f"taken over from {names}, whose other fields are removed; no diff can show those",
-        )
+        return ApplyResult.WOULD_CHANGE, f"taken over from {' and '.join(sorted(previous_managers))}"
     return (ApplyResult.WOULD_CHANGE, "differs") if text else (ApplyResult.UNCHANGED, "")
 
 
@@ -107,17 +145,21 @@ def _preview_prune(session: Session, cluster: Cluster, state: State) -> Refused 
         if extraneous:
             session.reporter.warn(removal.left_in_place(extraneous))
         return None
-    planned = drive(removal.plan_removal(state, extraneous), partial(_perform_read, cluster))
-    for entry, _ in planned.to_delete:
-        message = "no longer in the manifests"
-        state.reports.set_removal(
-            plain_report(entry.object, Status.HEALTHY, ApplyResult.WOULD_PRUNE, message, ApplyResult.WOULD_PRUNE)
-        )
-    for entry, keep in planned.to_keep:
-        state.reports.set_removal(removal.kept_report(entry, keep))
+    planned = _preview_removal(cluster, state, extraneous, ApplyResult.WOULD_PRUNE, "no longer in the manifests")
     for ref, cause in planned.unreadable:
         session.reporter.warn(f"{ref} cannot be read, so it would not be pruned: {cause}")
     return removal.refuse_prune(state, planned)
+
+
+def _preview_removal(
+    cluster: Cluster, state: State, entries: list[Entry], result: ApplyResult, message: str
+) -> removal.RemovalPlan:
+    planned = drive(removal.plan_removal(state, entries), partial(_perform_read, cluster))
+    for entry, _ in planned.to_delete:
+        state.reports.set_removal(plain_report(entry.object, Status.HEALTHY, result, message, result))
+    for entry, keep in planned.to_keep:
+        state.reports.set_removal(removal.kept_report(entry, keep))
+    return planned
 
 
 def _perform_read(cluster: Cluster, action: Action[object]) -> object:

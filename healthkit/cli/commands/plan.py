@@ -4,19 +4,24 @@ import click
 
 from healthkit.checks.offline import known_kinds
 from healthkit.cli import exit_codes, options
+from healthkit.cli.render import streams
 from healthkit.cli.render.plan import print_plan
-from healthkit.sync.planning.planner import build_plan
+from healthkit.sync.planning.planner import build_plan, chosen_event
 
 
 @click.command("plan")
 @options.files
 @options.namespace
+@options.helm_hooks
+@click.option("--is-upgrade", is_flag=True, help="With --helm-hooks helm, plan a later sync instead of the first.")
 @options.output
 @options.customizations
 @options.disable_plugins
 def command(
     files: tuple[str, ...],
     namespace: str,
+    helm_hooks: str,
+    is_upgrade: bool,
     output: str,
     customizations: tuple[str, ...],
     disable_plugins: tuple[str, ...],
@@ -33,5 +38,8 @@ def command(
     evaluator = options.build_evaluator(customizations, disable_plugins)
     manifests = options.manifests_from(files)
     is_known = known_kinds(evaluator, [manifest.resource for manifest in manifests])
-    print_plan(build_plan(manifests, namespace or "default", is_known), output)
+    event = chosen_event(helm_hooks, is_upgrade=is_upgrade)
+    if event == "install":
+        streams.note("this is the plan of an app's first sync; --is-upgrade shows that of a later one")
+    print_plan(build_plan(manifests, namespace or "default", is_known, helm_event=event), output)
     return exit_codes.OK

@@ -1,11 +1,13 @@
 """`healthkit sync`."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import click
 
 from healthkit.cli import client_options, gate_options, options
-from healthkit.cli.render.outcome import print_outcome, print_preview
+from healthkit.cli.render.outcome import print_outcome
+from healthkit.cli.render.preview import grouping_warnings, print_preview
 
 
 @click.command("sync")
@@ -14,6 +16,8 @@ from healthkit.cli.render.outcome import print_outcome, print_preview
 @gate_options.app_namespace
 @click.option("--create-namespace", is_flag=True, help="Create the app's namespace if it does not exist.")
 @click.option("--dry-run", is_flag=True, help="Show what would be created, changed and pruned; change nothing.")
+@click.option("--summary", is_flag=True, help="With --dry-run, list the objects without their diffs.")
+@click.option("--exit-code", is_flag=True, help="With --dry-run, exit with 4 if anything would change.")
 @click.option("--prune", is_flag=True, help="Delete what this app applied earlier and the manifests no longer have.")
 @click.option(
     "--max-prune", type=click.IntRange(min=0), metavar="N", help="Fail rather than prune more than N objects."
@@ -23,6 +27,7 @@ from healthkit.cli.render.outcome import print_outcome, print_preview
 @gate_options.restart
 @click.option("--adopt", is_flag=True, help="Take over the fields that Helm or Argo CD set.")
 @click.option("--no-force-conflicts", is_flag=True, help="Refuse to take a field from another manager.")
+@options.helm_hooks
 @gate_options.gate
 @options.output
 @client_options.cluster_and_checks
@@ -30,6 +35,7 @@ def command(
     app: str,
     files: tuple[str, ...],
     dry_run: bool,
+    exit_code: bool,
     no_force_conflicts: bool,
     output: str,
     gate: dict[str, Any],
@@ -52,14 +58,23 @@ def command(
       1    failed, rejected by the API server, or terminated
       2    bad usage, bad input, or no cluster
       3    deadline reached
+      4    with --dry-run --exit-code: something would change
       130  interrupted
     """
     if not files:
         raise click.UsageError("Name the manifests, as in `healthkit sync shop -f manifests/`.")
+    if not dry_run and (exit_code or flags["summary"]):
+        raise click.UsageError(f"{'--exit-code' if exit_code else '--summary'} needs --dry-run.")
     title = f"{'dry run of' if dry_run else 'sync'} {app}"
-    with access.client() as client, gate_options.progress_and_signals(title) as shown:
+    with (
+        access.client() as client,
+        gate_options.progress_and_signals(title) as shown,
+        grouping_warnings(shown) if dry_run and output != "json" else nullcontext(),
+    ):
         manifests = options.announced(files)
         result = client.sync(
             app, manifests, dry_run=dry_run, force_conflicts=not no_force_conflicts, **flags, **gate, **shown
         )
-    return (print_preview if dry_run else print_outcome)(title, result, output)
+    if dry_run:
+        return print_preview(title, result, output, exit_code=exit_code)
+    return print_outcome(title, result, output)

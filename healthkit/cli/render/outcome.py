@@ -12,7 +12,6 @@ from healthkit.cli.render.json import identity, json_lines
 from healthkit.cli.render.streams import print_lines, result_style
 from healthkit.cli.render.text import (
     BOLD,
-    CYAN,
     DIM,
     GREEN,
     RED,
@@ -43,7 +42,6 @@ _GATE_SUFFIX = re.compile(r" \((still so|gave up) after \S+\)|^and \d+ more$")
 _GRACE = re.compile(r"\(still so after (\S+)\)")
 _MOST_STEPS = 20
 _TRACK, _NARROW_TRACK = 24, 10
-_DIFF_COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
 
 
 def print_outcome(title: str, result: Result, output: str, extra: Mapping[str, object] | None = None) -> int:
@@ -164,22 +162,3 @@ def _timeline_lines(timeline: Sequence[Span], style: Style) -> Iterator[str]:
         yield f"  {step}  {placed} {seconds:>6}  {style.paint(slowest, DIM)}".rstrip()
     if shorter := len(timeline) - len(spans):
         yield style.paint(f"  and {shorter:,} shorter step{'s' if shorter > 1 else ''}", DIM)
-
-
-def print_preview(title: str, preview: Result, output: str) -> int:
-    if output != "json":
-        print_lines(_diff_lines(preview, result_style()))
-    diffs = [{"object": identity(ref), "diff": diff} for ref, diff in preview.diffs.items()]
-    return print_outcome(title, preview, output, {"dryRun": True, "diffs": diffs})
-
-
-def _diff_lines(preview: Result, style: Style) -> Iterator[str]:
-    for report in preview.resources:
-        where = f" in {report.object.namespace}" if report.object.namespace else ""
-        detail = f"  {plain(report.verdict.message)}" if report.verdict.message else ""
-        yield f"{report.result:<12} {style.paint(plain(f'{report.object}{where}'), BOLD)}{detail}"
-        for line in preview.diffs.get(report.object, "").split("\n")[2:]:
-            yield "    " + (
-                style.paint(plain(line), _DIFF_COLOURS[line[0]]) if line[:1] in _DIFF_COLOURS else plain(line)
-            )
-    yield ""

@@ -88,9 +88,15 @@ def inherited_entries(live: Resource, *, adopt: bool) -> list[dict[str, Any]]:
     ]
 
 
+def taken_over(live: Resource, inherited: list[dict[str, Any]]) -> Resource:
+    """The object with these entries folded into ours."""
+    entries = _folded([entry for entry in _entries(live) if entry not in inherited], inherited)
+    return {**live, "metadata": {**live["metadata"], "managedFields": entries}}
+
+
 def takeover_patch(live: Resource, inherited: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A JSON patch that folds these entries into ours."""
-    return entries_patch(live, _folded([entry for entry in _entries(live) if entry not in inherited], inherited))
+    return entries_patch(live, _entries(taken_over(live, inherited)))
 
 
 def entries_patch(live: Resource, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:

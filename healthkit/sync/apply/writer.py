@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.model.identity import FIELD_MANAGER, ObjectRef
 from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of, version_of
-from healthkit.sync.apply import refusals
+from healthkit.sync.apply import refusals, takeover
 from healthkit.sync.apply.autoscaling import Autoscalers, leaving_replicas
 from healthkit.sync.apply.normalising import normalised, without_nulls_at
 from healthkit.sync.apply.ownership import (
@@ -16,6 +17,7 @@ from healthkit.sync.apply.ownership import (
     entries_patch,
     fields_lost,
     inherited_entries,
+    taken_over,
     takeover_patch,
     with_repaired_entries,
 )
@@ -141,7 +143,43 @@ class Writer:
             cluster.patch(type, ref.namespace, ref.name, takeover_patch(live, inherited))
             if "helm" in previous_managers:
                 self._warn("Helm still lists the adopted objects in its release: `helm uninstall` may delete them")
-        return self._apply(cluster, type, body, previous_managers, dry_run)
+        if inherited and self._previewing:
+            return self._preview_takeover(cluster, type, body, live, inherited)
+        written = self._apply(cluster, type, body, previous_managers, dry_run)
+        if inherited and not dry_run:
+            self._warn_of_losses(previous_managers, takeover.released_fields(inherited, written, body), live, written)
+        return written
+
+    def _preview_takeover(
+        self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource, inherited: list[dict[str, Any]]
+    ) -> Resource:
+        """A dry run cannot change managedFields, so we remove the fields ourselves and have the server try that."""
+        ref, previous_managers = ObjectRef.of(body), {text_at(entry, "manager") for entry in inherited}
+        try:
+            result = self._apply(cluster, type, body, previous_managers, dry_run=True)
+        except ApiError as error:
+            # The fields that will go may clash with the new ones.
+            if error.status != 422 or refusals.is_immutable(error):
+                raise
+            patch = as_merge_patch(body, taken_over(live, inherited), type)
+            result = cluster.patch(type, ref.namespace, ref.name, patch, dry_run=True, validate=is_strict(body))
+        if fields := takeover.released_fields(inherited, result, body):
+            result = takeover.without(result, fields)
+            try:
+                result = cluster.patch(type, ref.namespace, ref.name, takeover.patch_to(live, result), dry_run=True)
+            except ApiError as error:
+                if refusals.is_immutable(error):
+                    raise
+                self._warn(f"{ref} may be refused once it is taken over: {refusals.refusal_for(error).message}")
+        self._warn_of_losses(previous_managers, fields, live, result)
+        return result
+
+    def _warn_of_losses(
+        self, previous_managers: set[str], fields: list[takeover.FieldPath], before: Resource, after: Resource
+    ) -> None:
+        names = " and ".join(sorted(previous_managers - {FIELD_MANAGER}))
+        if names and (losses := takeover.say_losses(fields, before, after)):
+            self._warn(f"{ObjectRef.of(before)} is taken over from {names}, which {losses}")
 
     def _apply(
         self, cluster: Cluster, type: ResourceType, body: Resource, previous_managers: set[str], dry_run: bool

@@ -73,7 +73,7 @@ def _check_helm_names(names: list[str], event: task.HelmEvent, warn: Warn) -> No
     for stage in ("pre", "post") if event == "both" else ():
         if (f"{stage}-install" in names) != (f"{stage}-upgrade" in names):
             only = f"{stage}-install" if f"{stage}-install" in names else f"{stage}-upgrade"
-            warn(f"this {only} hook runs on every sync, as in Argo CD: an install is not told from an upgrade")
+            warn(f"this {only} hook runs on every sync, as in Argo CD, unless you pass --helm-hooks helm")
 
 
 def is_helm_hook(resource: Resource) -> bool:

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from healthkit.manifests import Manifest
 from healthkit.manifests.namespaces import ScopeLookup, with_namespaces
+from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef, defined_kind
 from healthkit.model.resource import Resource, text_at
 from healthkit.sync.planning import directives
@@ -60,6 +61,17 @@ def build_plan(
         warnings=tuple(warnings),
         manifests=tuple(resources),
     )
+
+
+def check_helm_hooks(value: str) -> None:
+    if value not in ("argo", "helm"):
+        raise HealthkitError(f'helm_hooks is {value!r}; use "argo" or "helm"')
+
+
+def chosen_event(helm_hooks: str, *, is_upgrade: bool) -> HelmEvent:
+    """For a plan without a cluster, where the user says whether the app is installed."""
+    check_helm_hooks(helm_hooks)
+    return "both" if helm_hooks == "argo" else "upgrade" if is_upgrade else "install"
 
 
 def label(resource: Resource) -> str:

@@ -1,7 +1,7 @@
 import base64
 import json
 
-from tests.cluster.sync.applying import results, run_tool
+from tests.cluster.sync.applying import claim, results, run_tool
 from tests.manifests import config_map, deployment, job, manifest, secret
 
 
@@ -73,3 +73,30 @@ def test_no_output_has_a_secrets_values_old_or_new(app, kube, healthkit, control
         assert "*** (changed)" in shown and "Rejected" in shown and "kubectl-client-side-apply" in shown
         for value in ("old-horse", "o1d", "new-horse", "n3w", "fr3", "90210"):
             assert value not in shown and base64.b64encode(value.encode()).decode() not in shown
+
+
+def test_the_exit_code_tells_a_change_from_none_and_from_a_failure(app):
+    manifests = [config_map("settings"), config_map("note", hook="PostSync")]
+    assert app.sync(manifests, "--exit-code").code == 2
+    first = app.sync(manifests, "--dry-run", "--exit-code", "--summary")
+    assert (first.code, first["diffs"], results(first)["settings"]) == (4, [], "WouldCreate")
+    app.sync(manifests).succeeded()
+    assert app.sync(manifests, "--dry-run", "--exit-code").code == 0
+    assert app.sync([config_map("new"), config_map("Bad")], "--dry-run", "--exit-code").code == 1
+
+
+def test_a_dry_run_of_delete_foretells_the_real_one_and_writes_nothing(app, control_plane):
+    farewell = config_map("farewell", hook="PreDelete")
+    app.sync([secret("login"), config_map("kept", options="Delete=false"), claim("data"), farewell]).succeeded()
+    before = real_writes(control_plane, app.namespace)
+
+    assert "has delete hooks" in app.run("delete", "--dry-run").stderr
+    assert app.named("other").run("delete", "--dry-run").code == 2
+    assert app.run("delete", "--dry-run", manifests=[config_map("Bad", hook="PreDelete")]).code == 1
+    predicted = app.run("delete", "--dry-run", manifests=[farewell]).succeeded()
+    assert results(predicted) == {"farewell": "WouldRun", "login": "WouldDelete", "kept": "Kept", "data": "Kept"}
+    assert "--allow-delete" in predicted.resource("PersistentVolumeClaim", "data")["message"]
+    assert real_writes(control_plane, app.namespace) == before
+
+    real = results(app.run("delete", manifests=[farewell]).succeeded())
+    assert real == {"farewell": "Deleted", "login": "Deleted", "kept": "Kept", "data": "Kept"}

@@ -1,0 +1,137 @@
+"""Prints a dry run for the person who reviews it: what would change, and little else."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from typing import Any
+
+from healthkit.cli import exit_codes
+from healthkit.cli.render import streams
+from healthkit.cli.render.json import identity
+from healthkit.cli.render.outcome import print_outcome
+from healthkit.cli.render.text import BOLD, CYAN, DIM, GREEN, RED, Style, plain
+from healthkit.model.identity import is_built_in
+from healthkit.model.results import ApplyResult, Progress, ResourceReport, Result
+
+_COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
+# The closing lines count or name these.
+_NOT_LISTED = (ApplyResult.UNCHANGED, ApplyResult.SKIPPED, ApplyResult.KEPT)
+_NOT_VALIDATED = "; not validated, since "
+_MOST_TEXT_LINES, _MOST_CUSTOM_LINES, _LONGEST_LINE = 10, 40, 200
+_STARTS_TEXT = re.compile(r"(:|-) \|[-+0-9]*$")
+# A warning about one object: its file and line if it has them, the object, and the rest.
+_OBJECT_WARNING = re.compile(r"(?:.*?: )??([A-Z]\w*)/(\S+?)(:? .*)", re.DOTALL)
+
+
+def print_preview(title: str, preview: Result, output: str, *, exit_code: bool = False) -> int:
+    """Returns the exit code. With `exit_code`, a dry run that succeeds says by it whether anything would change."""
+    if output != "json":
+        streams.print_lines(preview_lines(preview, streams.result_style()))
+    diffs = [{"object": identity(ref), "diff": diff} for ref, diff in preview.diffs.items()]
+    code = print_outcome(title, preview, output, {"dryRun": True, "diffs": diffs})
+    return exit_codes.WOULD_CHANGE if exit_code and code == exit_codes.OK and preview.would_change else code
+
+
+def preview_lines(preview: Result, style: Style) -> Iterator[str]:
+    lines = []
+    deferred: dict[tuple[str, str, str, str], list[str]] = defaultdict(list)
+    for report in preview.resources:
+        ref, diff = report.object, preview.diffs.get(report.object, "")
+        message, _, why = report.verdict.message.partition(_NOT_VALIDATED)
+        if why:
+            deferred[report.result, ref.kind, ref.namespace, why].append(ref.name or "(generated name)")
+        if report.result not in _NOT_LISTED and (diff or not why):
+            lines.append(_heading(report.result, str(ref), ref.namespace, message, style))
+            lines += (f"    {line}" for line in _diff_lines(report, diff, style))
+    for (result, kind, namespace, why), names in deferred.items():
+        lines.append(_heading(result, f"{kind} ({len(names):,})", namespace, f"not validated, since {why}", style))
+        lines.append(f"    {plain(', '.join(names))}")
+    yield from lines
+    if lines:
+        yield ""
+
+
+def _heading(result: str, subject: str, namespace: str, message: str, style: Style) -> str:
+    where = f" in {namespace}" if namespace else ""
+    return f"{result:<12} {style.paint(plain(subject + where), BOLD)}  {plain(message)}".rstrip()
+
+
+def _diff_lines(report: ResourceReport, diff: str, style: Style) -> Iterator[str]:
+    lines = diff.split("\n")[2:]
+    if report.result == ApplyResult.WOULD_CREATE:
+        lines = list(_folded(lines[1:]))
+        if not is_built_in(report.object.group) and len(lines) > _MOST_CUSTOM_LINES + 1:
+            lines[_MOST_CUSTOM_LINES:] = [_left_out(0, "the rest")]
+    for line in lines:
+        colour = DIM if line.startswith("~") else _COLOURS.get(line[:1])
+        yield style.paint(plain(line), colour) if colour else plain(line)
+
+
+def _folded(lines: list[str]) -> Iterator[str]:
+    """A new object without what nobody reviews line by line: a CRD's schemas, and the bulk of an embedded file."""
+    place = 0
+    while place < len(lines):
+        line, place = lines[place], place + 1
+        yield _cut(line)
+        is_schema = line.endswith(" openAPIV3Schema:")
+        if is_schema or _STARTS_TEXT.search(line):
+            block = _block_at(lines, place)
+            place += len(block)
+            shown = 0 if is_schema else _MOST_TEXT_LINES
+            if len(block) <= shown + 1:
+                yield from map(_cut, block)
+            else:
+                yield from map(_cut, block[:shown])
+                yield _left_out(_indent(block[0]), f"{len(block) - shown:,} lines")
+
+
+def _block_at(lines: list[str], start: int) -> list[str]:
+    """The lines from `start` that are indented at least as far as the first one with text."""
+    depth = next((_indent(lines[place]) for place in range(start, len(lines)) if lines[place] != "+"), 0)
+    return list(takewhile(lambda line: line == "+" or _indent(line) >= max(depth, 1), lines[start:]))
+
+
+def _indent(line: str) -> int:
+    return len(line) - 1 - len(line[1:].lstrip(" "))
+
+
+def _cut(line: str) -> str:
+    more = len(line) - _LONGEST_LINE
+    return f"{line[:_LONGEST_LINE]}... ({more:,} more characters)" if more > _LONGEST_LINE else line
+
+
+def _left_out(indent: int, what: str) -> str:
+    return f"~{' ' * indent}({what} left out; -o json has the whole object)"
+
+
+@contextmanager
+def grouping_warnings(shown: dict[str, Any]) -> Iterator[None]:
+    """Makes the `on_progress` of `shown` hold its warnings back, and prints them in groups at the end."""
+    show: Callable[[Progress], None] = shown["on_progress"]
+    warnings: list[str] = []
+    shown["on_progress"] = lambda progress: warnings.append(progress.note) if progress.is_warning else show(progress)
+    try:
+        yield
+    finally:
+        for warning in grouped_warnings(warnings):
+            streams.warn(warning)
+
+
+def grouped_warnings(warnings: Iterable[str]) -> Iterator[str]:
+    """Of the warnings that differ only in their object, the first is given whole and the others' objects by kind."""
+    groups: dict[str, tuple[str, dict[str, list[str]]]] = {}
+    for warning in warnings:
+        about = _OBJECT_WARNING.fullmatch(warning)
+        kind, name, text = about.groups() if about else ("", "", warning)
+        if about:
+            # The text may name the object again, or its kind with the group.
+            text = re.sub(rf"\S+/{kind}\b", "KIND", text.replace(f"{kind}/{name}", "OBJECT"))
+        if text in groups:
+            groups[text][1][kind].append(name)
+        else:
+            groups[text] = (warning, defaultdict(list))
+    for first, others in groups.values():
+        kinds = "; ".join(f"{kind} ({len(names):,}): {', '.join(sorted(names))}" for kind, names in others.items())
+        yield f"{first}. The same goes for {kinds}" if kinds else first
