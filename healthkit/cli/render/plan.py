@@ -8,8 +8,9 @@ from healthkit.cli.render.json import VERSION, identity
 from healthkit.cli.render.text import BOLD, DIM, Style, plain
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, text_at
+from healthkit.sync.planning.dependencies import prerequisites
 from healthkit.sync.planning.planner import label, tasks_in
-from healthkit.sync.planning.task import Plan, Task, Wave
+from healthkit.sync.planning.task import SYNC_FAIL, Plan, Task, Wave
 
 
 def print_plan(plan: Plan, output: str) -> None:
@@ -31,22 +32,30 @@ def _lines(plan: Plan, style: Style) -> Iterator[str]:
     spans_namespaces = len({task.object.namespace for task in tasks_in(_all_waves(plan))} - {""}) > 1
     for wave in _all_waves(plan):
         yield style.paint(wave.phase if wave in plan.on_failure else str(wave), BOLD)
+        needs = _needs(wave)
         for task in wave.tasks:
             where = f" in {task.object.namespace}" if spans_namespaces and task.object.namespace else ""
             hook = f"  hook, deleted on {', '.join(sorted(task.delete_policies))}" if task.hook else ""
-            yield f"  {plain(label(task.manifest) + where)}{style.paint(hook, DIM)}"
+            after = f"  after {', '.join(str(each.object) for each in needs[task])}" if task in needs else ""
+            yield f"  {plain(label(task.manifest) + where)}{style.paint(hook + plain(after), DIM)}"
     if skipped := _skipped(plan):
         yield style.paint("Never applied", BOLD)
         yield from (f"  {plain(label(manifest))}" for manifest in skipped)
 
 
 def _document(plan: Plan) -> dict[str, object]:
-    waves = [
-        {"phase": wave.phase, "wave": wave.number, "resources": list(map(_task, wave.tasks))}
-        for wave in _all_waves(plan)
-    ]
+    waves = [{"phase": wave.phase, "wave": wave.number, "resources": _tasks(wave)} for wave in _all_waves(plan)]
     skipped = [identity(ObjectRef.of(manifest)) for manifest in _skipped(plan)]
     return {"version": VERSION, "waves": waves, "skipped": skipped, "warnings": plan.warnings}
+
+
+def _needs(wave: Wave) -> dict[Task, list[Task]]:
+    return {} if wave.phase == SYNC_FAIL else prerequisites(wave.tasks)
+
+
+def _tasks(wave: Wave) -> list[dict[str, object]]:
+    after = {task: {"after": [identity(each.object) for each in others]} for task, others in _needs(wave).items()}
+    return [{**_task(task), **after.get(task, {})} for task in wave.tasks]
 
 
 def _task(task: Task) -> dict[str, object]:

@@ -18,6 +18,7 @@ from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import Settings, State
 from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.marks import managers_of, other_tools, owner_of
+from healthkit.sync.planning.dependencies import with_dependants_first
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, NAMESPACE, kind_of, kind_rank
 
@@ -173,8 +174,10 @@ def remove(state: State, removal: RemovalPlan, result: ApplyResult) -> Steps[Non
         )
         state.reports.set_removal(report)
 
-    ordered = sorted(removal.to_delete, key=lambda each: _rank(each[0]), reverse=True)
-    for _, group in groupby(ordered, key=lambda each: _rank(each[0])):
+    lives = {entry.object: live for entry, live in removal.to_delete}
+    ranks = with_dependants_first(lives, {entry.object: _rank(entry) for entry, _ in removal.to_delete})
+    ordered = sorted(removal.to_delete, key=lambda each: ranks[each[0].object], reverse=True)
+    for _, group in groupby(ordered, key=lambda each: ranks[each[0].object]):
         deleted = yield from _delete_group(state, removal, list(group))
         yield from await_gone(deleted, state.deadline, partial(_record_progress, state, result))
     if removal.unreadable:

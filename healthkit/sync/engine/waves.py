@@ -1,7 +1,6 @@
 """Takes one wave from its first write to the gate's decision."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -23,10 +22,11 @@ from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import State
 from healthkit.sync.engine.waiting import await_gate
 from healthkit.sync.marks import marked
+from healthkit.sync.planning.dependencies import prerequisites
 from healthkit.sync.planning.directives import is_helm_hook
 from healthkit.sync.planning.hazards import hinted, may_use_the_api
-from healthkit.sync.planning.kinds import JOB, POD, has_work, kind_of
-from healthkit.sync.planning.planner import tasks_in
+from healthkit.sync.planning.kinds import JOB, POD, WEBHOOK_KINDS, has_work, kind_of
+from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import POST_SYNC, Task, Wave
 
 
@@ -46,27 +46,67 @@ def run_waves(state: State, waves: Sequence[Wave]) -> Steps[None]:
             continue
         standing = [task for task in wave.tasks if not report_if_succeeded(state, task) and not runs_once(task)]
         if unconfirmed := [task for task in standing if not state.reports.has_passed(task)]:
-            yield from state.timed(str(wave), _confirm(state, unconfirmed))
+            yield from state.timed(str(wave), _confirm(state, wave, unconfirmed))
 
 
 def _run_wave(state: State, wave: Wave) -> Steps[None]:
-    tasks = [task for task in wave.tasks if not report_if_succeeded(state, task)]
-    targets: dict[Target, Task] = {}
-    while True:
-        # Helm starts no hook until the Job or Pod before it has ended. It waits for no other kind.
-        count = next((place + 1 for place, task in enumerate(tasks) if _is_helm_run(task)), len(tasks))
-        batch, tasks = tasks[:count], tasks[count:]
+    def start(state: State, batch: Sequence[Task]) -> Steps[dict[Target, Task]]:
         if wave.phase == POST_SYNC:
             yield from confirm_earlier_waves(state)
         elif state.writers or any(runs_once(task) and has_work(kind_of(task.object)) for task in batch):
             # A fault does not count yet: a later wave may bring what the object lacks.
             yield from recheck.recheck(state)
-        targets |= yield from _start(state, batch)
-        if not tasks:
-            break
-        target, task = targets.popitem()
-        yield from await_targets(state, {target: task}, state.settings.started)
+        return (yield from _start(state, batch))
+
+    tasks = [task for task in wave.tasks if not report_if_succeeded(state, task)]
+    targets: dict[Target, Task] = {}
+    if not tasks:
+        # Even with nothing left to start, the earlier waves are checked and the step is recorded.
+        yield from start(state, ())
+    yield from _start_in_turn(state, wave, tasks, targets, start)
     yield from await_targets(state, targets, state.settings.started)
+
+
+def _start_in_turn(
+    state: State,
+    wave: Wave,
+    waiting: list[Task],
+    targets: dict[Target, Task],
+    start: Callable[[State, Sequence[Task]], Steps[dict[Target, Task]]],
+) -> Steps[None]:
+    """Starts each task as soon as what it waits for has passed, and adds what is left to await to `targets`."""
+    needs = prerequisites(wave.tasks)
+
+    def next_batch() -> list[Task]:
+        unready = {*waiting, *(task for task in targets.values() if not state.reports.has_passed(task))}
+        return _startable(waiting, needs, unready)
+
+    while waiting:
+        if not (batch := next_batch()):
+            held = waiting[0]
+            names = ", ".join(str(task.object) for task in needs[held] if not state.reports.has_passed(task))
+            yield from state.show(note=f"waiting: {label(held.manifest)} depends on {names}")
+            yield from await_targets(state, targets, state.settings.started, until=lambda: bool(next_batch()))
+            continue
+        targets |= yield from start(state, batch)
+        started = set(batch)
+        waiting = [task for task in waiting if task not in started]
+        if waiting and _is_helm_run(batch[-1]):
+            target, task = targets.popitem()
+            yield from await_targets(state, {target: task}, state.settings.started)
+
+
+def _startable(waiting: list[Task], needs: dict[Task, list[Task]], unready: set[Task]) -> list[Task]:
+    batch: list[Task] = []
+    for place, task in enumerate(waiting):
+        # Helm's hooks go in turn, and a webhook that came early could refuse the rest of its wave.
+        keeps_its_place = task.object.kind in WEBHOOK_KINDS or (task.hook and is_helm_hook(task.manifest))
+        if unready.isdisjoint(needs.get(task, ())) and (place == len(batch) or not keeps_its_place):
+            batch.append(task)
+            # Helm starts no hook until the Job or Pod before it has ended. It waits for no other kind.
+            if _is_helm_run(task):
+                break
+    return batch
 
 
 def _is_helm_run(task: Task) -> bool:
@@ -108,23 +148,37 @@ def record_intents(state: State, tasks: Sequence[Task]) -> Steps[None]:
     yield from state.save()
 
 
-def await_targets(state: State, targets: dict[Target, Task], since: float) -> Steps[None]:
-    """Waits until the targets pass the gate. A timeout is reported as the time from `since` to the deadline."""
+def await_targets(
+    state: State, targets: dict[Target, Task], since: float, *, until: Callable[[], bool] = lambda: False
+) -> Steps[None]:
+    """Waits until the targets pass the gate, or `until` holds and none has failed.
 
-    targets = dict(targets)
+    A timeout is reported as the time from `since` to the deadline.
+    """
 
     def on_round(seen: Round) -> Steps[set[Target]]:
         yield from _allow_for_autoscalers(state, targets, seen)
-        return (yield from _record_round(state, targets, seen))
+        finished = yield from _record_round(state, targets, seen)
+        if until() and not any(ruling.outcome is Outcome.FAIL for _, _, ruling in seen):
+            raise _WaitedEnoughError
+        return finished
 
     policy = replace(state.settings.policy, timeout=state.deadline - since)
     while True:
         unfinished = [target for target, task in targets.items() if not state.has_succeeded(task)]
-        with suppress(_TargetsChangedError):
+        try:
             decision = yield from await_gate(unfinished, policy, since, on_round)
             break
+        except _TargetsChangedError:
+            continue
+        except _WaitedEnoughError:
+            return
     if decision.outcome is Outcome.FAIL:
         raise FailedError(decision.reason, decision.message, timed_out=decision.timed_out)
+
+
+class _WaitedEnoughError(Exception):
+    """The wait may end before all its targets have passed."""
 
 
 class _TargetsChangedError(Exception):
@@ -146,7 +200,7 @@ def _allow_for_autoscalers(state: State, targets: dict[Target, Task], seen: Roun
         raise _TargetsChangedError
 
 
-def _confirm(state: State, tasks: list[Task]) -> Steps[None]:
+def _confirm(state: State, wave: Wave, tasks: list[Task]) -> Steps[None]:
     """On a resume, a wave that has passed must pass again.
 
     Only what has gone missing is applied again, since a later hook may have changed the rest on purpose.
@@ -168,8 +222,7 @@ def _confirm(state: State, tasks: list[Task]) -> Steps[None]:
             missing.append(task)
     for task, (target, _) in (yield from recheck.compare_with_applied(state, workloads)).items():
         targets[target] = task
-    if missing:
-        targets |= yield from _start(state, missing)
+    yield from _start_in_turn(state, wave, missing, targets, _start)
     yield from await_targets(state, targets, state.settings.started)
 
 

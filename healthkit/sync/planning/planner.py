@@ -7,10 +7,11 @@ from itertools import groupby
 
 from healthkit.manifests import Manifest
 from healthkit.manifests.namespaces import ScopeLookup, with_namespaces
-from healthkit.model.errors import HealthkitError
+from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.identity import ObjectRef, defined_kind
 from healthkit.model.resource import Resource, text_at
 from healthkit.sync.planning import directives
+from healthkit.sync.planning.dependencies import DependencyError, check_dependencies, in_dependency_order
 from healthkit.sync.planning.hazards import hazards, pod_needs, position
 from healthkit.sync.planning.kinds import CRD, NAMESPACE, kind_of, kind_rank
 from healthkit.sync.planning.task import (
@@ -54,10 +55,16 @@ def build_plan(
     ordered = sorted(_pull_forward(list(tasks.values())), key=_order)
     for task, text in hazards(ordered, has_check, may_be_first=helm_event in ("both", "install")):
         warn(task.index, text)
+    try:
+        check_dependencies(resources, ordered, warn)
+        waves, on_delete = (_by_dependencies(_waves(ordered, phases)) for phases in (SYNC_PHASES, DELETE_PHASES))
+    except DependencyError as error:
+        at_fault = manifests[error.index]
+        raise InputError(f"{label(resources[error.index])}: {error}", at_fault.file, at_fault.line) from None
     return Plan(
-        waves=_waves(ordered, SYNC_PHASES),
+        waves=waves,
         on_failure=_waves(ordered, (SYNC_FAIL,)),
-        on_delete=_waves(ordered, DELETE_PHASES),
+        on_delete=on_delete,
         warnings=tuple(warnings),
         manifests=tuple(resources),
     )
@@ -129,6 +136,10 @@ def _order(task: Task) -> tuple[int, int, int, str, str, int]:
 def _waves(ordered: list[Task], phases: tuple[str, ...]) -> tuple[Wave, ...]:
     groups = groupby((task for task in ordered if task.phase in phases), key=lambda task: (task.phase, task.wave))
     return tuple(Wave(phase, number, _in_helm_order(list(tasks))) for (phase, number), tasks in groups)
+
+
+def _by_dependencies(waves: tuple[Wave, ...]) -> tuple[Wave, ...]:
+    return tuple(replace(wave, tasks=in_dependency_order(wave.tasks)) for wave in waves)
 
 
 def _in_helm_order(tasks: list[Task]) -> tuple[Task, ...]:

@@ -33,7 +33,10 @@ class Task:
 
 @dataclass(frozen=True)
 class Wave:
-    """Tasks that are applied together, in this order, and then awaited together."""
+    """Tasks that are applied together, in this order, and then awaited together.
+
+    A task with `config.kubernetes.io/depends-on` comes after those that it names, and waits until they have passed.
+    """
 
     phase: str
     number: int
