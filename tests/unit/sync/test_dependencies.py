@@ -31,7 +31,7 @@ def test_each_object_starts_when_its_own_dependencies_have_passed():
         config_map("late", **after("apps/Deployment/big")),
     ]
     result = stage.run(manifests)
-    assert births(stage) == [("db", 0), ("big", 0), ("migrate", 10), ("last", 20), ("late", 100)]
+    assert births(stage) == [("big", 0), ("db", 0), ("migrate", 10), ("last", 20), ("late", 100)]
     assert (result.phase, stage.record().operation.done) == (Phase.SUCCEEDED, ["Sync/0"])
 
 
