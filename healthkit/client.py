@@ -16,7 +16,7 @@ from healthkit.manifests.reader import Folders, collector_paused, with_kustomize
 from healthkit.manifests.text import STDIN
 from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.resource import Resource
-from healthkit.model.results import App, AppStatus, Phase, Progress, Reports, ResourceReport, Result
+from healthkit.model.results import App, AppStatus, Phase, Progress, Reports, ResourceReport, Result, Revision
 
 # Each method imports what it needs: loading the live layer would double the time of a check of one file.
 if TYPE_CHECKING:
@@ -252,6 +252,9 @@ class Client:
         adopt: bool = False,
         force_conflicts: bool = True,
         helm_hooks: str = "argo",
+        history: int | None = None,
+        revision: str = "",
+        rollback_on_failure: bool = False,
         policy: Policy | None = None,
         skip_gate: Iterable[str] = (),
         require_status: Iterable[str] = (),
@@ -281,6 +284,9 @@ class Client:
                 adopt=adopt,
                 force_conflicts=force_conflicts,
                 helm_hooks=helm_hooks,
+                history=history,
+                revision=revision,
+                rollback_on_failure=rollback_on_failure,
             )
             if dry_run:
                 from healthkit.sync.preview import preview
@@ -291,6 +297,45 @@ class Client:
         overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
         sources = with_kustomize(manifests, kustomize)
         return self._run(work, [] if sources is None else [sources], policy, overrides, on_progress, stop, whole=prune)
+
+    def rollback(
+        self,
+        app: str,
+        number: int | None = None,
+        *,
+        namespace: str | None = None,
+        max_prune: int | None = None,
+        allow_delete: Iterable[str] = (),
+        retries: int = 0,
+        restart: bool = False,
+        force_conflicts: bool = True,
+        policy: Policy | None = None,
+        skip_gate: Iterable[str] = (),
+        require_status: Iterable[str] = (),
+        timeout_for: Mapping[str, float] | None = None,
+        address_optional: bool = False,
+        on_progress: Callable[[Progress], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> Result:
+        """Syncs a revision of the app's history again: by default the last good one before the newest."""
+        from healthkit.gate.overrides import overrides_for, patterns
+        from healthkit.sync import commands
+
+        def work(session: Session, _: list[Manifest]) -> Result:
+            request = self._request(
+                session,
+                app,
+                namespace,
+                max_prune=max_prune,
+                allow_delete=patterns(allow_delete),
+                retries=retries,
+                restart=restart,
+                force_conflicts=force_conflicts,
+            )
+            return commands.rollback(session, request, number)
+
+        overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
+        return self._run(work, None, policy, overrides, on_progress, stop)
 
     def delete(
         self,
@@ -353,6 +398,13 @@ class Client:
 
         cluster, namespace = self._connect(), namespace or self._namespace
         return app_status(cluster, app, namespace or cluster.namespace, namespace_given=bool(namespace))
+
+    def history(self, app: str, *, namespace: str | None = None) -> list[Revision]:
+        """The revisions that the app keeps, oldest first."""
+        from healthkit.sync.rollbacks import app_history
+
+        cluster, namespace = self._connect(), namespace or self._namespace
+        return app_history(cluster, app, namespace or cluster.namespace, namespace_given=bool(namespace))
 
     def apps(self, *, namespace: str | None = None, all_namespaces: bool = False) -> list[App]:
         """Each app that has a record, with its last sync and its live health."""

@@ -18,12 +18,12 @@ from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.outcome import print_outcome
 from healthkit.cli.render.preview import print_preview
 from healthkit.cli.render.problems import print_event, print_problems
-from healthkit.cli.render.releases import print_apps
+from healthkit.cli.render.releases import print_apps, print_history
 from healthkit.cli.render.results import print_results
 from healthkit.cli.root import Root, run
 from healthkit.model.results import ApplyResult
 from healthkit.model.times import utc_now
-from healthkit.sync import App, Phase, ResourceReport, Result, Span
+from healthkit.sync import App, Phase, ResourceReport, Result, Revision, Span
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
 from healthkit.sync.store.lock import status_of
 from tests.documents import ROOT
@@ -100,6 +100,8 @@ def _json():
     problem = Problem(**words, severity=Severity.WARNING, since=utc_now(), affected=(ref,), causes=report.causes)
     problems = Problems([problem])
     problems.skipped = (Skipped("prod", "pods", "Forbidden"),)
+    revision = Revision(number=2, revision="v1", phase=Phase.SUCCEEDED, started="", finished="", rollback_of=1)
+    rolled_back = Result(phase=Phase.FAILED, rollback=Result(phase=Phase.SUCCEEDED, timeline=result.timeline))
     printers = {
         "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
         "explain": lambda: print(*json_lines(Status.HEALTHY, [found], findings=True)),
@@ -108,6 +110,8 @@ def _json():
         "status": lambda: print_app_status(status, "json"),
         "scan": lambda: print_problems(problems, "json"),
         "scan --watch": lambda: print_event(ProblemEvent("opened", problems[0]), "json"),
+        "sync --rollback-on-failure": lambda: print_outcome("", rolled_back, "json"),
+        "history": lambda: print_history("shop", [revision], "json"),
         "apps": lambda: print_apps([app], "json"),
         "plan": lambda: run(COMMANDS, ["plan", "-f", str(ROOT / "examples" / "shop"), "-o", "json"]),
         "checks": lambda: run(COMMANDS, ["checks", "Job", "-o", "json"]),

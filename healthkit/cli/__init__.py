@@ -17,6 +17,8 @@ COMMANDS = {
     "plan": ("healthkit.cli.commands.plan", "Show a sync's phases, waves and warnings, offline."),
     "sync": ("healthkit.cli.commands.sync", "Apply an app wave by wave."),
     "status": ("healthkit.cli.commands.status", "Show where an app's sync stands."),
+    "history": ("healthkit.cli.commands.history", "List an app's revisions."),
+    "rollback": ("healthkit.cli.commands.rollback", "Go back to an earlier revision of an app."),
     "apps": ("healthkit.cli.commands.apps", "List the apps, with their last sync and live health."),
     "terminate": ("healthkit.cli.commands.terminate", "Stop an app's sync and kill its hooks."),
     "delete": ("healthkit.cli.commands.delete", "Remove an app."),

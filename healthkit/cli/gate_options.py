@@ -84,6 +84,12 @@ allow_delete = click.option(
     metavar="KIND[/NAME]",
     help="Allow deleting a Namespace, CRD, claim or volume, or an object marked Prune=confirm. Repeatable.",
 )
+max_prune = click.option(
+    "--max-prune", type=click.IntRange(min=0), metavar="N", help="Fail rather than prune more than N objects."
+)
+no_force_conflicts = click.option(
+    "--no-force-conflicts", is_flag=True, help="Refuse to take a field from another manager."
+)
 restart = click.option("--restart", is_flag=True, help="Start afresh, hooks included, instead of resuming.")
 
 

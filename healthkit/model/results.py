@@ -92,6 +92,7 @@ class Result:
     `resources` follows the order of the input, with pruned objects after it. `status` is the worst of them,
     leaving out hooks. `deferred` names the objects that only their own apply could validate. A dry run has
     `diffs`: a unified diff for each object that would be created or changed, with Secret values masked.
+    `rollback` is the result of the rollback that followed a failed sync.
     """
 
     phase: Phase
@@ -106,6 +107,7 @@ class Result:
     deferred: tuple[ObjectRef, ...] = ()
     timeline: tuple[Span, ...] = ()
     diffs: Mapping[ObjectRef, str] = field(default_factory=dict, hash=False)
+    rollback: "Result | None" = None
 
     @property
     def would_change(self) -> bool:
@@ -169,3 +171,15 @@ class App:
     status: Status = Status.UNKNOWN
     message: str = ""
     unhealthy: tuple[ResourceReport, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """One sync in an app's history. `revision` is its label, and `rollback_of` the number that it went back to."""
+
+    number: int
+    revision: str
+    phase: Phase
+    started: str
+    finished: str
+    rollback_of: int | None

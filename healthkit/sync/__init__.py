@@ -3,7 +3,7 @@
 from healthkit.gate.decision import Decision, gate
 from healthkit.gate.observation import Observation
 from healthkit.gate.rules import Outcome, Policy, Ruling
-from healthkit.model.results import App, AppStatus, Phase, Progress, ResourceReport, Result, RunStatus, Span
+from healthkit.model.results import App, AppStatus, Phase, Progress, ResourceReport, Result, Revision, RunStatus, Span
 from healthkit.sync.library import plan, sync
 from healthkit.sync.planning.task import Plan, Task, Wave
 
@@ -19,6 +19,7 @@ __all__ = [
     "Progress",
     "ResourceReport",
     "Result",
+    "Revision",
     "Ruling",
     "RunStatus",
     "Span",

@@ -1,6 +1,6 @@
-"""Sync, delete, terminate and status of one app."""
+"""Sync, roll back, delete and terminate one app."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -9,26 +9,31 @@ from healthkit.cluster import ApiError, Cluster, ClusterError
 from healthkit.cluster.lease import current_holder
 from healthkit.cluster.retries import is_outage
 from healthkit.gate.decision import DEADLINE_EXCEEDED
+from healthkit.live.redaction import Redactor
 from healthkit.live.session import Session, refuse_broken_plugins
 from healthkit.manifests import Manifest
 from healthkit.model.errors import HealthkitError, InputError
+from healthkit.model.resource import Resource
 from healthkit.model.results import Phase, Result
-from healthkit.sync import helm_event, preparing
+from healthkit.sync import helm_event, preparing, rollbacks
 from healthkit.sync.apply.writer import WriteOptions
+from healthkit.sync.engine import history
 from healthkit.sync.engine import operation as engine
 from healthkit.sync.engine.hooks import unfinished_runs
-from healthkit.sync.engine.record import Record
+from healthkit.sync.engine.record import Operation, Record, RevisionEntry
 from healthkit.sync.engine.state import Settings, State
 from healthkit.sync.planning.planner import check_helm_hooks, label, tasks_in
 from healthkit.sync.planning.task import HelmEvent, Plan
 from healthkit.sync.runner.runner import Runner
 from healthkit.sync.store.lock import AppLock
 from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace, refuse_oversized
+from healthkit.sync.store.revisions import RevisionError
 
 T = TypeVar("T")
 
 _NO_PLAN = Plan((), (), (), (), ())
 _FIRST_CALLS_SECONDS = 4.0
+_LONGEST_LABEL = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +52,19 @@ class Request:
     adopt: bool = False
     force_conflicts: bool = True
     helm_hooks: str = "argo"
+    history: int | None = None
+    revision: str = ""
+    rollback_on_failure: bool = False
 
     def __post_init__(self) -> None:
         check_names(self.app, self.namespace)
         check_helm_hooks(self.helm_hooks)
+        if self.history is not None and not 0 <= self.history <= history.HIGHEST_LIMIT:
+            raise HealthkitError(f"--history takes a number from 0 to {history.HIGHEST_LIMIT}")
+        if self.history == 0 and self.rollback_on_failure:
+            raise HealthkitError("--rollback-on-failure needs a history, and --history 0 removes it")
+        if len(self.revision) > _LONGEST_LABEL:
+            raise HealthkitError(f"--revision takes up to {_LONGEST_LABEL} characters")
 
     def settings(self, session: Session) -> Settings:
         return Settings(
@@ -61,6 +75,9 @@ class Request:
             prune=self.prune,
             max_prune=self.max_prune,
             allow_delete=self.allow_delete,
+            history=self.history,
+            label=session.reporter.redactor.whole_values(self.revision),
+            rollback_on_failure=self.rollback_on_failure,
         )
 
     @property
@@ -92,9 +109,94 @@ def sync(session: Session, request: Request, manifests: list[Manifest]) -> Resul
             record = _retrying(session, lock.store.load) or Record()
             plan, event = plan_for_event(session, request, manifests, plan, record)
             refuse_oversized(record, plan)
+            if history.limit_for(record, request.settings(session)):
+                _require_rights(session, request, lock, ("create", "get", "list", "delete"))
+            elif request.revision:
+                session.reporter.warn(f"--revision is not kept, since {request.app} has no history; add --history N")
+            if request.rollback_on_failure:
+                return _sync_or_roll_back(session, request, lock, plan, record, event)
             return _operate(session, request, lock, plan, record, "sync", event)
 
     return _catching_outages(session, work)
+
+
+def _sync_or_roll_back(
+    session: Session, request: Request, lock: AppLock, plan: Plan, record: Record, event: HelmEvent
+) -> Result:
+    kept, reporter = record.history, session.reporter
+    target = history.last_good(kept.revisions) if kept else None
+    digest_for = preparing.digest_function(plan, request.namespace, event)
+    due = None if request.restart else history.due_rollback(record, digest_for)
+    if kept is None or target is None:
+        reporter.warn(f"there is nothing to go back to if this sync fails: {request.app} has no good revision yet")
+        return _operate(session, request, lock, plan, record, "sync", event)
+    try:
+        manifests = _retrying(session, lambda cluster: lock.revisions.load(cluster, target))
+    except RevisionError as error:
+        raise RevisionError(f"{error}. Nothing was changed; sync once without --rollback-on-failure") from None
+    reporter.redactor = Redactor([*plan.manifests, *manifests])
+
+    if due:
+        reporter.note("this input has failed already, so its rollback is finished now; --restart syncs it again")
+        failed = session.finish(rollbacks.recorded_failure(due))
+    else:
+        reporter.note(f"if this sync fails, it goes back to {rollbacks.describe(target)}")
+        earlier = kept.due
+        failed = _operate(session, request, lock, plan, record, "sync", event)
+        if failed.phase is Phase.SUCCEEDED:
+            return failed
+        if failed.phase is not Phase.FAILED or kept.due is None or kept.due is earlier:
+            reporter.warn(f"not rolled back: {rollbacks.why_not_rolled_back(failed)}")
+            return session.finish(failed)
+        reporter.note(f"the sync failed in {failed.step}: {failed.message}")
+    with rollbacks.session_after(session) as later:
+        request = replace(request, restart=False)
+        return replace(failed, rollback=_roll_back(later, request, lock, record, target, manifests, plan.manifests))
+
+
+def rollback(session: Session, request: Request, number: int | None) -> Result:
+    refuse_broken_plugins(session.judge.evaluator)
+
+    def work() -> Result:
+        check_namespace(session, request)
+        # Chosen before any wait for the lease. Chosen after it, a second rollback would undo the first.
+        seen = _retrying(session, Store(request.namespace, request.app).load_existing)
+        chosen = rollbacks.choose_target(seen, request.app, number).number
+        with _app_lock(session, request) as lock:
+            if busy := _acquire(session, request, lock):
+                return busy
+            record = _retrying(session, lock.store.load_existing)
+            target = rollbacks.choose_target(record, request.app, chosen)
+            try:
+                manifests = _retrying(session, lambda cluster: lock.revisions.load(cluster, target))
+            except RevisionError as error:
+                raise RevisionError(f"{error}. Nothing was changed; name another, or sync its manifests") from None
+            later = _retrying(session, lambda cluster: rollbacks.later_secrets(cluster, lock.revisions, record, target))
+            return _roll_back(session, request, lock, record, target, manifests, later)
+
+    return _catching_outages(session, work)
+
+
+def _roll_back(
+    session: Session,
+    request: Request,
+    lock: AppLock,
+    record: Record,
+    target: RevisionEntry,
+    manifests: list[Resource],
+    masked: Sequence[Resource],
+) -> Result:
+    plan = rollbacks.plan_for(session, request.app, request.namespace, target, manifests, masked)
+    operation = rollbacks.operation_for(session, record, target, restart=request.restart)
+    return _run(session, replace(request, prune=True, rollback_on_failure=False), lock, plan, record, operation)
+
+
+def _require_rights(session: Session, request: Request, lock: AppLock, verbs: Sequence[str]) -> None:
+    if missing := _retrying(session, lambda cluster: lock.revisions.missing_rights(cluster, verbs)):
+        raise HealthkitError(
+            f"the history of {request.app} is kept in Secrets, and this account may not {' or '.join(missing)} secrets "
+            f'in the namespace "{request.namespace}". Nothing was changed'
+        )
 
 
 def sync_plan(session: Session, request: Request, manifests: list[Manifest]) -> Plan:
@@ -138,9 +240,12 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
         if not _is_leased(session, request):
             loaded(Store(request.namespace, request.app))
         with _app_lock(session, request) as lock:
-            return _acquire(session, request, lock) or _operate(
-                session, request, lock, plan, loaded(lock.store), "delete"
-            )
+            if busy := _acquire(session, request, lock):
+                return busy
+            record = loaded(lock.store)
+            if record.history:
+                _require_rights(session, request, lock, ("list", "delete"))
+            return _operate(session, request, lock, plan, record, "delete")
 
     return _catching_outages(session, work)
 
@@ -187,7 +292,8 @@ def terminate(session: Session, request: Request) -> Result:
                 return busy
             record = _retrying(session, lock.store.load) or Record()
             operation = record.operation
-            if operation and (operation.phase is Phase.RUNNING or _has_unfinished_hooks(record)):
+            due = record.history and record.history.due
+            if operation and (operation.phase is Phase.RUNNING or due or _has_unfinished_hooks(record)):
                 state = State(_NO_PLAN, record, operation, request.settings(session))
                 runner = Runner(session, lock, state, request.write_options)
                 return session.finish(runner.run(engine.run_termination(state), terminable=False))
@@ -230,6 +336,10 @@ def _operate(
     operation = preparing.operation_for(
         session, record, plan, request.namespace, command, restart=request.restart, helm_event=event
     )
+    return _run(session, request, lock, plan, record, operation)
+
+
+def _run(session: Session, request: Request, lock: AppLock, plan: Plan, record: Record, operation: Operation) -> Result:
     state = State(plan, record, operation, request.settings(session))
     return session.finish(Runner(session, lock, state, request.write_options).run(engine.run_operation(state)))
 

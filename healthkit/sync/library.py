@@ -49,6 +49,9 @@ def sync(
     adopt: bool = False,
     force_conflicts: bool = True,
     helm_hooks: str = "argo",
+    history: int | None = None,
+    revision: str = "",
+    rollback_on_failure: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Result:
@@ -73,6 +76,9 @@ def sync(
             adopt=adopt,
             force_conflicts=force_conflicts,
             helm_hooks=helm_hooks,
+            history=history,
+            revision=revision,
+            rollback_on_failure=rollback_on_failure,
             on_progress=on_progress,
             stop=stop,
         )

@@ -125,10 +125,14 @@ def operation_for(
     restart: bool,
     helm_event: HelmEvent = "both",
 ) -> Operation:
-    digest_for = _digest_function(plan, namespace, helm_event)
+    digest_for = digest_function(plan, namespace, helm_event)
     if not restart and (operation := resumable(record, command, digest_for)):
         session.reporter.note(f"resuming the {command} that began at {operation.started}")
         return operation
+    return new_operation(session, command, digest_for)
+
+
+def new_operation(session: Session, command: str, digest_for: Callable[[str], str]) -> Operation:
     operation_id = secrets.token_hex(4)
     started = format_time(datetime.fromtimestamp(session.started, UTC))
     return Operation(operation_id, command, digest_for(operation_id), started)
@@ -137,10 +141,10 @@ def operation_for(
 def resumed_event(record: Record, plan: Plan, namespace: str) -> HelmEvent | None:
     """The Helm event of the recorded sync, if this input resumes it."""
     event = recorded_event(record.operation)
-    return event if resumable(record, "sync", _digest_function(plan, namespace, event)) else None
+    return event if resumable(record, "sync", digest_function(plan, namespace, event)) else None
 
 
-def _digest_function(plan: Plan, namespace: str, helm_event: HelmEvent) -> Callable[[str], str]:
+def digest_function(plan: Plan, namespace: str, helm_event: HelmEvent) -> Callable[[str], str]:
     # Whether a kind is namespaced may have been a guess, and a different guess must not look like a new input.
     inputs = [{**each, "metadata": {"namespace": namespace, **each["metadata"]}} for each in plan.manifests]
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).digest()

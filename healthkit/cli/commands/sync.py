@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from healthkit.cli import client_options, gate_options, options
+from healthkit.cli.render import streams
 from healthkit.cli.render.outcome import print_outcome
 from healthkit.cli.render.preview import grouping_warnings, print_preview
 
@@ -19,15 +20,23 @@ from healthkit.cli.render.preview import grouping_warnings, print_preview
 @click.option("--summary", is_flag=True, help="With --dry-run, list the objects without their diffs.")
 @click.option("--exit-code", is_flag=True, help="With --dry-run, exit with 4 if anything would change.")
 @click.option("--prune", is_flag=True, help="Delete what this app applied earlier and the manifests no longer have.")
-@click.option(
-    "--max-prune", type=click.IntRange(min=0), metavar="N", help="Fail rather than prune more than N objects."
-)
+@gate_options.max_prune
 @gate_options.allow_delete
 @gate_options.retry
 @gate_options.restart
 @click.option("--adopt", is_flag=True, help="Take over the fields that Helm or Argo CD set.")
-@click.option("--no-force-conflicts", is_flag=True, help="Refuse to take a field from another manager.")
+@gate_options.no_force_conflicts
 @options.helm_hooks
+@click.option(
+    "--history",
+    type=int,
+    metavar="N",
+    help="Keep the last N revisions in Secrets, from now on, for `rollback`. 0 removes them.",
+)
+@click.option("--revision", default="", metavar="TEXT", help="A label for this revision, such as a commit.")
+@click.option(
+    "--rollback-on-failure", is_flag=True, help="If it fails, go back to the last good revision. Implies a history."
+)
 @gate_options.gate
 @options.output
 @client_options.cluster_and_checks
@@ -51,11 +60,12 @@ def command(
       healthkit sync shop -f manifests/ -n shop --create-namespace
       helm template shop ./chart -n shop | healthkit sync shop -f - -n shop --prune
       healthkit sync shop -f manifests/ -n shop --prune --dry-run
+      healthkit sync shop -f manifests/ -n shop --revision v2 --rollback-on-failure
 
     \b
     Exit codes:
       0    succeeded
-      1    failed, rejected by the API server, or terminated
+      1    failed, rejected by the API server, or terminated; also after a rollback
       2    bad usage, bad input, or no cluster
       3    deadline reached
       4    with --dry-run --exit-code: something would change
@@ -65,6 +75,8 @@ def command(
         raise click.UsageError("Name the manifests, as in `healthkit sync shop -f manifests/`.")
     if not dry_run and (exit_code or flags["summary"]):
         raise click.UsageError(f"{'--exit-code' if exit_code else '--summary'} needs --dry-run.")
+    if flags["rollback_on_failure"]:
+        streams.end_within(2 * gate["policy"].timeout)
     title = f"{'dry run of' if dry_run else 'sync'} {app}"
     with (
         access.client() as client,

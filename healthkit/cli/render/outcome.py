@@ -1,6 +1,7 @@
 """Prints the end of a wait, a sync, a dry run or a delete: what is stuck, the evidence, and where the time went."""
 
 import heapq
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -54,6 +55,8 @@ def print_outcome(title: str, result: Result, output: str, extra: Mapping[str, o
         return exit_codes.OK
     if result.phase is Phase.RUNNING:
         return exit_codes.INTERRUPTED
+    if result.rollback:
+        return exit_codes.INTERRUPTED if result.rollback.phase is Phase.RUNNING else exit_codes.FAILED
     return exit_codes.NOT_YET if result.timed_out else exit_codes.FAILED
 
 
@@ -78,6 +81,9 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
     if len(result.timeline) > 1:
         yield ""
         yield from _timeline_lines(result.timeline, style)
+    if result.rollback:
+        yield ""
+        yield from outcome_lines("the rollback", result.rollback, style)
 
 
 def _headline(title: str, result: Result) -> str:
@@ -140,7 +146,12 @@ def _top_level(result: Result) -> dict[str, object]:
         "warnings": result.warnings,
         **({"deferred": list(map(identity, result.deferred))} if result.deferred else {}),
         **({"timeline": timeline} if timeline else {}),
+        **({"rollback": _document(result.rollback)} if result.rollback else {}),
     }
+
+
+def _document(result: Result) -> object:
+    return json.loads("".join(json_lines(result.status, result.resources, _top_level(result))))
 
 
 def _timeline_lines(timeline: Sequence[Span], style: Style) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from healthkit.cli.render.json import VERSION, identity
 from healthkit.cli.render.streams import note, print_lines, result_style
 from healthkit.cli.render.text import BOLD, cell_width, first_line, pad, plain
-from healthkit.model.results import App
+from healthkit.model.results import App, Revision
 
 
 def print_apps(apps: Sequence[App], output: str) -> None:
@@ -46,6 +46,23 @@ def _app_row(app: App) -> tuple[str, ...]:
     last = app.last_sync
     sync = (last.command, last.phase, last.started) if last else ("", "", "")
     return (app.namespace, app.name, app.status, *sync, first_line(app.message))
+
+
+def print_history(app: str, revisions: Sequence[Revision], output: str) -> None:
+    if output == "json":
+        fields = ("number", "revision", "phase", "started", "finished")
+        listed = [
+            {**{name: getattr(each, name) for name in fields}, "rollbackOf": each.rollback_of} for each in revisions
+        ]
+        print_lines([json.dumps({"version": VERSION, "revisions": listed})])
+    elif revisions:
+        rows = [
+            (str(each.number), each.phase, each.started, each.finished, str(each.rollback_of or ""), each.revision)
+            for each in revisions
+        ]
+        print_lines(_table(("NUMBER", "PHASE", "STARTED", "FINISHED", "ROLLBACK-OF", "REVISION"), rows))
+    else:
+        note(f"{app} keeps no history; `sync --history N` starts one")
 
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

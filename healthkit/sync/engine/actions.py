@@ -4,7 +4,7 @@ The engine is a generator: `answer = yield from SomeAction(...)`. A runner perfo
 back, or throws one of the exceptions below in its place.
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Generic, TypeVar
@@ -14,7 +14,7 @@ from healthkit.gate.observation import Observation, Target
 from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.resource import Resource
 from healthkit.model.results import Progress
-from healthkit.sync.engine.record import Failure, Record
+from healthkit.sync.engine.record import Failure, Record, StoredManifests
 from healthkit.sync.planning.task import Task
 
 T = TypeVar("T")
@@ -121,6 +121,19 @@ class Save(Action[None]):
 @dataclass(frozen=True)
 class Forget(Action[None]):
     """Deletes the record."""
+
+
+@dataclass(frozen=True)
+class StoreManifests(Action[StoredManifests]):
+    revision: int
+    manifests: Sequence[Resource] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class SweepManifests(Action[None]):
+    """Deletes the app's stored manifests, except those of these names."""
+
+    keep: Collection[str]
 
 
 @dataclass(frozen=True)

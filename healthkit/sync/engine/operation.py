@@ -8,7 +8,7 @@ from healthkit.gate.decision import name_culprits, warnings_of
 from healthkit.gate.superseded import SUPERSEDED
 from healthkit.model.results import ApplyResult, Phase, Result
 from healthkit.model.times import format_duration, format_time
-from healthkit.sync.engine import giving_up, removal
+from healthkit.sync.engine import giving_up, history, removal
 from healthkit.sync.engine.actions import (
     Allow,
     FailedError,
@@ -86,6 +86,8 @@ def _terminate(state: State) -> Steps[Result]:
         failure = Failure("HookNotKilled", f"{_TERMINATED.message}, but a hook may still run: {error}")
     yield from giving_up.allow_cleanup()
     yield from giving_up.warn_on_failure(state, giving_up.warn_of_unfinished_work(state, []))
+    if state.record.history:
+        state.record.history.due = None
     if operation.phase is Phase.RUNNING and state.record.operation is operation:
         yield from _close(state, Phase.TERMINATED, failure)
     else:
@@ -127,6 +129,8 @@ def _run_attempts(state: State) -> Steps[Result]:
         record.operation = operation
         if operation.command == "sync":
             record.delete_hooks = sorted({label(task.manifest) for task in tasks_in(state.plan.on_delete)})
+    if unstored := (yield from _open_revision(state)):
+        return (yield from _result(state, Phase.FAILED, unstored))
     running: list[Run] = []
     while True:
         if operation.failure is None:
@@ -158,6 +162,22 @@ def _run_attempts(state: State) -> Steps[Result]:
     else:
         yield from _close(state, Phase.FAILED if failure else Phase.SUCCEEDED, failure)
     return (yield from _result(state, Phase.FAILED if failure else Phase.SUCCEEDED, failure))
+
+
+def _open_revision(state: State) -> Steps[Failure | None]:
+    """A failure here has applied nothing, so it calls for no SyncFail hook and no rollback."""
+    operation = state.operation
+    try:
+        yield from history.open_revision(state)
+    except FailedError as error:
+        failure = replace(error.failure, message=f"the revision cannot be stored, so nothing was applied: {error}")
+        operation.step = "History"
+        # A resumed sync must stay resumable, or its hooks would run again.
+        if not (operation.done or operation.runs):
+            yield from giving_up.allow_cleanup()
+            yield from _close(state, Phase.FAILED, failure)
+        return failure
+    return None
 
 
 def _attempt(state: State) -> Steps[None]:
@@ -232,6 +252,7 @@ def _forget(state: State) -> Steps[None]:
     for task, run in state.runs():
         if task.phase == POST_DELETE and run.object.key in state.record.inventory:
             yield from state.warn(f"{run.object} stays: it is a PostDelete hook without the policy HookSucceeded")
+    yield from history.remove_all(state)
     yield from Forget()
 
 
@@ -250,7 +271,9 @@ def _close(state: State, phase: Phase, failure: Failure | None) -> Steps[None]:
     operation = state.operation
     finished = format_time(datetime.fromtimestamp((yield from Now()), UTC))
     operation.phase, operation.failure, operation.finished = phase, failure, finished
+    history.close_revision(state)
     yield from state.save()
+    yield from history.sweep(state)
 
 
 def _result(state: State, phase: Phase, failure: Failure | None) -> Steps[Result]:

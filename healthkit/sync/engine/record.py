@@ -34,13 +34,17 @@ class Run:
 
 @dataclass
 class Entry:
-    """An object that we wrote. While it is `pending`, a write may have landed whose UID we do not know."""
+    """An object that we wrote. While it is `pending`, a write may have landed whose UID we do not know.
+
+    `added_in` is the revision that brought it into the inventory, or 0 if that was before the history began.
+    """
 
     object: ObjectRef
     wave: int
     hook: bool = False
     uid: str = ""
     pending: bool = False
+    added_in: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,10 @@ class Failure:
 
 @dataclass
 class Operation:
-    """One sync or delete, over all its retries and resumes. `done` lists the steps that have passed."""
+    """One sync or delete, over all its retries and resumes. `done` lists the steps that have passed.
+
+    `revision` is its number in the history, if there is one. A rollback is a sync with a `rollback_of`.
+    """
 
     id: str
     command: str
@@ -66,6 +73,52 @@ class Operation:
     runs: dict[str, Run] = field(default_factory=dict)
     failure: Failure | None = None
     timeline: list[Span] = field(default_factory=list)
+    revision: int = 0
+    rollback_of: int = 0
+
+
+@dataclass(frozen=True)
+class StoredManifests:
+    """The Secrets `name`.1 to `name`.`parts`. They were `created` at this time by the API server's clock."""
+
+    name: str
+    parts: int
+    checksum: str
+    created: str
+
+
+@dataclass
+class RevisionEntry:
+    number: int
+    label: str
+    started: str
+    phase: Phase = Phase.RUNNING
+    finished: str = ""
+    rollback_of: int = 0
+    manifests: StoredManifests | None = None
+
+
+@dataclass(frozen=True)
+class DueRollback:
+    """A sync has failed, and its rollback has not ended. The same command knows it by `sync_id` and `digest`."""
+
+    target: int
+    sync_id: str
+    digest: str
+    step: str
+    failure: Failure
+
+
+@dataclass
+class History:
+    """`revisions` has the oldest first. A `limit` of 0 means that the history is being removed."""
+
+    limit: int
+    revisions: list[RevisionEntry] = field(default_factory=list)
+    due: DueRollback | None = None
+
+    def find(self, number: int) -> RevisionEntry | None:
+        return next((each for each in self.revisions if each.number == number), None)
 
 
 @dataclass
@@ -76,3 +129,4 @@ class Record:
     inventory: dict[ObjectKey, Entry] = field(default_factory=dict)
     leftovers: list[Run] = field(default_factory=list)
     delete_hooks: list[str] = field(default_factory=list)
+    history: History | None = None

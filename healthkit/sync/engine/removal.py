@@ -90,9 +90,26 @@ class RemovalPlan:
 
 
 def extraneous(state: State) -> list[Entry]:
-    """What we applied and the input no longer has. One that is merely skipped is still in the input."""
+    """What we applied and the input no longer has. One that is merely skipped is still in the input.
+
+    For a rollback, only what came after its target: that revision's own sync chose to leave the rest in place.
+    """
     listed = {ObjectRef.of(manifest).key for manifest in state.plan.manifests}
-    return [entry for key, entry in state.record.inventory.items() if key not in listed and not entry.hook]
+    unlisted = [entry for key, entry in state.record.inventory.items() if key not in listed and not entry.hook]
+    target = state.operation.rollback_of
+    return [entry for entry in unlisted if not target or entry.added_in > target]
+
+
+def _existed_before(state: State, entry: Entry, live: Resource) -> KeepReason | None:
+    """Nobody asked a rollback to prune, so it deletes no object that a later revision only took over."""
+    history = state.record.history
+    if not (history and state.operation.rollback_of):
+        return None
+    stored = [each.manifests.created for each in history.revisions if each.manifests and each.number <= entry.added_in]
+    # Both times are the API server's, in one format.
+    if stored and "" < text_at(live, "metadata", "creationTimestamp") < max(stored):
+        return KeepReason("ExistedBefore", f"it was there before revision {entry.added_in} took it over")
+    return None
 
 
 def left_in_place(entries: Sequence[Entry]) -> str:
@@ -114,7 +131,7 @@ def plan_removal(state: State, entries: Sequence[Entry]) -> Steps[RemovalPlan]:
         elif uid_of(live) in uids_in_use:
             message = "the manifests still have it, under another API group"
             removal.to_keep.append((entry, KeepReason("StillInUse", message, ours=False)))
-        elif keep := reason_to_keep(entry, live, state.settings, removal.uids):
+        elif keep := reason_to_keep(entry, live, state.settings, removal.uids) or _existed_before(state, entry, live):
             removal.to_keep.append((entry, keep))
         else:
             removal.to_delete.append((entry, live))

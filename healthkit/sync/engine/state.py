@@ -34,6 +34,9 @@ class Settings:
     prune: bool = False
     max_prune: int | None = None
     allow_delete: tuple[str, ...] = ()
+    history: int | None = None
+    label: str = ""
+    rollback_on_failure: bool = False
 
     def holds_record(self, ref: ObjectRef) -> bool:
         return kind_of(ref) == NAMESPACE and ref.name == self.owner.partition("/")[0]
@@ -108,7 +111,7 @@ class State:
         return run
 
     def intend_write(self, task: Task, ref: ObjectRef) -> None:
-        entry = self.record.inventory.setdefault(ref.key, Entry(ref, task.wave))
+        entry = self.record.inventory.setdefault(ref.key, Entry(ref, task.wave, added_in=self.operation.revision))
         entry.object, entry.pending = ref, True
         if not task.hook or ref.key not in self.ordinary:
             entry.wave, entry.hook = task.wave, task.hook

@@ -155,6 +155,10 @@ class Runner:
                 self._until = until
             case actions.Notify(progress):
                 session.reporter.show(progress)
+            case actions.StoreManifests(revision, manifests):
+                return self._lock.revisions.store(cluster, revision, manifests)
+            case actions.SweepManifests(keep):
+                self._write(cluster, lambda once: self._lock.revisions.sweep(once, keep))
             case actions.Validate(tasks):
                 return self._validate(cluster, tasks)
             case actions.Apply(bodies):

@@ -16,6 +16,7 @@ from healthkit.model.times import parse_time, utc_now
 from healthkit.sync.engine.record import Operation, Record
 from healthkit.sync.store.record_format import RecordError
 from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace
+from healthkit.sync.store.revisions import Revisions
 
 _ASK_AGAIN_SECONDS = 0.5
 
@@ -24,6 +25,7 @@ class AppLock:
     def __init__(self, cluster: Cluster, namespace: str, app: str) -> None:
         holder = f"{socket.gethostname()}/{os.getpid()}/{secrets.token_hex(3)}"
         self.store = Store(namespace, app, holder)
+        self.revisions = Revisions(namespace, app)
         self._lease = Lease(cluster, namespace, record_name(app), holder)
         self._lock = threading.Lock()
         self._in_doubt = False
@@ -97,7 +99,7 @@ def status_of(app: str, namespace: str, record: Record) -> AppStatus:
     return AppStatus(
         app=app,
         namespace=namespace,
-        command=operation.command,
+        command="rollback" if operation.rollback_of else operation.command,
         phase=operation.phase,
         reason=operation.failure.reason if operation.failure else "",
         message=operation.failure.message if operation.failure else "",

@@ -16,11 +16,23 @@ from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, map_at
 from healthkit.model.results import Phase, Span
-from healthkit.sync.engine.record import Entry, Failure, Operation, Record, Run, RunState
+from healthkit.sync.engine.record import (
+    DueRollback,
+    Entry,
+    Failure,
+    History,
+    Operation,
+    Record,
+    RevisionEntry,
+    Run,
+    RunState,
+    StoredManifests,
+)
 
 T = TypeVar("T")
 
-VERSION = 1
+# Only a record with a history is version 2. A release that reads only version 1 would drop that history.
+VERSION = 2
 _INVENTORY_KEY = "inventory.json.gz"
 # A ConfigMap holds 1 MiB, keys, version and checksum included.
 _MOST_BYTES = 2**20 - 256
@@ -39,18 +51,20 @@ class RecordError(HealthkitError):
 
 def encode(record: Record, *, spare: int = 0) -> Resource:
     """The `data` and `binaryData` of its ConfigMap. It must leave `spare` bytes free."""
-    inventory = _compressed(_json([_entry(entry) for entry in record.inventory.values()]))
+    version = 2 if record.history else 1
+    inventory = _compressed(_json([_entry(entry, version) for entry in record.inventory.values()]))
     # If it is too large, the runs' messages are left out: no decision depends on them.
     for run_as in (_run, _bare_run):
         state = {
             "operation": record.operation and _operation(record.operation, run_as),
             "leftovers": [run_as(run) for run in record.leftovers],
             "deleteHooks": record.delete_hooks,
+            **({"history": _history(record.history)} if record.history else {}),
         }
         text = _json(state)
         if len(text) + len(inventory) + spare <= _MOST_BYTES:
             return {
-                "data": {"version": str(VERSION), "state.json": text, "checksum": _checksum(text, inventory)},
+                "data": {"version": str(version), "state.json": text, "checksum": _checksum(text, inventory)},
                 "binaryData": {_INVENTORY_KEY: base64.b64encode(inventory).decode()},
             }
     raise RecordError(f"the record of {len(record.inventory)} objects does not fit a ConfigMap; split the app")
@@ -62,7 +76,7 @@ def decode(config_map: Resource) -> Record:
     if re.fullmatch(r"[0-9]{1,9}", version) and int(version) > VERSION:
         raise RecordError(f"has format version {version}, and this release reads up to {VERSION}; upgrade healthkit")
     try:
-        if version != str(VERSION):
+        if version not in ("1", "2"):
             raise ValueError("it has no format version")
         text = _typed(data["state.json"], str)
         inventory = base64.b64decode(map_at(config_map, "binaryData")[_INVENTORY_KEY])
@@ -70,12 +84,15 @@ def decode(config_map: Resource) -> Record:
         if data["checksum"] != _checksum(text, inventory):
             raise ValueError("its checksum does not match")
         state = _typed(json.loads(text), dict)
+        if ("history" in state) != (version == "2"):
+            raise ValueError("its format version does not match its content")
         entries = [_read_entry(row) for row in _typed(json.loads(_inflated(inventory)), list)]
         return Record(
             operation=None if state["operation"] is None else _read_operation(state["operation"]),
             inventory={entry.object.key: entry for entry in entries},
             leftovers=[_read_run(run) for run in _typed(state["leftovers"], list)],
             delete_hooks=_strings(state["deleteHooks"]),
+            history=_read_history(state["history"]) if "history" in state else None,
         )
     except (KeyError, TypeError, ValueError, RecursionError, zlib.error) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
@@ -112,14 +129,20 @@ def _ref(ref: ObjectRef) -> list[str]:
     return [ref.api_version, ref.kind, ref.namespace, ref.name]
 
 
-def _entry(entry: Entry) -> list[object]:
-    return [*_ref(entry.object), entry.uid, entry.wave, entry.hook, entry.pending]
+def _entry(entry: Entry, version: int) -> list[object]:
+    row: list[object] = [*_ref(entry.object), entry.uid, entry.wave, entry.hook, entry.pending]
+    return row if version == 1 else [*row, entry.added_in]
 
 
 def _read_entry(row: Any) -> Entry:
-    *ref, uid, wave, hook, pending = _typed(row, list)
+    *ref, uid, wave, hook, pending, added_in = row if len(_typed(row, list)) == 9 else [*row, 0]
     return Entry(
-        ObjectRef(*_strings(ref)), _typed(wave, int), _typed(hook, bool), _typed(uid, str), _typed(pending, bool)
+        ObjectRef(*_strings(ref)),
+        _typed(wave, int),
+        _typed(hook, bool),
+        _typed(uid, str),
+        _typed(pending, bool),
+        _typed(added_in, int),
     )
 
 
@@ -147,7 +170,6 @@ def _read_run(run: Any) -> Run:
 
 
 def _operation(operation: Operation, run_as: Callable[[Run], object]) -> dict[str, object]:
-    failure = operation.failure
     return {
         "id": operation.id,
         "command": operation.command,
@@ -159,12 +181,8 @@ def _operation(operation: Operation, run_as: Callable[[Run], object]) -> dict[st
         "step": operation.step,
         "done": operation.done,
         "runs": {key: run_as(run) for key, run in operation.runs.items()},
-        "failure": failure
-        and {
-            "reason": failure.reason[:_LONGEST_REASON],
-            "message": _without_quoted_text(failure.message)[:_LONGEST_MESSAGE],
-            "timedOut": failure.timed_out,
-        },
+        "failure": operation.failure and _failure(operation.failure),
+        **({"revision": operation.revision, "rollbackOf": operation.rollback_of} if operation.revision else {}),
         **({"timeline": _timeline(operation.timeline)} if operation.timeline else {}),
     }
 
@@ -184,11 +202,6 @@ def _read_operation(stored: Any) -> Operation:
     id, command, digest, started, finished, step = _strings(
         [stored[key] for key in ("id", "command", "digest", "started", "finished", "step")]
     )
-    failure = stored["failure"]
-    if failure is not None:
-        failure = Failure(
-            _typed(failure["reason"], str), _typed(failure["message"], str), _typed(failure["timedOut"], bool)
-        )
     return Operation(
         id,
         command,
@@ -200,9 +213,71 @@ def _read_operation(stored: Any) -> Operation:
         step=step,
         done=_strings(stored["done"]),
         runs={key: _read_run(run) for key, run in _typed(stored["runs"], dict).items()},
-        failure=failure,
+        failure=None if stored["failure"] is None else _read_failure(stored["failure"]),
+        revision=_typed(stored.get("revision", 0), int),
+        rollback_of=_typed(stored.get("rollbackOf", 0), int),
         timeline=[_read_span(row) for row in _typed(stored.get("timeline", []), list)],
     )
+
+
+def _failure(failure: Failure) -> dict[str, object]:
+    return {
+        "reason": failure.reason[:_LONGEST_REASON],
+        "message": _without_quoted_text(failure.message)[:_LONGEST_MESSAGE],
+        "timedOut": failure.timed_out,
+    }
+
+
+def _read_failure(stored: Any) -> Failure:
+    return Failure(_typed(stored["reason"], str), _typed(stored["message"], str), _typed(stored["timedOut"], bool))
+
+
+def _history(history: History) -> dict[str, object]:
+    due = history.due
+    return {
+        "limit": history.limit,
+        "revisions": list(map(_revision, history.revisions)),
+        "dueRollback": due
+        and {
+            "target": due.target,
+            "syncId": due.sync_id,
+            "digest": due.digest,
+            "step": due.step,
+            "failure": _failure(due.failure),
+        },
+    }
+
+
+def _read_history(stored: Any) -> History:
+    due = stored["dueRollback"]
+    if due is not None:
+        sync_id, digest, step = _strings([due[key] for key in ("syncId", "digest", "step")])
+        due = DueRollback(_typed(due["target"], int), sync_id, digest, step, _read_failure(due["failure"]))
+    return History(_typed(stored["limit"], int), list(map(_read_revision, _typed(stored["revisions"], list))), due)
+
+
+def _revision(revision: RevisionEntry) -> dict[str, object]:
+    where = revision.manifests
+    return {
+        "number": revision.number,
+        "label": revision.label,
+        "phase": revision.phase,
+        "started": revision.started,
+        "finished": revision.finished,
+        "rollbackOf": revision.rollback_of,
+        "manifests": where
+        and {"name": where.name, "parts": where.parts, "checksum": where.checksum, "created": where.created},
+    }
+
+
+def _read_revision(stored: Any) -> RevisionEntry:
+    label, started, finished = _strings([stored[key] for key in ("label", "started", "finished")])
+    where = stored["manifests"]
+    if where is not None:
+        name, checksum, created = _strings([where[key] for key in ("name", "checksum", "created")])
+        where = StoredManifests(name, _typed(where["parts"], int), checksum, created)
+    number, rollback_of = _typed(stored["number"], int), _typed(stored["rollbackOf"], int)
+    return RevisionEntry(number, label, started, Phase(stored["phase"]), finished, rollback_of, where)
 
 
 def _strings(values: object) -> list[str]:

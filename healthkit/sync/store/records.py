@@ -166,4 +166,4 @@ def refuse_oversized(record: Record, plan: Plan) -> None:
     earlier = record.leftovers + (unfinished_runs(record.operation) if record.operation else [])
     awaited = {run.object.key for run in operation.runs.values()}
     leftovers = [run for run in earlier if run.object.key not in awaited]
-    encode(Record(operation, inventory, leftovers, record.delete_hooks), spare=_SPARE_BYTES)
+    encode(Record(operation, inventory, leftovers, record.delete_hooks, record.history), spare=_SPARE_BYTES)

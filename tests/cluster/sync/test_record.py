@@ -24,7 +24,7 @@ def test_a_version_1_record_resumes(app, own_control_plane):
 
 @pytest.mark.parametrize(
     ("change", "refusal"),
-    [({"version": "2"}, "upgrade healthkit"), ({"state.json": "{}"}, "is damaged")],
+    [({"version": "3"}, "upgrade healthkit"), ({"state.json": "{}"}, "is damaged")],
     ids=["newer", "damaged"],
 )
 def test_every_command_refuses_and_leaves_alone_a_record_that_is(app, kube, namespace, change, refusal):

@@ -8,13 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from healthkit import ObjectRef
+from healthkit.manifests import read_manifests
 from healthkit.model.resource import dig
 from healthkit.sync import Phase, Policy, plan
-from healthkit.sync.engine import actions
+from healthkit.sync.engine import actions, history
 from healthkit.sync.engine.operation import resumable, run_operation
 from healthkit.sync.engine.record import Failure, Operation
 from healthkit.sync.engine.state import Settings, State
 from healthkit.sync.marks import RUN
+from healthkit.sync.planning.planner import build_plan
 from tests.manifests import config_map, deployment, job
 from tests.unit.sync.world import (
     Fortune,
@@ -33,6 +35,7 @@ POLICY = Policy(timeout=60, grace=10)
 SYNC_FAIL_SECONDS = 120
 MOST_ACTIONS = 5000
 WRITES = (actions.Save, actions.Apply, actions.Create, actions.Delete, actions.RestoreTtl)
+WRITES += (actions.StoreManifests, actions.SweepManifests)
 CALLS = (*WRITES, actions.Observe, actions.Inspect, actions.Read)
 PHASES = ["PreSync", "Sync", "PostSync", "PreSync,PostSync", "SyncFail"]
 POLICIES = [None, "HookSucceeded", "HookFailed", "BeforeHookCreation,HookSucceeded", "HookSucceeded,HookFailed"]
@@ -85,23 +88,33 @@ class Trial:
     retries: int = 0
     prune: bool = False
     digest: str = "first"
+    policy: Policy = POLICY
+    flags: dict = field(default_factory=dict)
     creations: Counter = field(default_factory=Counter)
 
     def __post_init__(self):
         self.plan = plan(self.manifests)
 
+    def operation_on(self, record):
+        return resumable(record, "sync", lambda _: self.digest) or Operation(self.digest, "sync", self.digest, "")
+
     def run(self, trouble=(-1, "")):
         """The result, or None after a crash."""
         world, record = self.world, self.world.record()
-        operation = resumable(record, "sync", lambda _: self.digest) or Operation(self.digest, "sync", self.digest, "")
+        operation = self.operation_on(record)
         chosen = Settings(
-            owner="default/shop", started=world.now, policy=POLICY, retries=self.retries, prune=self.prune
+            owner="default/shop",
+            started=world.now,
+            policy=self.policy,
+            retries=self.retries,
+            prune=self.prune,
+            **self.flags,
         )
         steps, calls = run_operation(State(self.plan, record, operation, chosen)), -1
         try:
             action = next(steps)
             for _ in range(MOST_ACTIONS):
-                assert world.now <= chosen.started + POLICY.timeout + SYNC_FAIL_SECONDS
+                assert world.now <= chosen.started + self.policy.timeout + SYNC_FAIL_SECONDS
                 calls += isinstance(action, CALLS)
                 mishap = trouble[1] if calls == trouble[0] and isinstance(action, CALLS) else ""
                 answer = None if mishap.endswith(("before", "interrupt")) else self._perform(action)
@@ -279,3 +292,89 @@ def test_what_a_second_writer_claims_at_any_moment_is_not_pruned(change, calls, 
     world.calls_left = calls
     assert Trial(world, manifests[:1], prune=True, digest="second").run_through(troubles) is Phase.SUCCEEDED
     assert (world.named("first"), world.named("second")) == (None, world.touched)
+
+
+class Rollback(Trial):
+    """Goes back to a revision, with the manifests that the world has stored for it."""
+
+    def __init__(self, world, target):
+        super().__init__(
+            world, world.revisions[target.manifests.name], prune=True, digest="back", policy=Policy(timeout=90)
+        )
+        stored = read_manifests(self.manifests)
+        self.plan = history.without_jobs(build_plan(stored, "default", lambda _: True, helm_event="rollback"))
+        self.number = target.number
+
+    def operation_on(self, record):
+        new = Operation(self.digest, "sync", "", "", rollback_of=self.number)
+        return history.unfinished_rollback(record, self.number) or new
+
+    def _check_write(self, body):
+        at_work = [thing for thing in self.world.things.values() if thing.state(self.world.now) == "run"]
+        assert not [each for each in at_work if phase_of(each.resource) and family(each.resource) != "undo"]
+        super()._check_write(body)
+
+
+def of_family(*manifests):
+    for each in manifests:
+        each["metadata"]["labels"] = {"family": each["metadata"]["name"]}
+    return list(manifests)
+
+
+def first_release(world):
+    """Revision 2 is the good one. Its sync has left `unpruned` in place."""
+    v1 = of_family(
+        config_map("settings", {"release": "1"}),
+        job("seed", spec={"ttlSecondsAfterFinished": 0}),
+        job("migrate", hook="PreSync"),
+        job("undo", annotations={"helm.sh/hook": "pre-rollback"}),
+    )
+    for digest, manifests in (("zero", of_family(config_map("unpruned"))), ("one", v1)):
+        assert Trial(world, manifests, digest=digest, flags={"history": 1}).run().phase is Phase.SUCCEEDED
+
+
+# A hook that outlasts the sync's deadline holds the rollback back.
+ending = successes | st.builds(Fortune, st.sampled_from(["fail", "stall", "vanish"]), seconds)
+ending |= st.just(Fortune("succeed", 70.0))
+
+
+@settings(max_examples=80)
+@given(apps(ending), st.lists(crashes, max_size=6), st.integers(1, 7))
+def test_whatever_crashes_a_failed_sync_ends_rolled_back_and_reruns_no_hook(app, troubles, syncs):
+    """After `syncs` runs of the sync's own command, the user turns to `rollback`."""
+    manifests, fortunes = app
+    world = World({**fortunes, "broken": [Fortune("fail", 1.0)], "undo": [Fortune("succeed", 4.0)]})
+    first_release(world)
+    v2 = [*manifests, *of_family(config_map("settings", {"release": "2"}, wave=-1), deployment("broken", wave=1))]
+    sync = Trial(world, v2, digest="two", flags={"rollback_on_failure": True})
+
+    def has_rolled_back():
+        operation = world.record().operation
+        return operation.rollback_of and operation.phase is not Phase.RUNNING
+
+    for number, trouble in enumerate((*troubles, (-1, ""), (-1, ""))):
+        record = world.record()
+        if due := history.due_rollback(record, lambda _: "two"):
+            Rollback(world, record.history.find(due.target)).run(trouble)
+        elif number >= syncs and record.operation.id != "one":
+            Rollback(world, history.default_target(record.history)).run(trouble)
+        else:
+            assert record.operation.id == "one" or record.operation.phase is Phase.RUNNING, "the rollback was forgotten"
+            sync.run(trouble)
+        record = world.record()
+        assert {each.manifests.name for each in record.history.revisions if each.manifests} <= world.revisions.keys()
+        if has_rolled_back():
+            break
+        world.now += 3
+
+    assert has_rolled_back() and record.operation.phase is Phase.SUCCEEDED and record.history.due is None
+    assert world.named("settings").resource["data"] == {"release": "1"}
+    left = {family(thing.resource) for thing in world.things.values() if not phase_of(thing.resource)}
+    assert left == {"settings", "unpruned"}
+    born = Counter(family(thing.resource) for thing in world.history)
+    assert (born["seed"], born["migrate"], born["undo"]) == (1, 1, 1)
+    ran = Counter(
+        (family(each.resource), phase_of(each.resource)) for each in world.history if each.fortune.end == "succeed"
+    )
+    assert set(ran.values()) == {1}
+    assert trouble[1] or len(world.revisions) == 1

@@ -90,8 +90,8 @@ def test_a_record_reads_back_as_it_was(record):
 
 
 def test_a_newer_record_asks_for_an_upgrade():
-    with pytest.raises(RecordError, match=r"format version 2.*upgrade healthkit"):
-        decode({"data": {"version": "2"}})
+    with pytest.raises(RecordError, match=r"format version 3.*upgrade healthkit"):
+        decode({"data": {"version": "3"}})
 
 
 @given(st.data())

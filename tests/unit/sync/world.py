@@ -10,7 +10,7 @@ from healthkit import Cause, ObjectRef, Status, Verdict
 from healthkit.sync import Observation
 from healthkit.sync.engine import actions
 from healthkit.sync.engine.actions import Activity, Inspection, Refused, Written
-from healthkit.sync.engine.record import Record
+from healthkit.sync.engine.record import Record, StoredManifests
 from healthkit.sync.marks import HELD_TTL, RUN
 from healthkit.sync.store.record_format import decode, encode
 
@@ -95,6 +95,7 @@ class World:
         self._uids = count(1)
         self._versions = count(1)
         self.stored = None
+        self.revisions = {}
 
     def record(self):
         return decode(self.stored) if self.stored else Record()
@@ -110,6 +111,12 @@ class World:
                 self.stored = encode(record)
             case actions.Forget():
                 self.stored = None
+            case actions.StoreManifests(number, manifests):
+                name = f"{number}-{next(self._uids)}"
+                self.revisions[name] = list(manifests)
+                return StoredManifests(name, 1, "", "")
+            case actions.SweepManifests(keep):
+                self.revisions = {name: each for name, each in self.revisions.items() if name in keep}
             case actions.Validate():
                 return {}
             case actions.Apply(bodies):
