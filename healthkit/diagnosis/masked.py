@@ -23,7 +23,7 @@ _BAD_WHEN_TRUE = re.compile(
 )
 _GOOD_WHEN_TRUE = re.compile(r".*(Ready|Healthy|Synced|Available|Succeeded)")
 _FAILURE = re.compile(r"fail(?!over)|error|invalid|unhealthy|unreachable|denied|degraded|timeout", re.IGNORECASE)
-_NO_FAILURE = re.compile(r"\b[Nn]ot?(\b|[A-Z])\W*(?i:fail|error|degraded)")
+_NO_FAILURE = re.compile(r"\b(no|not|without) ?(fail|error|degraded)", re.IGNORECASE)
 
 
 def child_findings(parent: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:

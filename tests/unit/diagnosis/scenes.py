@@ -1,10 +1,12 @@
 """Objects as controllers leave them, and a diagnosis of the first among them."""
 
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
-from healthkit import Evaluator, ObjectRef
-from healthkit.diagnosis import SnapshotView, diagnose
+from healthkit import Evaluator, ObjectRef, UnreadableError
+from healthkit.diagnosis import SnapshotView, diagnose, findings_of
 from healthkit.model.cause import STUCK_REASONS, walk_causes
+from healthkit.model.results import ResourceReport
 from healthkit.model.times import format_time
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -84,12 +86,7 @@ def causes(resource, *others, view=None, evaluator=EVALUATOR):
 
 
 def found(*resources):
-    """Each cause as `Kind/name Reason`, with `?` for a guess. What the snapshot lacks is left out."""
-    return [
-        f"{cause.object} {cause.reason}{'' if cause.certain else '?'}"
-        for cause in walk_causes(causes(*resources))
-        if cause.reason != "Unreadable"
-    ]
+    return outline(causes(*resources))
 
 
 def is_stuck(*resources):
@@ -118,3 +115,62 @@ class CountingView(SnapshotView):
     def log_tail(self, pod, container, *, previous):
         self.reads.append(("log", previous))
         return self.log
+
+
+class WholeCluster(SnapshotView):
+    """Knows that a kind which it lacks has no objects, as a cluster does. It may not read the `forbidden` kinds."""
+
+    def __init__(self, resources, forbidden=(), destinations=None):
+        super().__init__(resources)
+        self.forbidden, self.destinations, self.reads = forbidden, destinations or {}, 0
+
+    def at(self, destination):
+        return self.destinations.get(destination)
+
+    def _shelves(self, group, kind, namespace):
+        self.reads += 1
+        if kind in self.forbidden:
+            raise UnreadableError(f"cannot list {kind}: RBAC forbids it")
+        try:
+            return super()._shelves(group, kind, namespace)
+        except UnreadableError:
+            return []
+
+
+def cluster_of(resources, **options):
+    """A view that is no snapshot, since findings trust a snapshot less."""
+    whole = WholeCluster(resources, **options)
+    names = ("get", "list", "events", "log_tail", "at")
+    return SimpleNamespace(whole=whole, **{name: getattr(whole, name) for name in names})
+
+
+def aged(resource, seconds=3600):
+    return {**resource, "metadata": {**resource["metadata"], "creationTimestamp": ago(seconds)}}
+
+
+def condition(name, status, reason="", message="", **fields):
+    return {"type": name, "status": str(status), "reason": reason, "message": message, **fields}
+
+
+def broken_app(name="web", state=None, image=IMAGE, **metadata):
+    """A ReplicaSet and its pod, which cannot pull its image unless it has another `state`."""
+    owner = aged(workload("ReplicaSet", name, metadata=metadata))
+    spec = {"containers": [{"name": "app", "image": image}]}
+    broken = pod(state or waiting("ImagePullBackOff", "not found"), f"{name}-x7k2p", owner=owner, spec=spec)
+    return [owner, aged(broken)]
+
+
+def report_on(resource, *others, view=None, evaluator=EVALUATOR, **options):
+    verdict = evaluator.evaluate(resource)
+    given = {"view": view or cluster_of([resource, *others], **options), "evaluator": evaluator, "now": NOW}
+    behind, around = diagnose(resource, verdict, **given), findings_of(resource, verdict, **given)
+    return ResourceReport(ObjectRef.of(resource), verdict, behind, findings=around)
+
+
+def outline(tree):
+    """Each cause as `Kind/name Reason`, with `?` for a guess. What could not be read is left out."""
+    return [
+        f"{cause.object} {cause.reason}{'' if cause.certain else '?'}"
+        for cause in walk_causes(tree)
+        if cause.reason != "Unreadable"
+    ]

@@ -1,11 +1,18 @@
+from healthkit import ObjectRef
+from healthkit.diagnosis import root_causes
 from tests.unit.diagnosis.scenes import (
     CountingView,
+    aged,
     ago,
     causes,
+    cluster_of,
+    crashing,
     exited,
     found,
     is_stuck,
+    outline,
     pod,
+    report_on,
     thing,
     waiting,
     workload,
@@ -109,3 +116,35 @@ def test_a_resource_that_failed_the_sync_leads_to_its_pod():
     result = {"resources": [WEB | {"hookPhase": "Failed"}]}
     shop = application("Degraded", operationState={"phase": "Failed", "syncResult": result})
     assert found(shop, *broken_web())[1:] == ["ReplicaSet/web ResourceFailed", "Pod/web-0 ImagePullFailed"]
+
+
+def child_entry(name):
+    return {"group": "argoproj.io", "version": "v1alpha1", "kind": "Application", "namespace": "shop", "name": name}
+
+
+def test_a_healthy_app_of_apps_shows_its_degraded_child_down_to_the_pod():
+    top = application("Healthy", "top", resources=[child_entry("top"), child_entry("shop")])
+    report = report_on(top, aged(application("Degraded", resources=[WEB])), *broken_web())
+    assert (report.verdict.status, report.causes) == ("Healthy", ())
+    assert outline(report.findings)[::3] == ["Application/shop ChildDegraded", "Pod/web-0 ImagePullFailed"]
+    assert report_on(top, aged(application("Progressing"))).findings == ()
+
+
+def test_applications_that_list_each_other_end():
+    one = application("Degraded", "one", resources=[child_entry("two")])
+    two = application("Degraded", "two", resources=[child_entry("one"), WEB])
+    found = outline(report_on(one, two, *broken_web()).causes)
+    assert [each.split()[0] for each in found] == ["Application/two", "ReplicaSet/web", "Pod/web-0"]
+
+
+def test_a_remote_destination_is_followed_only_through_its_context():
+    shop = application(resources=[WEB])
+    shop["spec"]["destination"] = {"name": "edge"}
+    owner = workload("ReplicaSet")
+    assert outline(report_on(shop, *broken_web()).causes) == ["Application/shop RemoteCluster"]
+    destinations = {"edge": ("edge admin", cluster_of([owner, crashing(owner=owner)]))}
+    report = report_on(shop, *broken_web(), destinations=destinations)
+    (there,) = root_causes(report.object, report.causes)
+    assert "--previous --context 'edge admin'`" in there.cause.hint
+    (here,) = root_causes(ObjectRef.of(owner), causes(owner, crashing(owner=owner)))
+    assert there.key != here.key

@@ -3,9 +3,10 @@ import copy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from healthkit import Status, Verdict
-from healthkit.diagnosis import SnapshotView, diagnose
+from healthkit import ObjectRef, Status, Verdict
+from healthkit.diagnosis import SnapshotView, diagnose, findings_of, root_causes
 from healthkit.model.cause import walk_causes
+from tests.unit.diagnosis import test_findings, test_flux, test_gateways, test_secrets
 from tests.unit.diagnosis.scenes import EVALUATOR, NOW, ago, crashing, event, exited, pod, thing, waiting, workload
 
 JUNK = [None, "", "x", 0, -1, 1.5, 10**30, True, [], [None], [[]], {}, {"a": {}}, [{}], "0001-01-01T00:00:00+14:00"]
@@ -73,6 +74,16 @@ def application():
 
 SCENES = [*map(owners_and_pods, ["Deployment", "StatefulSet", "DaemonSet", "Job"])]
 SCENES += [claim(), ingress_and_certificate(), application()]
+SCENES += [
+    [test_findings.webhook(), test_findings.service({"app": "wbe"}), test_findings.WEB, test_findings.NIGHTLY],
+    [test_gateways.route(test_flux.READY), test_gateways.gateway(fault=test_gateways.NO_CERTIFICATE)],
+    [*test_secrets.NEEDY, test_secrets.external(), thing("v1", "Secret", "other")],
+    [
+        test_flux.kustomization("apps", test_flux.WAITING, needs=["infra"]),
+        test_flux.kustomization("infra", test_flux.UNHEALTHY, applied=[test_flux.WEB]),
+        test_flux.repository(test_flux.UNREACHABLE, secretRef={"name": "git"}),
+    ],
+]
 
 
 def places(value):
@@ -90,7 +101,11 @@ def test_no_field_of_the_wrong_type_breaks_a_diagnosis_or_is_changed_by_it(scene
         holder[key] = copy.deepcopy(random.choice(JUNK))
     before, view = copy.deepcopy(scene), SnapshotView(scene)
     for resource in scene:
-        for cause in walk_causes(diagnose(resource, Verdict(Status.DEGRADED), view=view, evaluator=EVALUATOR, now=NOW)):
+        given = {"view": view, "evaluator": EVALUATOR, "now": NOW}
+        tree = diagnose(resource, Verdict(Status.DEGRADED), **given)
+        tree += findings_of(resource, Verdict(random.choice([Status.HEALTHY, Status.SUSPENDED])), **given)
+        assert all(root.key for root in root_causes(ObjectRef.of(resource), tree))
+        for cause in walk_causes(tree):
             assert cause.reason != "DiagnosisFailed", cause.message
             assert all(isinstance(text, str) for text in (cause.reason, cause.message, cause.hint))
     assert scene == before
