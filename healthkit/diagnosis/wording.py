@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from healthkit.model.identity import ObjectRef
 from healthkit.model.times import format_duration, seconds_since
@@ -35,6 +36,7 @@ def some_of(names: Iterable[str]) -> str:
     return ", ".join(distinct[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 
+@lru_cache(maxsize=4096)
 def similarity(one: str, other: str) -> float:
     """From 0 to 1. The same letters in another order or case, as in `wbe` for `web`, are nearly the same."""
     one, other = one.lower(), other.lower()

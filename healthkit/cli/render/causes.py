@@ -44,8 +44,8 @@ def report_lines(
     name, status = plain(str(report.object)), report.verdict.status
     head = f"{indent}{style.paint(name, BOLD)}  {style.status(status)}"
     used = cell_width(f"{indent}{name}  {status}")
-    ends = [cause for cause in walk_causes(report.causes) if not cause.causes and cause.certain]
-    yield from _headed(head, used, _without_repeats(message_of(report), ends), indent + "   ", style)
+    certain = [cause for cause in walk_causes(report.causes) if cause.certain]
+    yield from _headed(head, used, _without_repeats(message_of(report), certain), indent + "   ", style)
     shown = {} if shown is None else shown
     yield from cause_lines(report.causes, style, indent, top=report.object, shown=shown)
     said = {(cause.object, cause.reason) for cause in walk_causes(report.causes)}
@@ -106,10 +106,8 @@ def cause_lines(
                 yield from _line(beneath, detail, text, beneath + "  ", top, style, label="see ")
         said = [cause]
         for link in reversed(root.path[:-1]):
-            # A cause that follows a verdict is about the same object as the one that leads to it.
-            if link.object != said[-1].object or link.reason != "ChildDegraded":
-                text = _without_repeats(link.message, said)
-                yield from _line(beneath, link, text, beneath + "  ", top, style, label="via ")
+            text = _without_repeats(link.message, said)
+            yield from _line(beneath, link, text, beneath + "  ", top, style, label="via ")
             said.append(link)
         if names := list(dict.fromkeys(_name(each.path[0].object, top) for each in alike)):
             more = f" and {len(names) - _MOST_ALIKE} more" if len(names) > _MOST_ALIKE else ""
