@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from healthkit.diagnosis.deletion import HOOK_FINALIZER
 from healthkit.diagnosis.investigation import MOST_READ, Investigation, as_guesses
 from healthkit.diagnosis.other_kinds import untouched
-from healthkit.diagnosis.ownership import STATELESS_KINDS, namespace_of
+from healthkit.diagnosis.ownership import STATELESS_KINDS
 from healthkit.diagnosis.wording import kubectl, lasting, quote, with_words
 from healthkit.model.annotations import counts_towards_overall
 from healthkit.model.cause import Cause
@@ -139,14 +139,10 @@ def explain_application(application: Resource, verdict: Verdict, investigation: 
     return map(destination.marked, _application_causes(destination))
 
 
-def child_applications(parent: Resource) -> list[ObjectRef]:
-    """Those that an Application or an ApplicationSet lists among its resources."""
-    refs = map(ref_of, maps_at(parent, "status", "resources"))
-    return [
-        replace(ref, namespace=ref.namespace or namespace_of(parent))
-        for ref in refs
-        if ref.group == "argoproj.io" and ref.kind in ("Application", "ApplicationSet")
-    ]
+def managed_by(parent: Resource) -> list[ObjectRef]:
+    """The resources of an Application or an ApplicationSet that can have a state, with child Applications first."""
+    refs = [ref_of(entry) for entry in maps_at(parent, "status", "resources") if entry.get("hook") is not True]
+    return sorted((ref for ref in refs if ref.kind not in STATELESS_KINDS), key=lambda ref: ref.group != "argoproj.io")
 
 
 def _application_causes(destination: Destination) -> Iterator[Cause]:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.patterns import matches
-from healthkit.diagnosis import addresses, gateways, masked, services
+from healthkit.diagnosis import addresses, flux, gateways, masked, services
 from healthkit.diagnosis.dispatch import bundled_causes, investigation_of, plugin_causes
 from healthkit.diagnosis.investigation import Explainer, not_terminal, with_hint
 from healthkit.model.cause import Cause
@@ -46,6 +46,8 @@ def findings_of(
     kind = group_kind(resource)
     from_plugins = [finder for finder in registry_of(evaluator).findings() if matches(finder.kind, kind)]
     bundled = [_BUNDLED[kind]] if kind in _BUNDLED else []
+    if kind in flux.APPLIERS:
+        bundled.append(flux.source_findings)
     if verdict.status is Status.SUSPENDED:
         bundled.append(masked.suspension_findings)
     elif verdict.status is Status.HEALTHY and masked.has_details(resource):

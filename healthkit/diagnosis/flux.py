@@ -72,6 +72,15 @@ def explain_source(source: Resource, verdict: Verdict, investigation: Investigat
     yield from causes or explain_other(source, verdict, investigation)
 
 
+def source_findings(applier: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
+    """It stays Ready on the last artifact of a source that fails, while no new commit reaches it."""
+    if verdict.status is not Status.SUSPENDED:
+        source, causes = _source_of(applier, investigation)
+        if source and investigation.judge(source).status is Status.DEGRADED:
+            message = f"fails, so no new revision reaches {ObjectRef.of(applier)}"
+            yield Cause(ObjectRef.of(source), "SourceFailing", message, causes=tuple(causes))
+
+
 def _dependency_causes(applier: Resource, words: str, investigation: Investigation) -> Iterator[Cause]:
     own = ObjectRef.of(applier)
     for named in maps_at(applier, "spec", "dependsOn")[:MOST_READ]:

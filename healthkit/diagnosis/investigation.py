@@ -149,6 +149,8 @@ class Investigation(Reads):
         behind = not_terminal(self.causes_of(resource, verdict))
         message = quote(verdict.message) or f"is {verdict.status}"
         hint = "" if behind else next_step(ObjectRef.of(resource))
+        if verdict.status is Status.SUSPENDED and not behind:
+            hint = "It does nothing until it is resumed."
         reason = verdict.reason or verdict.status.value
         return with_hint(Cause(ObjectRef.of(resource), reason, message, hint=hint, causes=behind))
 

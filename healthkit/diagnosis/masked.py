@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from healthkit.diagnosis import flux
-from healthkit.diagnosis.applications import Destination, child_applications
+from healthkit.diagnosis.applications import Destination, managed_by
 from healthkit.diagnosis.investigation import MOST_READ, SETTLE_SECONDS, Investigation, is_stuck
 from healthkit.diagnosis.wording import kubectl, with_words
 from healthkit.model.annotations import counts_towards_overall
@@ -21,13 +21,18 @@ _SUSPENDING_FIELDS = ("suspend", "suspended", "paused", "pause")
 _BAD_WHEN_TRUE = re.compile(
     r"(?!No[A-Z]|Not[A-Z]).*(Degraded|Failed|Failing|Failure|Errors?|Stalled|Pressure|Unavailable)"
 )
-_GOOD_WHEN_TRUE = re.compile(r".*(Ready|Healthy|Synced|Available|Succeeded)")
+_GOOD_WHEN_TRUE = re.compile(r"(?!.*Not[A-Z]).*(Ready|Healthy|Synced|Available|Succeeded)")
 _FAILURE = re.compile(r"fail(?!over)|error|invalid|unhealthy|unreachable|denied|degraded|timeout", re.IGNORECASE)
+_UNDER_WAY_OR_UNUSED = re.compile(
+    r"disabled|not ?(enabled|configured|required|applicable|needed|used|requested|set|yet)|unused|skipped|optional"
+    r"|progress|start|pending|wait|ing\b|paused|suspend|scaled|idle|up ?to ?date|\bno",
+    re.IGNORECASE,
+)
 _NO_FAILURE = re.compile(r"\b(no|not|without) ?(fail|error|degraded)", re.IGNORECASE)
 
 
 def child_findings(parent: Resource, verdict: Verdict, investigation: Investigation) -> Iterator[Cause]:
-    """Argo CD gives a child Application no health, and Flux checks what it applied only when told to."""
+    """Argo CD ignores a kind that it has no check for, such as Application. Flux checks health only when told to."""
     if verdict.status is Status.HEALTHY or dig(parent, "status", "health", "status") == "Healthy":
         yield from _failing_children(parent, investigation, {("", ObjectRef.of(parent).key)})
 
@@ -39,7 +44,7 @@ def _failing_children(
     if not destination.is_in_reach or dig(parent, "spec", "kubeConfig"):
         return
     there = destination.investigation
-    refs = flux.applied_by(parent, there) if group_kind(parent) in flux.APPLIERS else child_applications(parent)
+    refs = flux.applied_by(parent, there) if group_kind(parent) in flux.APPLIERS else managed_by(parent)
     for ref in refs[:MOST_READ]:
         child = None if (there.context, ref.key) in visited else there.find(ref).resource
         if not child or not counts_towards_overall(child) or there.is_new(child):
@@ -94,7 +99,7 @@ def detail_findings(resource: Resource, verdict: Verdict, investigation: Investi
 
 
 def _is_failing(condition: Condition) -> bool:
-    """Many conditions are False when all is well, such as Active or Paused, so its words must name a failure."""
+    """Many conditions are False when all is well, such as Active or Paused, so its name or its words must tell."""
     name, words = text_at(condition, "type"), text_at(condition, "reason")
     if condition.get("severity") == "Info":
         return False
@@ -102,4 +107,6 @@ def _is_failing(condition: Condition) -> bool:
         return is_true(condition)
     if _GOOD_WHEN_TRUE.fullmatch(name):
         words += f" {text_at(condition, 'message')}"
+        if is_false(condition) and name != "Ready" and words.strip() and not _UNDER_WAY_OR_UNUSED.search(words):
+            return True
     return is_false(condition) and bool(_FAILURE.search(words)) and not _NO_FAILURE.search(words)

@@ -49,9 +49,14 @@ def report_lines(
     shown = {} if shown is None else shown
     yield from cause_lines(report.causes, style, indent, top=report.object, shown=shown)
     said = {(cause.object, cause.reason) for cause in walk_causes(report.causes)}
-    if findings := [finding for finding in report.findings if (finding.object, finding.reason) not in said]:
+    if findings := [each for each in report.findings if not _is_said(each, said)]:
         yield indent + style.paint("Findings, which do not change the verdict:", BOLD)
         yield from cause_lines(findings, style, indent, top=report.object, shown=shown)
+
+
+def _is_said(finding: Cause, said: set[tuple[ObjectRef, str]]) -> bool:
+    """True if the causes have told of it, or of the verdict on the same object that it only wraps."""
+    return any(each.object == finding.object and (each.object, each.reason) in said for each in walk_causes([finding]))
 
 
 def message_of(report: ResourceReport) -> str:

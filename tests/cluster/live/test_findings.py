@@ -52,6 +52,7 @@ def test_a_mapped_destination_is_followed_down_to_the_pod(control_plane, kube, n
     assert done.returncode == 1, done.stdout + done.stderr
     assert "cannot pull image" in done.stdout and '(in context "edge")' in done.stdout
     assert "cannot pull image" in healthkit("check", target, *mapped).stdout
+    assert 'context \\"edge\\"' in healthkit("scan", "-o", "json", *mapped).stdout
     with Client(kubeconfig=path, namespace=namespace, destinations={"another": "edge"}) as client:
         assert [cause.reason for cause in client.explain(target).causes] == ["RemoteCluster"]
 

@@ -130,6 +130,12 @@ def test_a_healthy_app_of_apps_shows_its_degraded_child_down_to_the_pod():
     assert report_on(top, aged(application("Progressing"))).findings == ()
 
 
+def test_a_healthy_application_shows_a_failing_resource_but_no_failed_hook():
+    owner, broken = broken_web()
+    for entry, count in ((WEB, 1), (WEB | {"hook": True}, 0)):
+        assert len(report_on(application("Healthy", resources=[entry]), aged(owner), broken).findings) == count
+
+
 def test_applications_that_list_each_other_end():
     one = application("Degraded", "one", resources=[child_entry("two")])
     two = application("Degraded", "two", resources=[child_entry("one"), WEB])

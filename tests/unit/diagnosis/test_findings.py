@@ -152,6 +152,9 @@ def test_a_webhook_that_is_served_starting_or_fails_open_is_quiet():
     [
         (condition("ContinuousArchiving", False, "ContinuousArchivingFailing"), True),
         (condition("BackupSucceeded", False, "Done", "the upload failed"), True),
+        (condition("ReplicaHealthy", False, "ConnectionRefused"), True),
+        (condition("MonitoringReady", False, "Disabled"), False),
+        (condition("MembersNotReady", False, "AllGood"), False),
         (condition("Degraded", True), True),
         (condition("DiskPressure", True), True),
         (condition("Degraded", False, "NoFailure"), False),

@@ -70,6 +70,14 @@ def test_a_source_that_fails_is_no_cause_while_flux_is_stuck_on_its_last_artifac
     assert root(kustomization("a", UNHEALTHY, applied=[WEB]), repository(UNREACHABLE), *broken_app()) == BAD_IMAGE
 
 
+def test_what_stays_ready_on_an_old_artifact_shows_its_failing_source():
+    down, apps = repository(UNREACHABLE), kustomization("apps", READY)
+    report = report_on(apps, down)
+    assert (report.verdict.status, outline(report.findings)[0]) == (Status.HEALTHY, "GitRepository/repo SourceFailing")
+    assert root_causes(report.object, report.findings)[0].key == roots(down)[0].key
+    assert report_on(apps, repository()).findings == ()
+
+
 def test_a_source_leads_to_its_missing_credentials_and_their_maker():
     down = repository(UNREACHABLE, revision="", secretRef={"name": "git"})
     sealed = thing("bitnami.com/v1alpha1", "SealedSecret", "git", status={"conditions": [condition("Synced", False)]})
