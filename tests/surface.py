@@ -16,6 +16,7 @@ from healthkit.cli import COMMANDS, exit_codes
 from healthkit.cli.render.app_status import print_app_status
 from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.outcome import print_outcome
+from healthkit.cli.render.plan import print_plan
 from healthkit.cli.render.preview import print_preview
 from healthkit.cli.render.problems import print_event, print_problems
 from healthkit.cli.render.releases import print_apps, print_history
@@ -23,10 +24,12 @@ from healthkit.cli.render.results import print_results
 from healthkit.cli.root import Root, run
 from healthkit.model.results import ApplyResult
 from healthkit.model.times import utc_now
-from healthkit.sync import App, Phase, ResourceReport, Result, Revision, Span
+from healthkit.sync import App, Phase, ResourceReport, Result, Revision, Span, plan
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
+from healthkit.sync.planning.dependencies import DEPENDS_ON
 from healthkit.sync.store.lock import status_of
 from tests.documents import ROOT
+from tests.manifests import config_map
 
 PUBLIC_MODULES = ("healthkit", "healthkit.sync", "healthkit.testing")
 
@@ -102,6 +105,7 @@ def _json():
     problems.skipped = (Skipped("prod", "pods", "Forbidden"),)
     revision = Revision(number=2, revision="v1", phase=Phase.SUCCEEDED, started="", finished="", rollback_of=1)
     rolled_back = Result(phase=Phase.FAILED, rollback=Result(phase=Phase.SUCCEEDED, timeline=result.timeline))
+    dependant = config_map("b", annotations={DEPENDS_ON: "/ConfigMap/a"})
     printers = {
         "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
         "explain": lambda: print(*json_lines(Status.HEALTHY, [found], findings=True)),
@@ -114,6 +118,7 @@ def _json():
         "history": lambda: print_history("shop", [revision], "json"),
         "apps": lambda: print_apps([app], "json"),
         "plan": lambda: run(COMMANDS, ["plan", "-f", str(ROOT / "examples" / "shop"), "-o", "json"]),
+        "plan with dependencies": lambda: print_plan(plan([config_map("a"), dependant]), "json"),
         "checks": lambda: run(COMMANDS, ["checks", "Job", "-o", "json"]),
     }
     for command, print_document in printers.items():

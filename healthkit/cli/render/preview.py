@@ -19,7 +19,7 @@ _COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
 # The closing lines count or name these.
 _NOT_LISTED = (ApplyResult.UNCHANGED, ApplyResult.SKIPPED, ApplyResult.KEPT)
 _NOT_VALIDATED = "; not validated, since "
-_MOST_TEXT_LINES, _MOST_CUSTOM_LINES, _LONGEST_LINE = 10, 40, 200
+_MOST_TEXT_LINES, _MOST_CUSTOM_LINES, _LONGEST_LINE = 10, 60, 200
 _STARTS_TEXT = re.compile(r"(:|-) \|[-+0-9]*$")
 # A warning about one object: its file and line if it has them, the object, and the rest.
 _OBJECT_WARNING = re.compile(r"(?:.*?: )??([A-Z]\w*)/(\S+?)(:? .*)", re.DOTALL)
