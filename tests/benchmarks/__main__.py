@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.cluster.harness.control_plane import REPOSITORY
 
-from . import listing, lua, offline, stuck, syncing, waiting
+from . import listing, lua, offline, scanning, stuck, syncing, waiting
 from .results import table
 
 BENCHMARKS = {
@@ -23,6 +23,7 @@ BENCHMARKS = {
     "dump": offline.dump,
     "lua-dump": offline.lua_dump,
     "live": listing.all_namespaces,
+    "scan": scanning.all_namespaces,
     "wait": waiting.latency,
     "stuck": stuck.deployments,
 }
