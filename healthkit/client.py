@@ -135,6 +135,7 @@ class Client:
         from healthkit.live.check import Survey
         from healthkit.live.clock import Clock
         from healthkit.live.judge import Judge
+        from healthkit.live.scan.left_out import with_left_out
         from healthkit.live.select import Selection, counterparts
 
         selection = Selection(targets, namespace, all_namespaces, selector, beside_files=files is not None)
@@ -144,7 +145,10 @@ class Client:
         survey = Survey(cluster, judge, clock, brief=brief)
         if manifests:
             return survey.of_manifests(counterparts(cluster, manifests, namespace, self._note))
-        reports = survey.of_queries(selection.queries(cluster))
+        queries = selection.queries(cluster)
+        if not targets:
+            return with_left_out(lambda: survey.of_queries(queries), cluster, judge, queries)
+        reports = survey.of_queries(queries)
         if not namespace and any(each.verdict.reason == "NotFound" and each.object.namespace for each in reports):
             self._note(f'looked in the namespace "{cluster.namespace}"; -n names another')
         return reports

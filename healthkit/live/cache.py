@@ -181,6 +181,9 @@ class Cache:
         polling = sum(informer.is_polling for informer in self._all_informers())
         return min(max(POLL_SECONDS, polling * _POLL_SECONDS_PER_INFORMER), _LONGEST_POLL_SECONDS)
 
+    def _new_informer(self, query: Query) -> Informer:
+        return Informer(query, self.clock, self._changed, packed=bool(self._whole_types))
+
     def _all_informers(self) -> list[Informer]:
         return [*self._informers.values(), *self._whole_types.values()]
 
@@ -206,9 +209,7 @@ class Cache:
         return asked is not None and asked.informer.was_read(query, since)
 
     def _register(self, query: Query) -> _Asked:
-        informer = self._covering(query) or self._informers.setdefault(
-            query, Informer(query, self.clock, self._changed)
-        )
+        informer = self._covering(query) or self._informers.setdefault(query, self._new_informer(query))
         informer.add_query(query)
         self._asked[query] = _Asked(informer, self.clock.now(), self.revision)
         return self._asked[query]
@@ -231,7 +232,7 @@ class Cache:
                     wider, saves = candidate
                     self._too_wide[wider], started = saves, self.clock.now()
                     if listing := read_unless_crowded(cluster, wider, saves, metadata_only=holds_data(type)):
-                        informer = Informer(wider, self.clock, self._changed)
+                        informer = self._new_informer(wider)
                         informer.take_listing(wider, listing, started)
                         self._share(informer)
                 # Registered before the next thread counts them.

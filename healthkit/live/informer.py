@@ -43,14 +43,16 @@ class Informer:
     `on_change` is told which of the queries that it has answered would now get another answer.
     """
 
-    def __init__(self, query: Query, clock: Clock, on_change: Callable[[Collection[Query]], None]) -> None:
+    def __init__(
+        self, query: Query, clock: Clock, on_change: Callable[[Collection[Query]], None], *, packed: bool = False
+    ) -> None:
         self.query = query
         self.is_polling = False
         self.lapse: Lapse | None = None
         self._clock = clock
         self._on_change = on_change
         self._lock = threading.Lock()
-        self._store = Store()
+        self._store = Store(packed=packed)
         self._asked: dict[str, set[Query]] = defaultdict(set)
         self._read_at: dict[Query, float] = {}
         self._reading: dict[Query, threading.Lock] = {}
@@ -264,8 +266,7 @@ class TypeInformer(Informer):
         on_objects: Callable[[Query, Collection[Name]], None],
         keeps: Callable[[str], bool] | None,
     ) -> None:
-        super().__init__(query, clock, on_change)
-        self._store = Store(packed=True)
+        super().__init__(query, clock, on_change, packed=True)
         self._on_objects = on_objects
         self._keeps = keeps if query.type.namespaced else None
 

@@ -56,10 +56,14 @@ class ResourceReport:
 
 
 class Reports(list[ResourceReport]):
-    """What a check found. `status` is the worst of them, apart from the `left_out` hooks and ignored objects."""
+    """What a check found. `status` is the worst of them, apart from the `left_out` hooks and ignored objects.
+
+    After a check of the default kinds, `not_checked` is a sentence that names the other kinds that are there.
+    """
 
     status = Status.HEALTHY
     left_out = 0
+    not_checked = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 import click
 
 from healthkit.cli import client_options, exit_codes, options
+from healthkit.cli.render import streams
 from healthkit.cli.render.results import print_results
 from healthkit.cli.root import log_verdicts
 
@@ -25,7 +26,7 @@ def command(
     """Judge the health of resources, live or in files.
 
     Types and names are kubectl's. With no type, it judges Deployments, StatefulSets, DaemonSets, Jobs, CronJobs,
-    Services, Ingresses, claims and autoscalers; their pods show up as causes.
+    Services, Ingresses, claims and autoscalers; their pods show up as causes. `healthkit scan` looks at every kind.
 
     With -f, it judges the objects as they are written and never touches a cluster, unless you add --live.
 
@@ -58,4 +59,6 @@ def command(
             )
     log_verdicts(reports)
     print_results(reports.status, reports, output, left_out=reports.left_out)
+    if reports.not_checked:
+        streams.note(reports.not_checked)
     return exit_codes.for_status(reports.status)

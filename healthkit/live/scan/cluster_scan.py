@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from healthkit.checks.evaluator import Evaluator
@@ -30,6 +31,8 @@ _DISCOVERY_SECONDS, _DISCOVERY_TIMEOUT_SECONDS, _RETRY_SECONDS = 15.0, 10.0, 1.0
 _REFUSED_SECONDS = 300.0
 # Where RBAC forbids a list of the whole cluster, namespaces are tried one by one, up to this many lists in all.
 _MOST_FALLBACK_LISTS = 500
+# After so many lists without an answer the cluster counts as down, or each other type would wait just as long.
+_MOST_UNANSWERED = 4
 # A burst of changes is taken in one round.
 _ROUND_SECONDS = 0.05
 _CHECK_ERRORS = ("CheckFailed", "CheckTimedOut", "InvalidVerdict")
@@ -89,6 +92,9 @@ class ClusterScan:
         self._served_kinds: set[tuple[str, str]] = set()
         self._lapse: Lapse | None = None
         self._next_discovery = 0.0
+        self._stale_types: set[tuple[str, str, str]] = set()
+        # The objects that it is limited to, until it can tell whether they exist.
+        self._unseen = set(scope.objects or ())
 
     def scan(self) -> None:
         """Lists and examines everything. Raises ClusterError if it cannot tell which types there are."""
@@ -101,26 +107,35 @@ class ClusterScan:
 
     def follow(self) -> None:
         """Returns when the cluster's limit is cancelled and `wake` is called."""
-        followed: set[Query] | None = None
+        self._follow_queries()
         while self._cluster.limit.remaining:
             self._news.clear()
             before = self._outward_state()
-            if (is_due := self._clock.now() >= self._next_discovery) or self._next_evaluator:
+            if is_due := self._clock.now() >= self._next_discovery or self._next_evaluator:
                 self._rediscover()
             changed = not self._lapse and self._examine_changes()
-            readers = self.examiner.readers
-            if is_due or followed is None or not followed.issuperset(readers):
-                followed = {query for query in readers if isinstance(query, Query)}
-                self._cache.follow(followed)
-                needed = {query.type.full_name for query in followed}
-                self._failed_reads = {name: it for name, it in self._failed_reads.items() if name in needed}
             if changed or before != self._outward_state():
                 self._on_change()
             if changed and self.examiner.add_logs():
                 self._on_change()
+            if is_due or self.examiner.has_new_queries:
+                self._follow_queries()
             due = min(self._next_discovery, float("inf") if self._lapse else self.examiner.next_due)
             self._cluster.limit.sleep(_ROUND_SECONDS)
             self._clock.wait(self._news, max(due - self._clock.now(), 0.0))
+
+    def why_blind(self) -> str:
+        """Why finding nothing says nothing: it may read no type at all, or the namespace does not exist."""
+        scope = self._scope
+        if self._refused and not self._held:
+            return "RBAC forbids listing any of the types that a scan looks at"
+        if scope.all_namespaces or scope.objects is not None or self.examiner.inventory.items:
+            return ""
+        namespace = scope.namespace or self._cluster.namespace
+        with suppress(ClusterError):
+            if self._cluster.get(_NAMESPACES, "", namespace, metadata_only=True) is None:
+                return f'there is no namespace "{namespace}"'
+        return ""
 
     def wake(self) -> None:
         self._news.set()
@@ -186,6 +201,15 @@ class ClusterScan:
         group, kind, held = ref.group, ref.kind, self._held
         return held.get((group, kind, "")) or held.get((group, kind, ref.namespace))
 
+    def _follow_queries(self) -> None:
+        self.examiner.has_new_queries = False
+        queries = {query for query in self.examiner.readers if isinstance(query, Query)}
+        self._cache.follow(queries)
+        needed = {query.type.full_name for query in queries}
+        if not needed.issuperset(self._failed_reads):
+            self._failed_reads = {name: it for name, it in self._failed_reads.items() if name in needed}
+            self._on_change()
+
     def _outward_state(self) -> object:
         return (self._lapse is None, self.skipped(), len(self._held))
 
@@ -199,8 +223,12 @@ class ClusterScan:
             informer = self._informer_of(query.ref)
             if query.type.kind in (CRD_KIND, "APIService") or (informer and informer.lapse):
                 self._next_discovery = min(self._next_discovery, self._clock.now() + _RETRY_SECONDS)
-        if not self.is_listed:
-            examiner.judge(ref for ref in self._scope.objects or () if self._was_listed(ref))
+        if wanted := set(filter(self._was_listed, self._unseen)):
+            self._unseen -= wanted
+            examiner.judge(wanted)
+        if self._stale_types != (stale := {key for key, informer in self._held.items() if informer.lapse}):
+            self._stale_types = stale
+            examiner.retry_incomplete()
         examiner.reread(changes.queries)
         examiner.run_timers()
         return examiner.examine() or bool(changes.objects)
@@ -225,6 +253,7 @@ class ClusterScan:
         if self._lapse:
             self._lapse = None
             self._cache.reconnect()
+            self.examiner.retry_incomplete()
 
     def _discover(self) -> None:
         """Holds the types that are new, and lets go of those that are no longer served."""
@@ -247,10 +276,12 @@ class ClusterScan:
         self._held = {key: each for key, each in self._held.items() if each not in old}
         self._refused = {type: it for type, it in self._refused.items() if type not in retried}
         known = {each.query.type for each in self._held.values()} - retried | self._refused.keys()
-        self._hold_types(sorted(types - known, key=lambda type: (type.kind != "Pod", type.full_name)))
-        for informer in old:
-            self._cache.release(informer.query)
-            self.examiner.judge(_refs(informer.query.type, informer.names()))
+        try:
+            self._hold_types(sorted(types - known, key=lambda type: (type.kind != "Pod", type.full_name)))
+        finally:
+            for informer in old:
+                self._cache.release(informer.query)
+                self.examiner.judge(_refs(informer.query.type, informer.names()))
 
     def _hold_types(self, types: list[ResourceType]) -> None:
         default = self._cluster.namespace
@@ -274,7 +305,23 @@ class ClusterScan:
     def _hold(self, queries: list[Query]) -> dict[Query, ClusterError]:
         """Returns the lists that were refused. One that failed otherwise is held, and its informer tries again."""
         queries = [query for query in queries if _key(query) not in self._held]
-        informers = in_parallel(lambda query: self._cache.hold(self._cluster, query, self._scope.keeps), queries)
+        unanswered: list[ClusterError] = []
+        given_up = threading.Event()
+        cluster = self._cluster.limited(self._cluster.limit.narrowed(cancelled=given_up))
+
+        def hold(query: Query) -> TypeInformer:
+            informer = self._cache.hold(cluster, query, self._scope.keeps)
+            if informer.lapse and not isinstance(informer.lapse.error, ApiError):
+                unanswered.append(informer.lapse.error)
+                if len(unanswered) >= _MOST_UNANSWERED:
+                    given_up.set()
+            return informer
+
+        informers = in_parallel(hold, queries)
+        if given_up.is_set():
+            for query in queries:
+                self._cache.release(query)
+            raise unanswered[0]
         refused = {each.query: it.error for each in informers if (it := each.lapse) and is_refusal(it.error)}
         for query in refused:
             self._cache.release(query)

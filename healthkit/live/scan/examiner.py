@@ -28,7 +28,9 @@ _MOST_LOGS = 20
 _REASONS_WITH_LOGS = CRASH_REASONS | {"ContainerFailed", "AttemptFailed", "StillRunning"}
 # Checks and causes can depend on the time. An object that is not well is looked at again, the later the longer
 # nothing has happened to it. A Healthy one is only when a finding's patience ends, or rarely if its kind is custom.
-_SOONEST_SECONDS, _LATEST_SECONDS = 10.0, 600.0
+_SOONEST_SECONDS, _SOONEST_WITH_FAULT_SECONDS, _LATEST_SECONDS = 10.0, 60.0, 600.0
+# An object whose owner is not there is about to be collected, or the owner's own watch is about to bring it.
+_ORPHAN_SECONDS = 5.0
 _FINDING_DELAYS = (SETTLE_SECONDS + 1, 121)
 
 
@@ -80,7 +82,10 @@ class Examiner:
         self._with_log: dict[str, Item] = {}
         self._due: dict[ObjectKey, float] = {}
         self._timers: list[tuple[float, ObjectKey]] = []
+        self._incomplete: set[Item] = set()
         self._is_first_round = True
+        # Set when `readers` gets a new key. Whoever follows those queries resets it.
+        self.has_new_queries = False
 
     @property
     def next_due(self) -> float:
@@ -100,6 +105,9 @@ class Examiner:
                 item.changed = now
                 self._pending.add(item)
 
+    def retry_incomplete(self) -> None:
+        self._pending |= self._incomplete
+
     def run_timers(self) -> None:
         now, utc = self._clock.now(), self._clock.utc()
         while self.next_due <= now:
@@ -110,14 +118,18 @@ class Examiner:
 
     def examine(self) -> bool:
         """Brings `problems` up to date. False if there was nothing to do."""
-        pending, self._pending, self._is_first_round = self._pending, set(), False
+        pending, self._pending = self._pending, set()
+        settled = float("inf") if self._is_first_round else self._clock.now() - _ORPHAN_SECONDS
+        self._is_first_round = False
         by_depth: dict[int, list[Item]] = defaultdict(list)
         for item in pending:
             if self.inventory.items.get(item.ref.key) is not item:
                 continue
             owners = self.inventory.owners(item)
             item.in_scope, item.is_top_level = self.inventory.is_in_scope(item, owners), not owners
-            if item.in_scope and self.inventory.reports_for_itself(item, owners):
+            if item.owner and not owners and item.changed > settled and item not in self._faults:
+                self._record(item, _Outcome(due=item.changed + _ORPHAN_SECONDS))
+            elif item.in_scope and self.inventory.reports_for_itself(item, owners):
                 by_depth[len(owners)].append(item)
             else:
                 self._record(item, _Outcome())
@@ -161,6 +173,8 @@ class Examiner:
         if resource is None and ref.key not in self._wanted:
             if old:
                 self._pending.update(owners, inventory.descendants(old))
+                for child in inventory.children(old):
+                    child.changed = self._clock.now()
                 self._record(old, None)
                 inventory.remove(old)
             return None
@@ -229,12 +243,16 @@ class Examiner:
             if not self.readers[query]:
                 del self.readers[query]
         for query in queries - before:
+            self.has_new_queries |= query not in self.readers
             self.readers.setdefault(query, set()).add(item)
         _set_or_drop(self._queries, item, queries)
 
+        self._incomplete.discard(item)
         if outcome is None:
             self._due.pop(item.ref.key, None)
             return
+        if not outcome.reading.complete:
+            self._incomplete.add(item)
         if outcome.reading.complete or not item.causes:
             item.causes = outcome.causes
         self._set_timer(item, outcome)
@@ -243,23 +261,33 @@ class Examiner:
         if not outcome.reading.complete:
             # What could not be seen is not resolved.
             return known or outcome.faults
+        if known and outcome.due and not outcome.faults and known[0].generation == item.generation:
+            # Its controller tries again with the same spec. That is no recovery until it is Healthy.
+            return known
         before = {fault.key: fault for fault in known}
         # While the kubelet tries to pull again, the last failure is still the best account.
         faults = [before.get(it.key, it) if it.root.reason == PULLING_IMAGE else it for it in outcome.faults]
-        is_bare = any(fault.is_bare for fault in faults)
-        if is_bare and any(each in self._faults for each in self.inventory.descendants(item)):
+        faulty = (each for each in self.inventory.descendants(item) if each in self._faults)
+        if any(fault.is_bare for fault in faults) and any(item in self.inventory.owners(each) for each in faulty):
             faults = [fault for fault in faults if not fault.is_bare]
         # A pod that is ready between crashes gets a new timestamp each time.
-        return [replace(fault, since=min(fault.since, before.get(fault.key, fault).since)) for fault in faults]
+        return [
+            replace(fault, since=min(fault.since, before.get(fault.key, fault).since), generation=item.generation)
+            for fault in faults
+        ]
 
     def _set_timer(self, item: Item, outcome: _Outcome) -> None:
         now, moments = self._clock.now(), [outcome.due] if outcome.due else []
-        is_watched = item.verdict.status is not Status.HEALTHY and outcome.reading.queries
-        if is_watched or item in self._faults or (item.pod and item.pod.crashing) or not outcome.reading.complete:
-            moments.append(now + min(max(now - item.changed, _SOONEST_SECONDS), _LATEST_SECONDS))
+        reading, has_fault = outcome.reading, item in self._faults
+        if item.pod and item.pod.ready and item.pod.crashing:
+            # Nothing happens to it when it has run long enough to count as recovered.
+            moments.append(now + _SOONEST_SECONDS)
+        elif has_fault or not reading.complete or (item.verdict.status is not Status.HEALTHY and reading.queries):
+            soonest = _SOONEST_WITH_FAULT_SECONDS if has_fault else _SOONEST_SECONDS
+            moments.append(now + min(max(now - item.changed, soonest), _LATEST_SECONDS))
         elif not is_built_in(item.ref.group):
             moments.append(now + _LATEST_SECONDS)
-        if outcome.reading.queries:
+        if reading.queries and not has_fault:
             moments += [item.created + delay for delay in _FINDING_DELAYS if item.created + delay > now]
             moments += [item.changed + delay for delay in _FINDING_DELAYS if item.changed + delay > now]
         key = item.ref.key

@@ -99,9 +99,11 @@ class Monitor:
         try:
             for thread in self.start(once=True)._threads:
                 thread.join()
+            self._raise_if_hopeless()
+            if all(reasons := [scan.why_blind() for scan in self._scans()]):
+                raise HealthkitError(reasons[0])
         finally:
             self.close()
-        self._raise_if_hopeless()
         return self.problems()
 
     @property

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from healthkit.diagnosis import CRITICAL_FINDINGS, RootCause, root_causes
 from healthkit.diagnosis.workload_pods import wanted_replicas
+from healthkit.live.judge import NOT_FOUND
 from healthkit.model.cause import PULLING_IMAGE, STUCK_REASONS, WAIT_FOR_FIRST_CONSUMER, Cause
 from healthkit.model.conditions import conditions_of, find_condition
 from healthkit.model.identity import ObjectRef, group_kind
@@ -22,7 +23,6 @@ _CERTAIN_FAULTS = STUCK_REASONS | {
     *("QuotaExceeded", "AdmissionDenied", "WebhookUnreachable", "PodCreationFailed", "NodeNotReady"),
     *("RequestDenied", "RequestFailed", "OrderFailed", "ChallengeFailed", "InvalidRequest"),
 }
-_PROBES = frozenset({"ProbeFailing", "NotReady", "ReadinessGate"})
 _STEPS_OF_A_START = {
     *(
         PULLING_IMAGE,
@@ -76,6 +76,7 @@ class Fault:
     since: float
     # Nothing but the object's own verdict was found.
     is_bare: bool = False
+    generation: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +97,9 @@ def faults_in(evidence: Evidence, since: float, now: float, grace: float) -> tup
     roots = root_causes(evidence.named_after, evidence.causes)
     is_down = _is_down(evidence)
     due = since + _patience(evidence, roots, is_down, grace)
-    if due - since == 0:
-        due = min(due, now)  # The cluster's clock may be ahead of ours.
+    if ref.kind == "Node":
+        # A node is not ready while it joins.
+        due = max(due, min(created_at(evidence.resource), now) + grace)
     faults = []
     if due <= now:
         if verdict.status not in _BAD and now < since + grace:
@@ -109,7 +111,7 @@ def faults_in(evidence: Evidence, since: float, now: float, grace: float) -> tup
                 Fault(root.key, root.cause, root.cause, is_down, since, is_bare=True)
                 for root in root_causes(ref, evidence.causes, verdict)
             ]
-    faults += _from_findings(evidence, since)
+    faults += _from_findings(evidence, since, is_down)
     return faults, due if now < due < float("inf") else None
 
 
@@ -129,13 +131,17 @@ def _patience(evidence: Evidence, roots: Sequence[RootCause], is_down: bool, gra
     if reasons == {WAIT_FOR_FIRST_CONSUMER} or not verdict.blocking:
         return never
     # A Job may take as long as it needs, while its pods run.
-    if verdict.reason == "Running" and all(pod.ready for pod in evidence.pods) and reasons <= {"NotReady"}:
+    runs_well = all(pod.ready for pod in evidence.pods) and reasons <= {"NotReady", "AttemptFailed"}
+    if verdict.reason == "Running" and runs_well:
         return never
-    if not is_down:
+    if resource["kind"] == "APIService":
+        return min(grace, _RESTART_SECONDS)
+    if not is_down or resource["kind"] in _SERVING_KINDS:
         return grace
-    if reasons - _STEPS_OF_A_START - _PROBES or (reasons & _PROBES and _has_served(evidence)):
+    has_cause, has_served = bool(reasons - _STEPS_OF_A_START), _has_served(evidence)
+    if has_cause and has_served:
         return 0
-    return min(grace, _RESTART_SECONDS) if reasons & _PROBES or _has_served(evidence) else grace
+    return min(grace, _RESTART_SECONDS) if has_cause or has_served else grace
 
 
 def _is_certain_fault(root: RootCause) -> bool:
@@ -152,6 +158,8 @@ def _is_down(evidence: Evidence) -> bool:
     kind = group_kind(resource)
     if is_terminating(resource):
         return False
+    if verdict == NOT_FOUND:
+        return True
     if kind in _READY_COUNTS:
         is_daemon = kind == "apps/DaemonSet"
         wanted = int_at(resource, "status", "desiredNumberScheduled") if is_daemon else wanted_replicas(resource)
@@ -163,11 +171,11 @@ def _is_down(evidence: Evidence) -> bool:
     if kind == "Node":
         return verdict.reason in ("NotReady", "Unreachable")
     is_serving_kind = resource["kind"] in _SERVING_KINDS and verdict.reason != "StaleStatus"
-    return verdict.status is Status.MISSING or (is_serving_kind and verdict.status is not Status.HEALTHY)
+    return is_serving_kind and verdict.status not in (Status.HEALTHY, Status.SUSPENDED)
 
 
 def _has_served(evidence: Evidence) -> bool:
-    """True if its rollout had finished, or an APIService or a route was up, before this began."""
+    """True if the workload had come up before this began, as opposed to starting or rolling out now."""
     resource = evidence.resource
     if resource["kind"] == "Deployment":
         return text_at(find_condition(resource, "Progressing"), "reason") == "NewReplicaSetAvailable"
@@ -177,12 +185,12 @@ def _has_served(evidence: Evidence) -> bool:
     return any(pod.since - created_at(resource) > _RESTART_SECONDS for pod in evidence.pods)
 
 
-def _from_findings(evidence: Evidence, since: float) -> Iterator[Fault]:
+def _from_findings(evidence: Evidence, since: float, is_down: bool) -> Iterator[Fault]:
     ref = ObjectRef.of(evidence.resource)
     for finding in evidence.findings:
         for root in root_causes(ref, [finding]):
             tree = _tree(ref, evidence.verdict, root)
-            yield Fault(root.key, root.cause, tree, finding.reason in CRITICAL_FINDINGS, since)
+            yield Fault(root.key, root.cause, tree, is_down or finding.reason in CRITICAL_FINDINGS, since)
 
 
 def _tree(ref: ObjectRef, verdict: Verdict, root: RootCause) -> Cause:
@@ -207,11 +215,12 @@ def state_since(resource: Resource, pods: Sequence[PodState]) -> float:
         progressing = find_condition(resource, "Progressing")
         if text_at(progressing, "status") == "True":
             moments.append(moment(text_at(progressing, "lastUpdateTime")))
+    moments.append(moment(text_at(resource, "status", "lastScheduleTime")))
     # Other pods may come and go while one stays stuck.
     if unwell := [pod.since for pod in pods if pod.crashing or not pod.ready]:
         return max(*moments, min(unwell))
     moments += [pod.since for pod in pods]
-    return max(*moments, 0.0, *(moment(each.get("lastTransitionTime")) for each in conditions_of(resource)))
+    return max(*moments, *(moment(each.get("lastTransitionTime")) for each in conditions_of(resource)))
 
 
 def created_at(resource: Resource) -> float:

@@ -3,6 +3,7 @@
 import copy
 import queue
 import threading
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from healthkit.cluster import Page, ResourceType, UnknownTypeError
@@ -47,7 +48,7 @@ class FakeCluster:
 
     def __init__(self):
         self.limit = Limit()
-        self.types, self.requests, self.errors = list(TYPES), [], {}
+        self.served, self.requests, self.errors = list(TYPES), [], {}
         self.silent = threading.Event()
         self._objects, self._history, self._watches = {}, [], []
         self._lock = threading.RLock()
@@ -84,11 +85,21 @@ class FakeCluster:
     def in_background(self, name, work):
         threading.Thread(target=work, daemon=True).start()
 
+    def types(self):
+        self._request("discover", TYPES[0], "", "")
+        return [replace(type, verbs=("get", "list", "watch")) for type in self.served]
+
+    def forget_types(self):
+        pass
+
+    def resolve(self, name):
+        raise UnknownTypeError(name)
+
     def type_of(self, api_version, kind, refresh=False):
         return self.preferred_type(api_version, kind)
 
     def preferred_type(self, group, kind):
-        for type in self.types:
+        for type in self.served:
             if type.kind == kind:
                 return type
         raise UnknownTypeError(kind)
@@ -152,7 +163,8 @@ def add_deployment(cluster, name, state, namespace="shop", restarts=0):
     def thing(api_version, kind, owner, **fields):
         metadata = {"name": name, "namespace": namespace, "labels": labels, "generation": 1}
         if owner:
-            metadata["ownerReferences"] = [{"kind": owner, "name": name, "uid": f"{owner}-{name}", "controller": True}]
+            reference = {"apiVersion": "apps/v1", "kind": owner, "name": name, "uid": f"{owner}-{name}"}
+            metadata["ownerReferences"] = [reference | {"controller": True}]
         return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
 
     status = {"name": "main", "ready": ready, "restartCount": restarts}

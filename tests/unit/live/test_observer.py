@@ -146,10 +146,10 @@ def test_a_job_keeps_its_result_when_it_is_deleted_at_once(cluster, look):
 
 
 def test_a_kind_that_is_installed_later_is_noticed(cluster, look):
-    installed = cluster.types.pop()
+    installed = cluster.served.pop()
     targets = [Target(ObjectRef("example.com/v1", "Widget", "shop", "one"))]
     assert look(targets)[0].verdict.status == "Missing"
-    cluster.types.append(installed)
+    cluster.served.append(installed)
     cluster.put(widget(ready=True))
     assert until(lambda: look(targets)[0].verdict.status == "Healthy")
 

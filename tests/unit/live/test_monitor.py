@@ -1,0 +1,224 @@
+"""The live scan and the monitor, on an API server in memory."""
+
+import threading
+from contextlib import ExitStack
+
+import pytest
+
+from healthkit import Evaluator, HealthkitError
+from healthkit.cluster import ApiError, ClusterError
+from healthkit.live.scan import cluster_scan
+from healthkit.live.scan.cluster_scan import ClusterScan
+from healthkit.live.scan.monitor import Monitor
+from healthkit.live.scan.scope import Scope
+from tests.cluster.harness.kube import until
+from tests.manifests import config_map, secret
+from tests.unit.live.fake_cluster import FakeCluster, add_deployment, widget
+
+FORBIDDEN = ApiError(403, "Forbidden", "forbidden")
+DOWN = ClusterError("connection refused", transient=True)
+
+
+def monitor_of(clusters, **scope):
+    return Monitor({name: lambda limit, it=it: (it, Evaluator()) for name, it in clusters.items()}, Scope(**scope))
+
+
+@pytest.fixture
+def watch(cluster, monkeypatch):
+    monkeypatch.setattr(cluster_scan, "_DISCOVERY_SECONDS", 0.1)
+    monkeypatch.setattr(cluster_scan, "_RETRY_SECONDS", 0.05)
+    with ExitStack() as stack:
+
+        def start(**scope):
+            monitor = stack.enter_context(monitor_of({"prod": cluster}, **scope))
+            until(lambda: monitor.is_ready)
+            return monitor
+
+        yield start
+
+
+def affected(monitor):
+    return [ref.name for problem in monitor.problems() for ref in problem.affected]
+
+
+def statuses(monitor):
+    return {each.report.object.name: each.report.verdict.status for each in monitor.resources(top_level_only=True)}
+
+
+def test_requests_and_logs_are_bounded_and_no_data_is_listed(cluster):
+    cluster.put(secret("login"))
+    cluster.put(config_map("settings"))
+    for number in range(100):
+        add_deployment(cluster, f"web-{number}", "CrashLoopBackOff", f"team-{number % 20}", restarts=3)
+    problems = monitor_of({"prod": cluster}, all_namespaces=True).scan_once()
+    assert (len(problems), problems.scanned, problems.skipped) == (100, 300, ())
+    assert sum("out of cheese" in problem.message for problem in problems) == len(cluster.sent("log")) == 20
+    assert sorted(request[1] for request in cluster.sent("list", "watch")) == [
+        *("deployments", "events", "jobs", "pods", "replicasets", "widgets")
+    ]
+
+
+def test_logs_can_be_left_out(cluster):
+    add_deployment(cluster, "web", "CrashLoopBackOff", restarts=3)
+    assert len(monitor_of({"prod": cluster}, logs=False).scan_once()) == 1
+    assert not cluster.sent("log")
+
+
+def test_what_cannot_be_read_is_listed_and_reading_nothing_is_an_error(cluster):
+    cluster.put(widget(ready=True))
+    cluster.errors["list", "jobs"] = FORBIDDEN
+    cluster.errors["list", "pods"] = ApiError(500, "InternalError", "etcd is unwell")
+    skipped = monitor_of({"prod": cluster}).scan_once().skipped
+    assert [(each.type, each.reason) for each in skipped] == [("jobs.batch", "Forbidden"), ("pods", "InternalError")]
+    cluster.errors |= {("list", type.plural): FORBIDDEN for type in cluster.served}
+    with pytest.raises(HealthkitError, match="RBAC forbids"):
+        monitor_of({"prod": cluster}).scan_once()
+
+
+def test_a_cluster_that_hangs_does_not_hold_up_the_others(cluster):
+    add_deployment(cluster, "web", "ImagePullBackOff")
+    released = threading.Event()
+
+    def hang(limit):
+        released.wait()
+        raise DOWN
+
+    with Monitor({"down": hang, "prod": lambda limit: (cluster, Evaluator())}, Scope()) as monitor:
+        until(lambda: affected(monitor) == ["web"])
+        assert not monitor.is_ready
+        released.set()
+        until(lambda: monitor.is_ready)
+        assert [(each.cluster, each.type, each.reason) for each in monitor.skipped()] == [("down", "*", "Unreachable")]
+
+
+def test_a_cluster_that_stops_answering_is_down_and_one_fault_has_an_id_in_each(cluster):
+    clusters = {"a": cluster, "b": FakeCluster(), "c": FakeCluster()}
+    for each in clusters.values():
+        add_deployment(each, "web", "ImagePullBackOff")
+    cluster.errors |= {("list", type.plural): DOWN for type in cluster.served}
+    problems = monitor_of(clusters).scan_once()
+    assert [problem.cluster for problem in problems] == ["b", "c"]
+    assert problems[0].id != problems[1].id
+    assert [(each.cluster, each.type) for each in problems.skipped] == [("a", "*")]
+
+
+def test_a_problem_opens_changes_and_is_resolved(cluster):
+    add_deployment(cluster, "web", "ImagePullBackOff")
+    events = monitor_of({"prod": cluster}).events(threading.Event(), lambda skipped: None)
+    seen = [next(events)]
+    for name, state in (("api", "ImagePullBackOff"), ("web", "ready"), ("api", "ready")):
+        add_deployment(cluster, name, state)
+        seen.append(next(events))
+    events.close()
+    assert [(each.event, [ref.name for ref in each.problem.affected]) for each in seen] == [
+        ("opened", ["web"]),
+        ("changed", ["api", "web"]),
+        ("changed", ["api"]),
+        ("resolved", ["api"]),
+    ]
+    assert len({each.problem.id for each in seen}) == 1
+
+
+def test_what_is_cut_off_is_stale_and_its_problems_stay(cluster, watch):
+    add_deployment(cluster, "web", "ImagePullBackOff")
+    add_deployment(cluster, "api", "ready")
+    monitor = watch()
+    cluster.errors["discover", "pods"] = DOWN
+    until(lambda: statuses(monitor) == {"web": "Unknown", "api": "Unknown"})
+    assert all(each.stale_seconds is not None for each in monitor.watches())
+    add_deployment(cluster, "web", "ready")
+    assert affected(monitor) == ["web"]
+    cluster.errors.clear()
+    until(lambda: statuses(monitor) == {"web": "Healthy", "api": "Healthy"} and not affected(monitor))
+    assert monitor.skipped() == ()
+
+
+def test_a_kind_can_come_and_go(cluster, watch):
+    widgets = cluster.served.pop()
+    monitor = watch()
+    cluster.put(widget(ready=False) | {"status": {"conditions": [{"type": "Stalled", "status": "True"}]}})
+    cluster.served.append(widgets)
+    until(lambda: affected(monitor) == ["one"])
+    cluster.served.pop()
+    until(lambda: not affected(monitor) and not statuses(monitor))
+
+
+def test_new_checks_judge_everything_again_and_their_errors_are_counted(cluster, watch, tmp_path):
+    cluster.put(widget(ready=True))
+    monitor = watch()
+    (tmp_path / "example.com" / "Widget").mkdir(parents=True)
+    (tmp_path / "example.com" / "Widget" / "health.lua").write_text("error('oops')")
+    monitor.use(Evaluator([tmp_path]))
+    until(lambda: [problem.reason for problem in monitor.problems()] == ["CheckFailed"])
+    assert monitor.check_stats().errors == 1
+
+
+def test_a_shard_keeps_only_its_own_namespaces(cluster, watch):
+    add_deployment(cluster, "theirs", "ImagePullBackOff", "odd")
+    monitor = watch(all_namespaces=True, keeps=lambda namespace: namespace == "even")
+    add_deployment(cluster, "theirs-too", "ImagePullBackOff", "odd")
+    add_deployment(cluster, "ours", "ImagePullBackOff", "even")
+    until(lambda: affected(monitor) == ["ours"])
+    assert monitor.check_stats().runs < 6
+    assert list(statuses(monitor)) == ["ours"]
+
+
+@pytest.fixture
+def stepped(cluster, clock):
+    """Scans, and gives a function that lets time pass and does one round of work."""
+    scans = []
+
+    def start():
+        scans.append(scan := ClusterScan("prod", cluster, Evaluator(), Scope(), clock))
+        scan.scan()
+
+        def step(seconds=0):
+            clock.moment += seconds
+            scan._examine_changes()
+            return [problem.reason for problem in scan.examiner.problems.values()]
+
+        scan._follow_queries()
+        return scan, step
+
+    yield start
+    for scan in scans:
+        scan.close()
+
+
+def reconciling(clock, type="Reconciling", generation=1):
+    now = clock.utc().isoformat()
+    resource = widget() | {"status": {"conditions": [{"type": type, "status": "True", "lastTransitionTime": now}]}}
+    resource["metadata"] |= {"creationTimestamp": now, "generation": generation}
+    return resource
+
+
+def test_only_an_object_that_needs_a_timer_is_judged_as_time_passes(cluster, clock, stepped):
+    for number in range(50):
+        add_deployment(cluster, f"web-{number}", "ready")
+    cluster.put(reconciling(clock))
+    scan, step = stepped()
+    before = scan.stats.runs
+    assert [step(100) for _ in range(4)] == [[], [], ["Reconciling"], ["Reconciling"]]
+    assert scan.stats.runs - before <= 4
+
+
+def test_a_retry_is_no_recovery_but_a_new_spec_starts_afresh(cluster, clock, stepped):
+    cluster.put(reconciling(clock, "Stalled"))
+    scan, step = stepped()
+    for generation, reasons in ((1, ["Stalled"]), (2, [])):
+        runs = scan.stats.runs
+        cluster.put(reconciling(clock, generation=generation))
+        until(lambda runs=runs: step() is not None and scan.stats.runs > runs)
+        assert step() == reasons
+
+
+def test_nothing_is_kept_of_objects_that_have_gone(cluster, stepped):
+    scan, step = stepped()
+    add_deployment(cluster, "web", "ImagePullBackOff")
+    until(lambda: step() == ["ImagePullFailed"] and len(scan.examiner.inventory.items) == 3)
+    for resource in list(cluster._objects.values()):
+        cluster.remove(resource)
+    until(lambda: step() == [] and not scan.examiner.inventory.items)
+    step(1000)
+    assert [name for name, held in vars(scan.examiner).items() if isinstance(held, dict | set | list) and held] == []
+    assert not scan.examiner.inventory._owned

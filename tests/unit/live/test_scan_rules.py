@@ -1,0 +1,264 @@
+"""What a scan calls a problem, on snapshots."""
+
+from datetime import timedelta
+
+import pytest
+
+from healthkit import Client, HealthkitError, ObjectRef
+from healthkit.model.times import format_time, utc_now
+from tests.manifests import pod_spec
+
+HOUR = 3600
+
+
+def ago(seconds):
+    return format_time(utc_now() - timedelta(seconds=seconds))
+
+
+def thing(api_version, kind, name, owner=None, *, age=HOUR, labels=None, **fields):
+    metadata = {"name": name, "namespace": "shop", "uid": f"{kind}-{name}", "creationTimestamp": ago(age)}
+    metadata |= {"generation": 1, "labels": labels or {}}
+    if owner:
+        reference = {key: owner[key] for key in ("apiVersion", "kind")}
+        metadata["ownerReferences"] = [reference | {key: owner["metadata"][key] for key in ("name", "uid")}]
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def condition(type, holds, age=HOUR, **more):
+    return {"type": type, "status": str(holds), "lastTransitionTime": ago(age), **more}
+
+
+def pod(name, state="ready", owner=None, *, age=HOUR, since=None, restarts=0, ran=5, tag="1.0", labels=None, **spec):
+    """`state` is ready, unready, evicted, or a reason for waiting. It has been so for `since` seconds."""
+    since = age if since is None else since
+    container = {"name": "main", "ready": state == "ready", "restartCount": restarts}
+    is_running = state in ("ready", "unready")
+    container["state"] = {"running": {"startedAt": ago(since)}} if is_running else {"waiting": {"reason": state}}
+    if restarts:
+        container["lastState"] = {
+            "terminated": {"exitCode": 1, "startedAt": ago(since + ran), "finishedAt": ago(since)}
+        }
+    status = {"phase": "Running" if is_running or restarts else "Pending", "containerStatuses": [container]}
+    status["conditions"] = [condition("Ready", state == "ready", since)]
+    if state == "evicted":
+        status = {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: memory."}
+    spec = pod_spec(tag, nodeName="node", **spec)
+    return thing("v1", "Pod", name, owner, age=age, labels=labels, spec=spec, status=status)
+
+
+def app(name, *states, owner=None, age=HOUR, rolled_out=True, tag="1.0", **pod_arguments):
+    """A Deployment, its ReplicaSet and a pod in each of the `states`."""
+    labels, wanted, ready = {"app": name}, sum(state != "evicted" for state in states), states.count("ready")
+    template = {"metadata": {"labels": labels}, "spec": pod_spec(tag)}
+    spec = {"replicas": wanted, "selector": {"matchLabels": labels}, "template": template}
+    status = {"observedGeneration": 1, "replicas": wanted, "updatedReplicas": wanted}
+    status |= {"readyReplicas": ready, "availableReplicas": ready}
+    reason = "NewReplicaSetAvailable" if rolled_out else "ReplicaSetUpdated"
+    conditions = [condition("Progressing", True, age, reason=reason, lastUpdateTime=ago(age))]
+    deployment = thing(
+        "apps/v1", "Deployment", name, owner, age=age, spec=spec, status=status | {"conditions": conditions}
+    )
+    replica_set = thing(
+        "apps/v1", "ReplicaSet", f"{name}-1", deployment, age=age, labels=labels, spec=spec, status=status
+    )
+    pods = [
+        pod(f"{name}-1-{number}", state, replica_set, age=age, tag=tag, labels=labels, **pod_arguments)
+        for number, state in enumerate(states)
+    ]
+    return [deployment, replica_set, *pods]
+
+
+def run(name, outcome, owner=None, *, age=HOUR, state="ready"):
+    """A Job that is Complete, has Failed, or is Running with a pod."""
+    labels = {"job": name}
+    spec = {"selector": {"matchLabels": labels}, "template": {"spec": pod_spec(restartPolicy="Never")}}
+    status = {"active": 1} if outcome == "Running" else {"conditions": [condition(outcome, True, age)]}
+    job = thing("batch/v1", "Job", name, owner, age=age, spec=spec, status=status)
+    pods = [pod(f"{name}-x", state, job, age=age, labels=labels, restartPolicy="Never")]
+    return [job, *(pods if outcome == "Running" else [])]
+
+
+def cron_job(**status):
+    return thing("batch/v1", "CronJob", "nightly", age=100 * HOUR, spec={}, status=status)
+
+
+def widget(name, ready, owner=None, *, age=HOUR, type="Ready"):
+    conditions = [condition(type, ready, age, reason="Broken" if not ready else "Fine", message="it failed")]
+    return thing("example.com/v1", "Widget", name, owner, age=age, status={"conditions": conditions})
+
+
+def service(name, selected):
+    return thing("v1", "Service", name, spec={"selector": {"app": selected}, "type": "ClusterIP"})
+
+
+def scan(objects, /, **arguments):
+    return Client.snapshot(objects).scan(**arguments)
+
+
+def found(objects, /, **arguments):
+    return [(it.severity, it.reason, *map(str, it.affected)) for it in scan(objects, **arguments)]
+
+
+def rollout_under_way():
+    deployment, new, *pods = app("web", "ready", "ContainerCreating", rolled_out=False, age=20)
+    deployment["metadata"]["creationTimestamp"] = ago(HOUR)
+    old = thing("apps/v1", "ReplicaSet", "web-0", deployment, spec={"replicas": 1}, status={"observedGeneration": 1})
+    leaving = pod("web-0-1", "unready", old)
+    leaving["metadata"]["deletionTimestamp"] = ago(5)
+    return [deployment, new, *pods, old, pod("web-0-0", "CrashLoopBackOff", old, restarts=9), leaving]
+
+
+def claim_without_consumer():
+    storage_class = thing("storage.k8s.io/v1", "StorageClass", "late", volumeBindingMode="WaitForFirstConsumer")
+    del storage_class["metadata"]["namespace"]
+    spec = {"storageClassName": "late"}
+    return [storage_class, thing("v1", "PersistentVolumeClaim", "data", spec=spec, status={"phase": "Pending"})]
+
+
+def budget_of_nothing():
+    status = {"observedGeneration": 1, "currentHealthy": 0, "desiredHealthy": 1}
+    return [thing("policy/v1", "PodDisruptionBudget", "web", status=status)]
+
+
+def report_on_others():
+    return [widget("fine", True), widget("report", False) | {"apiVersion": "wgpolicyk8s.io/v1alpha2"}]
+
+
+def joining_node():
+    node = thing("v1", "Node", "new", age=20, status={"conditions": [condition("Ready", False, 20)]})
+    del node["metadata"]["namespace"]
+    return [node]
+
+
+def ignored():
+    objects = app("web", "ImagePullBackOff")
+    objects[0]["metadata"]["annotations"] = {"argocd.argoproj.io/ignore-healthcheck": "true"}
+    return objects
+
+
+QUIET = {
+    "a sound app": lambda: [*app("web", "ready", "ready"), service("web", "web")],
+    "a rollout under way": rollout_under_way,
+    "a first start": lambda: app("web", "ContainerCreating", rolled_out=False, age=100),
+    "a slow first readiness": lambda: app("web", "unready", rolled_out=False, age=45),
+    "a scale-up of an old app": lambda: [*app("web", "ready", "ContainerCreating", since=10)],
+    "a restart long ago": lambda: app("web", "ready", restarts=1),
+    "many restarts long ago": lambda: app("web", "ready", restarts=30),
+    "one restart just now": lambda: app("web", "ready", restarts=1, since=3),
+    "an evicted pod that was replaced": lambda: app("web", "evicted", "ready"),
+    "scaled to zero": lambda: [*app("web"), service("web", "web"), *budget_of_nothing()],
+    "a finished Job": lambda: run("migrate", "Complete"),
+    "a long Job": lambda: run("export", "Running"),
+    "an old failed run": lambda: [
+        owner := cron_job(lastScheduleTime=ago(HOUR), lastSuccessfulTime=ago(HOUR - 5)),
+        *run("nightly-1", "Failed", owner, age=25 * HOUR),
+        *run("nightly-2", "Complete", owner),
+    ],
+    "an operator's old failed run": lambda: [
+        owner := widget("backup", True),
+        *run("backup-1", "Failed", owner, age=2 * HOUR),
+        *run("backup-2", "Complete", owner),
+    ],
+    "a suspended CronJob": lambda: [cron_job() | {"spec": {"suspend": True}}],
+    "a claim that waits for its first consumer": claim_without_consumer,
+    "a kind that only informs": report_on_others,
+    "a custom kind with no status": lambda: [thing("example.com/v1", "Setting", "one")],
+    "a node that joins": joining_node,
+    "ignore-healthcheck": ignored,
+}
+
+
+@pytest.mark.parametrize("case", QUIET)
+def test_normal_life_is_quiet(case):
+    problems = scan(QUIET[case]())
+    assert problems == []
+    assert problems.scanned
+
+
+def test_sixty_deployments_with_one_bad_image_are_one_problem():
+    (problem,) = scan(
+        [each for number in range(60) for each in app(f"web-{number}", "ImagePullBackOff", "ErrImagePull")]
+    )
+    assert (problem.severity, problem.reason) == ("critical", "ImagePullFailed")
+    assert [ref.kind for ref in problem.affected] == ["Deployment"] * 60
+
+
+def test_it_is_critical_only_when_nothing_serves_and_critical_comes_first():
+    objects = app("api", "ready", "ImagePullBackOff", tag="a") + app("web", "ImagePullBackOff", tag="b", age=2)
+    assert found(objects) == [
+        ("critical", "ImagePullFailed", "Deployment/web"),
+        ("warning", "ImagePullFailed", "Deployment/api"),
+    ]
+
+
+def test_a_total_outage_is_critical_without_waiting_for_the_grace_period():
+    assert found(app("web", "unready", "unready", since=40)) == [("critical", "NotReady", "Deployment/web")]
+    assert found(app("web", "ready", "unready", since=40)) == []
+
+
+def test_an_app_that_is_ready_between_crashes_is_down():
+    assert found(app("web", "ready", restarts=4, since=2)) == [("critical", "CrashLoop", "Deployment/web")]
+
+
+def test_progressing_is_timed_by_the_objects_own_timestamps():
+    objects = app("web", "ready", "unready", since=200)
+    assert found(objects) == []
+    (problem,) = scan(objects, grace=100)
+    assert format_time(problem.since) == objects[-1]["status"]["conditions"][0]["lastTransitionTime"]
+
+
+def test_the_id_outlasts_the_pods_and_the_way_in_which_they_crash():
+    first, second = app("web", "CrashLoopBackOff", restarts=3), app("web", "ready", "CrashLoopBackOff", restarts=8)
+    other = app("api", "CrashLoopBackOff", restarts=3)
+    assert scan(first)[0].id == scan(second)[0].id != scan(other)[0].id
+
+
+def test_ownerless_pods_custom_kinds_and_findings_count():
+    objects = [pod("debug", "CrashLoopBackOff", restarts=3), widget("db", False), *app("web", "ready")]
+    assert found([*objects, service("web", "wbe"), *run("migrate", "Failed")]) == [
+        ("critical", "CrashLoop", "Pod/debug"),
+        ("critical", "SelectsNoPod", "Service/web"),
+        ("warning", "PodsGone", "Job/migrate"),
+        ("warning", "Broken", "Widget/db"),
+    ]
+
+
+@pytest.mark.parametrize("is_ready", [True, False])
+def test_a_fault_beneath_an_operators_object_is_reported_once_on_that_object(is_ready):
+    owner = widget("db", is_ready)
+    assert found([owner, *app("db", "ImagePullBackOff", owner=owner)]) == [("critical", "ImagePullFailed", "Widget/db")]
+    assert found([owner, pod("db-1", "ImagePullBackOff", owner)]) == [("critical", "ImagePullFailed", "Widget/db")]
+
+
+def test_a_cron_job_is_affected_by_a_run_that_cannot_start_and_by_its_last_failure():
+    active = cron_job(active=[{"name": "nightly-1"}])
+    assert found([active, *run("nightly-1", "Running", active, state="ImagePullBackOff")]) == [
+        ("warning", "ImagePullFailed", "CronJob/nightly")
+    ]
+    failed = cron_job(lastScheduleTime=ago(HOUR))
+    (problem,) = scan([failed, *run("nightly-1", "Failed", failed)])
+    assert (str(*problem.affected), format_time(problem.since)) == (
+        "CronJob/nightly",
+        failed["status"]["lastScheduleTime"],
+    )
+
+
+def test_objects_that_own_each_other_each_stand_for_themselves():
+    assert len(scan([widget("a", False, widget("b", False)), widget("b", False, widget("a", False))])) == 2
+
+
+def test_a_selector_that_matches_only_the_pods_takes_in_their_owner():
+    objects = app("web", "ImagePullBackOff") + app("api", "ImagePullBackOff")
+    assert found(objects, selector="app in (web)") == [("critical", "ImagePullFailed", "Deployment/web")]
+    with pytest.raises(HealthkitError, match="is no label selector"):
+        scan(objects, selector="app:web")
+
+
+def test_it_can_be_limited_to_objects_and_all_that_they_own():
+    owner = widget("db", True)
+    objects = [owner, *app("db", "ImagePullBackOff", owner=owner), *app("web", "ImagePullBackOff")]
+    wanted = [ObjectRef.of(owner), ObjectRef("apps/v1", "Deployment", "shop", "gone")]
+    assert found(objects, objects=wanted) == [
+        ("critical", "NotFound", "Deployment/gone"),
+        ("critical", "ImagePullFailed", "Widget/db"),
+    ]
