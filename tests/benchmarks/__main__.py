@@ -11,12 +11,13 @@ from pathlib import Path
 
 from tests.cluster.harness.control_plane import REPOSITORY
 
-from . import listing, lua, offline, scanning, stuck, syncing, waiting
+from . import listing, lua, offline, rolling_back, scanning, stuck, syncing, waiting
 from .results import table
 
 BENCHMARKS = {
     "waves": syncing.waves,
     "configmaps": syncing.config_maps,
+    "rollback": rolling_back.crashing_release,
     "lua": lua.certificate,
     "one": offline.one_object,
     "catalogue": offline.catalogue,
