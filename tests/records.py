@@ -13,6 +13,10 @@ from healthkit.sync.engine.record import Entry, Record
 # Written by a sync of `VERSION_1_INPUT` that was killed in its Sync phase. Never regenerate it: add a newer one.
 VERSION_1 = Path(__file__).with_name("stored") / "record-v1.yaml"
 VERSION_1_INPUT = VERSION_1.with_name("record-v1-manifests.yaml")
+# Written by a sync of `VERSION_2_INPUT` that had failed, and was killed in its rollback to `REVISION_1`.
+VERSION_2 = VERSION_1.with_name("record-v2.yaml")
+VERSION_2_INPUT = VERSION_1.with_name("record-v2-manifests.yaml")
+REVISION_1 = VERSION_1.with_name("revision-v1.yaml")
 
 
 def version_1():

@@ -128,6 +128,8 @@ def _announce(session: Session, record: Record, target: RevisionEntry) -> None:
         reporter.warn(f"revision {newest.number} was interrupted; it is given up, and can no longer be resumed")
     elif newest.rollback_of == target.number and newest.phase is not Phase.SUCCEEDED:
         reporter.note(f"revision {newest.number} was a rollback to it that did not succeed, so this tries again")
+    elif newest.rollback_of and newest.manifests == target.manifests:
+        reporter.warn(f"revision {newest.number} has these manifests already; to go further back, name a revision")
     elif 0 < newest.rollback_of < target.number:
         reporter.warn(f"this goes forward again: revision {newest.number} had gone back to {newest.rollback_of}")
 

@@ -2,10 +2,11 @@
 
 import re
 import threading
+from collections.abc import Collection
 
 from healthkit.cluster import ApiError, Cluster, UnknownTypeError
 from healthkit.live.reader import read_one
-from healthkit.model.identity import FIELD_MANAGER, ObjectRef
+from healthkit.model.identity import FIELD_MANAGER, ObjectKey, ObjectRef
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
 from healthkit.sync.marks import owner_of
 from healthkit.sync.planning.directives import keep_marks
@@ -29,10 +30,14 @@ def list_autoscalers(cluster: Cluster, namespace: str) -> list[Resource] | None:
 
 
 class Autoscalers:
-    def __init__(self, manifests: tuple[Resource, ...], pruning_for: str) -> None:
-        """`pruning_for` is the app, if this sync prunes: an autoscaler that it will prune is ignored."""
+    def __init__(self, manifests: tuple[Resource, ...], pruning_for: str, spared: Collection[ObjectKey] = ()) -> None:
+        """`pruning_for` is the app, if this sync prunes: an autoscaler that it will prune is ignored.
+
+        `spared` are the objects that its prune leaves alone, whether or not the manifests have them.
+        """
         self._planned = [manifest for manifest in manifests if manifest.get("kind") in _AUTOSCALER_KINDS]
         self._pruning_for = pruning_for
+        self._unpruned = {*spared, *(ObjectRef.of(each).key for each in self._planned)}
         self._lock = threading.Lock()
         self._live: dict[str, list[Resource] | None] = {}
 
@@ -61,7 +66,7 @@ class Autoscalers:
 
     def _stays(self, autoscaler: Resource) -> bool:
         ours = bool(self._pruning_for) and owner_of(autoscaler) == self._pruning_for and not keep_marks(autoscaler)
-        return not ours or ObjectRef.of(autoscaler).key in {ObjectRef.of(each).key for each in self._planned}
+        return not ours or ObjectRef.of(autoscaler).key in self._unpruned
 
 
 def _is_switched_off(cluster: Cluster, ref: ObjectRef, autoscaler: Resource) -> bool:

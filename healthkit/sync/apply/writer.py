@@ -1,12 +1,12 @@
 """Writes or dry-runs one object, by server-side apply where it can. The Applier adds the retries."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
-from healthkit.model.identity import FIELD_MANAGER, ObjectRef
+from healthkit.model.identity import FIELD_MANAGER, ObjectKey, ObjectRef
 from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of, version_of
 from healthkit.sync.apply import refusals, takeover
 from healthkit.sync.apply.autoscaling import Autoscalers, leaving_replicas
@@ -52,12 +52,13 @@ class Writer:
         warn: Callable[[str], None],
         *,
         previewing: bool = False,
+        spared: Collection[ObjectKey] = (),
     ) -> None:
         self._previewing = previewing
         self._settings = settings
         self._options = options
         self._warn = warn
-        self._autoscalers = Autoscalers(plan.manifests, settings.owner if settings.prune else "")
+        self._autoscalers = Autoscalers(plan.manifests, settings.owner if settings.prune else "", spared)
 
     def refuse_if_foreign(self, cluster: Cluster, ref: ObjectRef, live: Resource | None) -> None:
         owner = owner_of(live) if live else ""

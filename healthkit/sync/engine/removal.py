@@ -90,14 +90,16 @@ class RemovalPlan:
 
 
 def extraneous(state: State) -> list[Entry]:
-    """What we applied and the input no longer has. One that is merely skipped is still in the input.
-
-    For a rollback, only what came after its target: that revision's own sync chose to leave the rest in place.
-    """
+    """What we applied and the input no longer has. One that is merely skipped is still in the input."""
     listed = {ObjectRef.of(manifest).key for manifest in state.plan.manifests}
-    unlisted = [entry for key, entry in state.record.inventory.items() if key not in listed and not entry.hook]
+    listed |= spared_by_rollback(state)
+    return [entry for key, entry in state.record.inventory.items() if key not in listed and not entry.hook]
+
+
+def spared_by_rollback(state: State) -> set[ObjectKey]:
+    """What the app had at the target revision. If its manifests lack one, that sync chose to leave it in place."""
     target = state.operation.rollback_of
-    return [entry for entry in unlisted if not target or entry.added_in > target]
+    return {key for key, entry in state.record.inventory.items() if target and entry.added_in <= target}
 
 
 def _existed_before(state: State, entry: Entry, live: Resource) -> KeepReason | None:

@@ -24,6 +24,7 @@ from healthkit.sync.apply.writer import WriteOptions, Writer
 from healthkit.sync.engine import actions
 from healthkit.sync.engine.actions import Action, Refused, Steps, StopRequestedError, TerminationRequestedError, drive
 from healthkit.sync.engine.record import Failure
+from healthkit.sync.engine.removal import spared_by_rollback
 from healthkit.sync.engine.state import State
 from healthkit.sync.planning.task import Task
 from healthkit.sync.runner import deletion
@@ -52,7 +53,7 @@ class Runner:
         self._until = state.deadline
         self._stop_requests = StopRequests(session.stop)
         reporter = session.reporter
-        self._writer = Writer(state.plan, state.settings, options, reporter.warn)
+        self._writer = Writer(state.plan, state.settings, options, reporter.warn, spared=spared_by_rollback(state))
         self._applier = Applier(self._writer, state.settings.policy.grace, reporter.note, lock.confirm)
 
     def run(self, steps: Steps[Result], *, terminable: bool = True) -> Result:

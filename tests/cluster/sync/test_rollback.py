@@ -175,6 +175,34 @@ def test_a_rollback_prunes_only_what_later_revisions_created_and_runs_only_rollb
     assert jobs_created(control_plane, namespace) == ["seed", "undo"]
 
 
+def test_a_rollback_leaves_replicas_to_an_autoscaler_that_it_does_not_prune(client, kube, namespace):
+    web = deployment("web", spec={"replicas": 1}, annotations={"healthkit/gate": "skip"})
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "maxReplicas": 5}
+    autoscaler = manifest(
+        "autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec, annotations={"healthkit/gate": "skip"}
+    )
+    client.sync("shop", [web, autoscaler])
+    client.sync("shop", [web, settings(1)], history=5)
+    client.sync("shop", [web, settings(2)])
+    kube.patch("apps/v1", "Deployment", namespace, "web", {"spec": {"replicas": 3}})
+    assert client.rollback("shop").phase is Phase.SUCCEEDED
+    assert kube.get("apps/v1", "Deployment", namespace, "web")["spec"]["replicas"] == 3
+
+
+def test_a_rollback_masks_the_secrets_of_the_revision_that_it_leaves(client, kube, namespace):
+    """The simulated node's crashing container logs `cannot connect to the database`."""
+    hook = secret("token", hook="PreSync")
+    client.sync(
+        "shop", [hook, deployment("web", "crash", pod={"secret": "token"})], history=5, skip_gate=["Deployment"]
+    )
+    client.sync("shop", [secret("login", {"password": "cannot connect to the database"})])
+    result = client.rollback("shop", policy=QUICK)
+    assert result.phase is Phase.FAILED
+    assert "fatal: ***" in str(result) and "to the database" not in str(result)
+    assert "Secret/token is a hook, but no rollback hook, so its values are not put back" in result.warnings
+
+
 def test_a_rollback_waits_for_a_running_hook_with_a_deadline_of_its_own(app, client, kube, namespace):
     client.sync("shop", [settings(1)], history=5)
     v2 = [settings(2), job("migrate", "hold", hook="Sync")]

@@ -190,6 +190,8 @@ class Trial:
 def _exception(mishap, action):
     if mishap == "interrupt":
         return actions.StopRequestedError()
+    if mishap.startswith("terminate"):
+        return actions.TerminationRequestedError()
     if isinstance(action, actions.Save):
         return actions.RecordLostError(Failure("ClusterUnavailable", "an outage"))
     return actions.FailedError("ClusterUnavailable", "an outage")
