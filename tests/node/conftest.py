@@ -8,17 +8,15 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("tests.node.scene")
+from tests.cluster.conftest import WORKLOADS
+from tests.cluster.harness.command_line import CommandLine
+from tests.cluster.harness.control_plane import ControlPlane, running
+from tests.cluster.harness.kube import until
+from tests.replay.recording import RECORDINGS
 
-from tests.cluster.conftest import WORKLOADS  # noqa: E402
-from tests.cluster.harness.command_line import CommandLine  # noqa: E402
-from tests.cluster.harness.control_plane import ControlPlane, running  # noqa: E402
-from tests.cluster.harness.kube import until  # noqa: E402
-from tests.replay.recording import RECORDINGS  # noqa: E402
-
-from . import disk, guest, registry  # noqa: E402
-from .recorder import Recorder  # noqa: E402
-from .scene import WAIT_SECONDS, Scene  # noqa: E402
+from . import disk, guest, registry
+from .recorder import Recorder
+from .scene import WAIT_SECONDS, Scene
 
 
 def pytest_addoption(parser):
@@ -34,6 +32,8 @@ def control_plane(tmp_path_factory):
         pytest.exit("these tests need a network namespace with only loopback: run scripts/test-node", 2)
     with running(tmp_path_factory.getbasetemp() / "cluster", node=False, heartbeats=True) as folder:
         yield ControlPlane(folder)
+    # Every process is killed when pytest ends, so let the supervisor remove etcd's data first.
+    until(lambda: not (folder / "kubeconfig").exists())
 
 
 @pytest.fixture(scope="session")

@@ -57,8 +57,7 @@ def booted(disk, control_plane):
     folder = control_plane.folder
     _write_settings(folder)
     with (folder / "console.log").open("w") as console:
-        # The kernel kills QEMU when this process ends, even by kill -9.
-        command = ["setpriv", "--pdeathsig", "KILL", *_qemu_command(disk)]
+        command = _qemu_command(disk)
         qemu = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=console, stderr=console, cwd=folder)
     try:
         guest = Guest(qemu, control_plane.kube)
@@ -85,6 +84,7 @@ def _write_settings(folder):
 
 
 def _qemu_command(disk):
+    # One CPU: a second gains little on a quiet host, and on a busy one the two spend their time waiting for each other.
     return [
         "qemu-system-x86_64",
         *("-accel", "tcg,tb-size=1024", "-cpu", "qemu64", "-smp", "1", "-m", "4096"),
