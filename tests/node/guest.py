@@ -57,8 +57,9 @@ def booted(disk, control_plane):
     folder = control_plane.folder
     _write_settings(folder)
     with (folder / "console.log").open("w") as console:
-        command = _qemu_command(disk)
-        qemu = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=console, stderr=console, cwd=folder)
+        streams = {"stdin": subprocess.DEVNULL, "stdout": console, "stderr": console}
+        # In a session of its own: when a shell exits and leaves a job with a frozen process, the kernel hangs it up.
+        qemu = subprocess.Popen(_qemu_command(disk), cwd=folder, start_new_session=True, **streams)
     try:
         guest = Guest(qemu, control_plane.kube)
         with contextlib.suppress(AssertionError):
