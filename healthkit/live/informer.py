@@ -297,7 +297,10 @@ class TypeInformer(Informer):
                 affected = self._affected_by(changed)
             self._on_change(affected)
 
-        return self.take_listing(query, Listing([], read_in_pages(cluster, query, take)), started, listed)
+        listing = Listing([], read_in_pages(cluster, query, take))
+        # The watch goes on from this list. Its own version may have expired, and that would cost a second list.
+        self._version = ""
+        return self.take_listing(query, listing, started, listed)
 
     def _take_event(self, change: str, resource: Resource) -> None:
         # Another shard's object only moves the version on, as a bookmark does.

@@ -20,7 +20,7 @@ from healthkit.live.scan.scope import Scope
 from healthkit.model.cause import CRASH_REASONS, PULLING_IMAGE, Cause, walk_causes
 from healthkit.model.identity import ObjectKey, ObjectRef, is_built_in
 from healthkit.model.problems import Problem, Severity
-from healthkit.model.resource import Resource
+from healthkit.model.resource import Resource, version_of
 from healthkit.model.verdict import Status, Verdict
 from healthkit.model.view import View
 
@@ -29,8 +29,8 @@ _REASONS_WITH_LOGS = CRASH_REASONS | {"ContainerFailed", "AttemptFailed", "Still
 # Checks and causes can depend on the time. An object that is not well is looked at again, the later the longer
 # nothing has happened to it. A Healthy one is only when a finding's patience ends, or rarely if its kind is custom.
 _SOONEST_SECONDS, _SOONEST_WITH_FAULT_SECONDS, _LATEST_SECONDS = 10.0, 60.0, 600.0
-# An object whose owner is not there is about to be collected, or the owner's own watch is about to bring it.
-_ORPHAN_SECONDS = 5.0
+# Each type has its own watch, and controllers take a moment, so an object and its owner may disagree for this long.
+_CATCH_UP_SECONDS = 5.0
 _FINDING_DELAYS = (SETTLE_SECONDS + 1, 121)
 
 
@@ -119,7 +119,7 @@ class Examiner:
     def examine(self) -> bool:
         """Brings `problems` up to date. False if there was nothing to do."""
         pending, self._pending = self._pending, set()
-        settled = float("inf") if self._is_first_round else self._clock.now() - _ORPHAN_SECONDS
+        settled = float("inf") if self._is_first_round else self._clock.now() - _CATCH_UP_SECONDS
         self._is_first_round = False
         by_depth: dict[int, list[Item]] = defaultdict(list)
         for item in pending:
@@ -128,7 +128,8 @@ class Examiner:
             owners = self.inventory.owners(item)
             item.in_scope, item.is_top_level = self.inventory.is_in_scope(item, owners), not owners
             if item.owner and not owners and item.changed > settled and item not in self._faults:
-                self._record(item, _Outcome(due=item.changed + _ORPHAN_SECONDS))
+                # It is about to be collected, or its owner is about to show.
+                self._record(item, _Outcome(due=item.changed + _CATCH_UP_SECONDS))
             elif item.in_scope and self.inventory.reports_for_itself(item, owners):
                 by_depth[len(owners)].append(item)
             else:
@@ -204,9 +205,12 @@ class Examiner:
 
     def _examine(self, item: Item, peers: int) -> _Outcome:
         ref, verdict, source = item.ref, item.verdict, self._source
-        if source.is_stale(ref):
+        resource = _stand_in(ref) if verdict is NOT_FOUND else source.resource(ref)
+        # It may have gone or changed since it was judged. The next round will hear of that.
+        if resource is None or source.is_stale(ref):
             return _Outcome(reading=Reading(self._queries.get(item, frozenset()), complete=False))
-        resource = source.resource(ref) or _stand_in(ref)
+        if version_of(resource) != item.version:
+            verdict = source.verdict(resource)
         now, utc, outcome = self._clock.now(), self._clock.utc(), _Outcome()
         pods = [each.pod for each in (item, *self.inventory.descendants(item)) if each.pod]
         findings: list[Cause] = []
@@ -263,6 +267,11 @@ class Examiner:
             return known or outcome.faults
         if known and outcome.due and not outcome.faults and known[0].generation == item.generation:
             # Its controller tries again with the same spec. That is no recovery until it is Healthy.
+            return known
+        caught_up = item.changed + _CATCH_UP_SECONDS
+        lost_its_cause = any(it.is_bare for it in outcome.faults) and known and not any(it.is_bare for it in known)
+        if lost_its_cause and self._clock.now() < caught_up:
+            outcome.due = caught_up
             return known
         before = {fault.key: fault for fault in known}
         # While the kubelet tries to pull again, the last failure is still the best account.

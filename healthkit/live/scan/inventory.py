@@ -10,7 +10,7 @@ from healthkit.live.scan.scope import Scope
 from healthkit.model.annotations import IGNORE_HEALTHCHECK
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectKey, ObjectRef, group_of
-from healthkit.model.resource import Resource, annotation, int_at, maps_at, text_at
+from healthkit.model.resource import Resource, annotation, int_at, maps_at, text_at, version_of
 from healthkit.model.verdict import Status, Verdict
 
 _DEEPEST = 16
@@ -35,6 +35,7 @@ class Item:
     ref: ObjectRef
     verdict: Verdict
     owner: ObjectRef | None = None
+    version: str = ""
     generation: int | None = None
     created: float = 0.0
     changed: float = 0.0
@@ -66,7 +67,7 @@ class Inventory:
                 self._owned[owner.group, owner.kind, owner.name][ref.namespace].add(item)
         selector = self._scope.selector
         item.verdict, item.pod, item.created = verdict, pod, created_at(resource)
-        item.generation = int_at(resource, "metadata", "generation")
+        item.version, item.generation = version_of(resource), int_at(resource, "metadata", "generation")
         item.is_selected = not selector or matches_labels(resource, selector)
         item.is_ignored = annotation(resource, IGNORE_HEALTHCHECK) == "true"
         self.items[ref.key] = item

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from healthkit import Client
+from healthkit.live import cache
 from healthkit.live.scan.scope import Scope
 from tests.cluster.harness.kube import until
 from tests.cluster.live.widgets import GROUP, add_widget
@@ -93,7 +94,8 @@ def test_watch_prints_a_line_for_each_change(kube, namespace, healthkit):
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-def test_the_monitor_outlives_a_restart_and_follows_crds(own_control_plane):
+def test_the_monitor_outlives_a_restart_and_follows_crds(own_control_plane, monkeypatch):
+    monkeypatch.setattr(cache, "_LONGEST_POLL_SECONDS", 1.0)
     kube = own_control_plane.kube
     with (
         Client(kubeconfig=own_control_plane.kubeconfig) as client,

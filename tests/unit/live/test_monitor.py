@@ -212,6 +212,17 @@ def test_a_retry_is_no_recovery_but_a_new_spec_starts_afresh(cluster, clock, ste
         assert step() == reasons
 
 
+def test_an_owner_that_lags_behind_its_pod_opens_no_problem_of_its_own(cluster, stepped):
+    failed = add_deployment(cluster, "web", "ImagePullBackOff")
+    failed["status"]["conditions"] = [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]
+    cluster.put(failed)
+    scan, step = stepped()
+    cluster.remove(cluster._objects["Pod", "shop", "web"])
+    until(lambda: step() and len(scan.examiner.inventory.items) == 2)
+    assert step() == ["ImagePullFailed"]
+    assert step(6) == ["ProgressDeadlineExceeded"]
+
+
 def test_nothing_is_kept_of_objects_that_have_gone(cluster, stepped):
     scan, step = stepped()
     add_deployment(cluster, "web", "ImagePullBackOff")
