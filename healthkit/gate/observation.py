@@ -10,7 +10,7 @@ from healthkit.model.client_models import AnyResource, as_resource
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import Resource
 from healthkit.model.results import ResourceReport
-from healthkit.model.verdict import NO_STATUS, PASSIVE, Status, Verdict
+from healthkit.model.verdict import NO_STATUS, PASSIVE, STATIC, Status, Verdict
 
 # The reason of an Unknown verdict that stands in for a read that failed.
 READ_FAILED = "ReadFailed"
@@ -85,7 +85,7 @@ def is_stateless(seen: Observation) -> bool:
     """Whether it is of a kind that can have no status, such as a ConfigMap."""
     if seen.verdict.status is not Status.HEALTHY:
         return False
-    if seen.verdict.reason == PASSIVE:
+    if seen.verdict.reason in (PASSIVE, STATIC):
         return True
     # The API server sends at least `status: {}` for each built-in kind that has a status.
     built_in = is_built_in(ObjectRef.of(seen.resource).group)

@@ -16,7 +16,7 @@ from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.pods import has_pods
 from healthkit.model.resource import annotation, int_at
 from healthkit.model.times import format_duration, parse_duration
-from healthkit.model.verdict import NO_STATUS, PASSIVE, UNREAD_STATUS, Status
+from healthkit.model.verdict import NO_STATUS, UNREAD_STATUS, Status
 
 GATE_SKIPPED = "GateSkipped"
 
@@ -249,7 +249,7 @@ def _is_suspended_on_purpose(seen: Observation, ref: ObjectRef) -> bool:
 
 def _is_unanswered(seen: Observation, ref: ObjectRef) -> bool:
     """A custom resource whose controller has given no sign of having seen it as it is now."""
-    if is_built_in(ref.group) or seen.verdict.status is Status.MISSING or seen.verdict.reason == PASSIVE:
+    if is_built_in(ref.group) or seen.verdict.status is Status.MISSING or is_stateless(seen):
         return False
     if seen.applied is None:
         silent = seen.verdict.reason == NO_STATUS and not seen.resource.get("status")

@@ -57,8 +57,7 @@ def find_change(seen: Observation, ref: ObjectRef, known: Known) -> tuple[Change
     if seen.verdict.status is Status.MISSING:
         return None, known
     fields = differing_fields(seen.manifest, None, live, template)
-    # Nobody has looked for an autoscaler here, so any program that uses the scale subresource is taken for one.
-    if _was_scaled(live, seen.manifest, None) and not _scaled_by_program(live):
+    if is_scaled_from_manifest(seen):
         fields.append(REPLICAS)
     if known is None:
         known = frozenset(fields)
@@ -67,6 +66,12 @@ def find_change(seen: Observation, ref: ObjectRef, known: Known) -> tuple[Change
     if fields:
         return Change(f"it differs from its manifest at {_listed(fields)}", fails=False), frozenset(fields)
     return None, frozenset()
+
+
+def is_scaled_from_manifest(seen: Observation) -> bool:
+    """With no apply to go by, any program that uses the scale subresource is taken for an autoscaler."""
+    live, manifest = seen.resource, seen.manifest
+    return manifest is not None and _was_scaled(live, manifest, None) and not _scaled_by_program(live)
 
 
 def change_since_apply(live: Resource, manifest: Resource | None, applied: Resource | None) -> Change | None:

@@ -5,19 +5,22 @@ from dataclasses import replace
 
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.gate.decision import Decision, warnings_of
-from healthkit.gate.observation import READ_FAILED, Target
+from healthkit.gate.observation import READ_FAILED, Observation, Target
 from healthkit.gate.overrides import unused
 from healthkit.gate.rules import Outcome
+from healthkit.gate.superseded import is_scaled_from_manifest
 from healthkit.gate.waiting import GateWait, Round, report_of
-from healthkit.live.judge import NOT_FOUND
-from healthkit.live.reader import Query, read, read_one
+from healthkit.live.judge import NOT_FOUND, unreadable
+from healthkit.live.reader import Query, list_autoscalers, read, read_one
 from healthkit.live.redaction import Redactor
 from healthkit.live.select import Selection, counterparts, nothing_found
 from healthkit.live.session import Session, refuse_broken_plugins
 from healthkit.manifests import Manifest
 from healthkit.model import annotations
+from healthkit.model.autoscalers import explains_replicas
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import int_at, with_annotations
 from healthkit.model.results import Phase, Progress, ResourceReport, Result
 from healthkit.model.verdict import Status
 
@@ -58,6 +61,8 @@ class _Wait:
         self._seen: Round = []
         self._reports: tuple[ResourceReport, ...] = ()
         self._gone_since: dict[Target, float] = {}
+        self._manifests = [target.manifest for target in targets if target.manifest]
+        self._autoscaled: dict[tuple[ObjectRef, int | None], bool] = {}
 
     def run(self) -> Result:
         session = self._session
@@ -78,6 +83,7 @@ class _Wait:
         session = self._session
         while not session.stop.is_set():
             observations = session.observe(session.until_deadline(), self._gate.next_look)
+            observations = list(map(self._allowing_for_autoscalers, observations))
             if session.stop.is_set() or (seen := self._gate.take(observations, session.clock.now())) is None:
                 continue
             self._show(seen)
@@ -86,6 +92,22 @@ class _Wait:
             if self._has_lost_some():
                 self._select_again()
         return None
+
+    def _allowing_for_autoscalers(self, seen: Observation) -> Observation:
+        """The gate sees only the workload, and a scale to zero has no field manager that shows an autoscaler."""
+        if seen.manifest is None or not is_scaled_from_manifest(seen):
+            return seen
+        ref = ObjectRef.of(seen.resource)
+        scale = (ref, int_at(seen.resource, "metadata", "generation"))
+        if scale not in self._autoscaled:
+            try:
+                existing = list_autoscalers(self._session.until_deadline(_LOOKUP_SECONDS), ref.namespace) or []
+            except ClusterError as error:
+                return replace(seen, verdict=unreadable(f"its autoscalers: {error}"))
+            self._autoscaled[scale] = explains_replicas(seen.resource, existing, self._manifests)
+        if not self._autoscaled[scale]:
+            return seen
+        return replace(seen, manifest=with_annotations(seen.manifest, {annotations.AUTOSCALED: "true"}))
 
     def _show(self, seen: Round) -> None:
         reporter, is_first = self._session.reporter, not self._seen

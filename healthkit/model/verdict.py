@@ -10,6 +10,8 @@ NO_STATUS = "NoStatus"
 UNREAD_STATUS = "UnreadStatus"
 # The kind's CRD allows no status, so there is nothing to wait for and nothing is assumed.
 PASSIVE = "Passive"
+# A check knows that no controller reports on this object. The gate treats it as it does Passive.
+STATIC = "Static"
 
 
 class Status(StrEnum):

@@ -4,13 +4,13 @@ import re
 import threading
 from collections.abc import Collection
 
-from healthkit.cluster import ApiError, Cluster, UnknownTypeError
-from healthkit.live.reader import read_one
+from healthkit.cluster import Cluster
+from healthkit.live.reader import list_autoscalers, read_one
+from healthkit.model.autoscalers import scales
 from healthkit.model.identity import FIELD_MANAGER, ObjectKey, ObjectRef
 from healthkit.model.resource import Resource, dig, int_at, map_at, maps_at, text_at
 from healthkit.sync.marks import owner_of
 from healthkit.sync.planning.directives import keep_marks
-from healthkit.sync.planning.kinds import scales
 
 _AUTOSCALER_KINDS = ("HorizontalPodAutoscaler", "ScaledObject")
 _AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
@@ -19,14 +19,6 @@ _AUTOSCALER_NAMES = re.compile(r"keda|autoscal|hpa", re.IGNORECASE)
 def replica_owners(live: Resource) -> list[str]:
     entries = maps_at(live, "metadata", "managedFields")
     return [text_at(each, "manager") for each in entries if dig(each, "fieldsV1", "f:spec", "f:replicas") is not None]
-
-
-def list_autoscalers(cluster: Cluster, namespace: str) -> list[Resource] | None:
-    """None if we may not list them."""
-    try:
-        return cluster.list(cluster.type_of("autoscaling/v2", "HorizontalPodAutoscaler"), namespace)
-    except (ApiError, UnknownTypeError):
-        return None
 
 
 class Autoscalers:

@@ -16,11 +16,11 @@ from healthkit.gate.superseded import (
     superseded,
 )
 from healthkit.model import annotations
+from healthkit.model.autoscalers import explains_replicas
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import (
     Resource,
     annotation,
-    int_at,
     is_terminating,
     text_at,
     uid_of,
@@ -32,7 +32,6 @@ from healthkit.sync.engine.actions import FailedError, ListAutoscalers, Now, Obs
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import Passed, State
 from healthkit.sync.planning.hazards import position
-from healthkit.sync.planning.kinds import can_scale_to_zero, scales
 from healthkit.sync.planning.task import Task
 
 DELETED = "Deleted"
@@ -129,11 +128,8 @@ def is_autoscaled(state: State, live: Resource, change: Change | None) -> Steps[
     """Whether an autoscaler explains the change. The object does not show it: a scale to zero has no field manager."""
     if change is None or change.fields != (REPLICAS,):
         return False
-    ref, to_zero = ObjectRef.of(live), int_at(live, *REPLICAS) == 0
-    # While KEDA is paused at zero, its ScaledObject has no HorizontalPodAutoscaler.
-    planned = [each for each in state.plan.manifests if each.get("kind") == "ScaledObject"]
-    existing = yield from ListAutoscalers(ref.namespace)
-    return any(scales(each, ref) and (not to_zero or can_scale_to_zero(each)) for each in (*planned, *existing))
+    existing = yield from ListAutoscalers(ObjectRef.of(live).namespace)
+    return explains_replicas(live, existing, state.plan.manifests)
 
 
 def _deleted() -> Verdict:

@@ -1,7 +1,6 @@
 """What the plan knows about kinds without asking a cluster."""
 
-from healthkit.model.identity import ObjectRef, group_of, is_built_in
-from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at
+from healthkit.model.identity import ObjectRef, is_built_in
 
 # Argo CD's order, which ignores the group.
 _ORDER = [
@@ -39,18 +38,3 @@ def kind_rank(kind: str) -> int:
 def has_work(kind: tuple[str, str]) -> bool:
     """Whether creating one starts some work. Applying over an old one would not start it again."""
     return kind in (JOB, POD) or not is_built_in(kind[0])
-
-
-def scales(autoscaler: Resource, ref: ObjectRef) -> bool:
-    """Whether a HorizontalPodAutoscaler or a ScaledObject has this workload as its target."""
-    target = map_at(autoscaler, "spec", "scaleTargetRef")
-    # KEDA's ScaledObject may leave out the kind.
-    names_it = (target.get("kind", "Deployment"), target.get("name")) == (ref.kind, ref.name)
-    same_group = group_of(text_at(target, "apiVersion")) in (ref.group, "")
-    return names_it and same_group and ObjectRef.of(autoscaler).namespace == ref.namespace
-
-
-def can_scale_to_zero(autoscaler: Resource) -> bool:
-    # KEDA owns the HorizontalPodAutoscaler that it makes, and takes the last step to zero itself.
-    kinds = [each.get("kind") for each in (autoscaler, *maps_at(autoscaler, "metadata", "ownerReferences"))]
-    return "ScaledObject" in kinds or dig(autoscaler, "spec", "minReplicas") == 0

@@ -12,12 +12,11 @@ from healthkit.cluster import Cluster, ClusterError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.retries import is_outage
 from healthkit.gate.waiting import Look
-from healthkit.live.reader import in_parallel
+from healthkit.live.reader import in_parallel, list_autoscalers
 from healthkit.live.session import Session
 from healthkit.model.identity import ObjectRef
 from healthkit.model.results import Result
 from healthkit.sync.apply.applier import Applier
-from healthkit.sync.apply.autoscaling import list_autoscalers
 from healthkit.sync.apply.refusals import refusal_for
 from healthkit.sync.apply.validation import validate
 from healthkit.sync.apply.writer import WriteOptions, Writer

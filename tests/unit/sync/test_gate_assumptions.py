@@ -8,6 +8,7 @@ from tests.unit.sync.test_gate import NO_STATUS, SUSPENDED, over_time, resource,
 REQUIRED = {"healthkit/gate": "require-status"}
 UNREAD = Verdict(Status.HEALTHY, "it has lastSeen", reason="UnreadStatus")
 PASSIVE = Verdict(Status.HEALTHY, reason="Passive")
+STATIC = Verdict(Status.HEALTHY, reason="Static")
 
 
 @pytest.mark.parametrize("verdict", [NO_STATUS, UNREAD])
@@ -21,7 +22,10 @@ def test_a_required_status_is_never_assumed(kind, status, changed, verdict):
 
 
 @pytest.mark.parametrize("annotations", [{}, REQUIRED])
-@pytest.mark.parametrize(("kind", "verdict"), [("v1 ConfigMap", NO_STATUS), ("example.com/v1 Widget", PASSIVE)])
+@pytest.mark.parametrize(
+    ("kind", "verdict"),
+    [("v1 ConfigMap", NO_STATUS), ("example.com/v1 Widget", PASSIVE), ("example.com/v1 Widget", STATIC)],
+)
 def test_a_kind_that_can_have_no_status_passes_at_once_and_is_not_assumed(kind, verdict, annotations):
     live = resource(kind, annotations=annotations)
     del live["status"]
