@@ -12,6 +12,7 @@ import click
 
 from healthkit.checks.evaluator import CheckWarning, Evaluator
 from healthkit.cli.render import streams
+from healthkit.cli.root import Root
 from healthkit.client import iter_objects
 from healthkit.manifests import Manifest
 from healthkit.manifests.reader import KustomizeFolder
@@ -66,9 +67,24 @@ helm_hooks = click.option(
     help="argo runs Helm's install and upgrade hooks on every sync. helm runs install hooks on an app's first sync, "
     "and upgrade hooks on later or adopting ones.",
 )
-output = click.option(
-    "-o", "--output", type=click.Choice(["table", "json"]), default="table", show_default=True, help="Output format."
-)
+
+
+def _output(*formats: str) -> Callable[[Any], Any]:
+    def tell_root(context: click.Context, _parameter: click.Parameter, output: str) -> str:
+        root = context.find_root().command
+        if isinstance(root, Root) and output in streams.REPORT_FORMATS:
+            root.report = (context.info_name or "", output)
+        return output
+
+    choices = click.Choice(["table", *formats])
+    return click.option(
+        "-o", "--output", type=choices, default="table", show_default=True, callback=tell_root, help="Output format."
+    )
+
+
+output = _output("json")
+output_or_report = _output("json", *streams.REPORT_FORMATS)
+report = _output(*streams.REPORT_FORMATS)
 
 
 def files(command: Callable[..., T]) -> Callable[..., T]:

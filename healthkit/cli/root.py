@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from importlib import import_module
 
 import click
 
-from healthkit.cli import exit_codes
+from healthkit.cli import exit_codes, program
 from healthkit.cli.render import streams
 from healthkit.model.errors import HealthkitError
 from healthkit.model.results import ResourceReport
@@ -31,6 +33,8 @@ class Root(click.Group):
     def __init__(self, table: CommandTable) -> None:
         self._table = table
         self.verbosity = 0
+        # The command and its format, once it is known that it must print a report for a pipeline.
+        self.report: tuple[str, str] | None = None
         self._verbose = click.Option(
             ["-v", "--verbose"],
             count=True,
@@ -43,7 +47,7 @@ class Root(click.Group):
             "healthkit",
             params=[self._verbose],
             help=_HELP,
-            epilog=_EPILOG,
+            epilog=program.as_invoked(_EPILOG),
             context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
         )
         click.version_option(None, "--version", package_name="kube-healthkit", message="%(prog)s %(version)s")(self)
@@ -55,8 +59,9 @@ class Root(click.Group):
         if cmd_name not in self._table:
             return None
         module, summary = self._table[cmd_name]
-        command: click.Command = import_module(module).command
+        command: click.Command = copy(import_module(module).command)
         command.name, command.short_help = cmd_name, summary
+        command.help = program.as_invoked(command.help or "")
         command.params = [*(param for param in command.params if param.name != "verbose"), self._verbose]
         return command
 
@@ -91,12 +96,13 @@ def run(table: CommandTable, args: Sequence[str]) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "healthkit"
+        command = error.ctx.command_path if error.ctx else program.name()
         streams.error(f"{error.format_message()}\nSee '{command} --help'.")
     except click.ClickException as error:
         streams.error(error.format_message())
     except HealthkitError as error:
         streams.error(str(error))
+        _print_error_report(root, str(error))
     except (KeyboardInterrupt, click.Abort):
         streams.note("interrupted")
         return exit_codes.INTERRUPTED
@@ -117,11 +123,21 @@ def _invoke(root: Root, args: Sequence[str]) -> int:
         root.main(args, "healthkit")
     # Not through click's main(), which answers a broken pipe with exit 1: here that means Degraded.
     try:
-        with root.make_context("healthkit", list(args)) as ctx:
+        with root.make_context(program.name(), list(args)) as ctx:
             code = root.invoke(ctx)
     except click.exceptions.Exit as stop:
         return stop.exit_code
     return code if isinstance(code, int) else exit_codes.OK
+
+
+def _print_error_report(root: Root, message: str) -> None:
+    """A reporter takes an empty file for a broken one, or for no failure."""
+    if root.report:
+        from healthkit.cli.render.summary import of_error, print_summary
+
+        command, output = root.report
+        with suppress(HealthkitError):
+            print_summary(of_error(command, program.as_invoked(message)), output)
 
 
 def _report_bug(error: Exception, *, with_traceback: bool) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.cluster.harness import binaries
+
 ROOT = Path(__file__).parents[2]
 SOURCES = {
     "healthkit": "healthkit",
@@ -90,3 +92,17 @@ def test_the_example_plugins_diagnosis_follows_a_widget_to_its_pool(target):
     """
     done = python(target, "-c", script)
     assert "WidgetPool/p Full" in done.stdout, done.stderr
+
+
+def test_kubectl_runs_the_installed_plugin(target):
+    path = os.pathsep.join([str(target), *site.getsitepackages()])
+    environment = {**os.environ, "PATH": str(target / "bin"), "PYTHONPATH": path}
+
+    def kubectl(*arguments):
+        command = [binaries.path("kubectl"), "healthkit", *arguments]
+        return subprocess.run(command, cwd=target.parent, env=environment, capture_output=True, text=True)
+
+    text = kubectl("check", "--help").stdout
+    assert "Usage: kubectl healthkit check" in text
+    assert "| kubectl healthkit check -f -" in text
+    assert kubectl("check", "-f", ROOT / "examples" / "dump.yaml").returncode == 1

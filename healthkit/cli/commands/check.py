@@ -12,7 +12,7 @@ from healthkit.cli.root import log_verdicts
 @client_options.objects
 @options.files
 @click.option("--live", "look_up", is_flag=True, help="With -f, judge the manifests' counterparts in the cluster.")
-@options.output
+@options.output_or_report
 @options.address_optional
 @client_options.cluster_and_checks
 def command(

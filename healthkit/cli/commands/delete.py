@@ -19,7 +19,7 @@ from healthkit.cli.render.preview import print_preview
 @gate_options.retry
 @gate_options.restart
 @gate_options.gate
-@options.output
+@options.output_or_report
 @client_options.cluster_and_checks
 def command(
     app: str,

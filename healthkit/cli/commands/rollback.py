@@ -18,7 +18,7 @@ from healthkit.cli.render.outcome import print_outcome
 @gate_options.restart
 @gate_options.no_force_conflicts
 @gate_options.gate
-@options.output
+@options.output_or_report
 @client_options.cluster_and_checks
 def command(
     app: str,

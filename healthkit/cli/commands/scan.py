@@ -9,7 +9,8 @@ import click
 from healthkit.cli import client_options, exit_codes, options
 from healthkit.cli.gate_options import duration
 from healthkit.cli.render import streams
-from healthkit.cli.render.problems import print_event, print_problems, skipped_in_words
+from healthkit.cli.render.problems import print_event, print_problems, scan_summary, skipped_in_words
+from healthkit.cli.render.summary import print_summary
 from healthkit.client import Client
 from healthkit.model.problems import EVERY_TYPE, Problems, Severity, Skipped
 
@@ -31,7 +32,7 @@ _STDOUT = 1
     help="The least severity that gives exit code 1.",
 )
 @click.option("-w", "--watch", is_flag=True, help="Keep going, and print each problem that opens, changes or ends.")
-@options.output
+@options.output_or_report
 @client_options.cluster_and_checks
 def command(
     files: tuple[str, ...],
@@ -67,6 +68,8 @@ def command(
         raise click.UsageError("--contexts cannot go with --context.")
     if files and (names or watch):
         raise click.UsageError(f"{'--watch' if watch else '--contexts'} needs a cluster, and -f reads only the file.")
+    if watch and output in streams.REPORT_FORMATS:
+        raise click.UsageError(f"-o {output} is one report, and cannot go with --watch.")
     if files:
         problems = access.snapshot(files, scope["namespace"], "Leave out -f to scan the cluster.").scan(**scope)
     else:
@@ -74,7 +77,10 @@ def command(
             if watch:
                 return _watch(client, output, names, scope)
             problems = client.scan(contexts=names, **scope)
-    print_problems(problems, output, with_cluster=len(names) > 1)
+    if output in streams.REPORT_FORMATS:
+        print_summary(scan_summary(problems, fail_on, with_cluster=len(names) > 1), output)
+    else:
+        print_problems(problems, output, with_cluster=len(names) > 1)
     return _exit_code(problems, fail_on)
 
 

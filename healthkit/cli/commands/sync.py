@@ -38,7 +38,7 @@ from healthkit.cli.render.preview import grouping_warnings, print_preview
     "--rollback-on-failure", is_flag=True, help="If it fails, go back to the last good revision. Implies a history."
 )
 @gate_options.gate
-@options.output
+@options.output_or_report
 @client_options.cluster_and_checks
 def command(
     app: str,

@@ -20,7 +20,7 @@ from healthkit.model.results import Phase
     show_default=True,
     help="How long to wait for its runner to stop.",
 )
-@options.output
+@options.output_or_report
 @client_options.cluster
 def command(app: str, namespace: str, timeout: float, output: str, access: client_options.ClientFlags) -> int:
     """Stop an app's sync, from any machine, and kill its running hooks.

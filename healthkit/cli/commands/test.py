@@ -8,6 +8,7 @@ from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
 from healthkit.cli import exit_codes, options
 from healthkit.cli.render import streams
+from healthkit.cli.render.summary import of_cases, print_summary
 from healthkit.cli.render.text import RED, plain
 from healthkit.kit.cases import find_cases
 from healthkit.kit.runner import CaseRunner, describe_failure, missing_open_libs
@@ -15,9 +16,12 @@ from healthkit.kit.runner import CaseRunner, describe_failure, missing_open_libs
 
 @click.command("test")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+@options.report
 @options.customizations
 @options.disable_plugins
-def command(paths: tuple[str, ...], customizations: tuple[str, ...], disable_plugins: tuple[str, ...]) -> int:
+def command(
+    paths: tuple[str, ...], output: str, customizations: tuple[str, ...], disable_plugins: tuple[str, ...]
+) -> int:
     """Run the cases in health_test.yaml files, in Argo CD's format.
 
     PATH is a tree of checks, a group's or a kind's folder, or one health_test.yaml.
@@ -37,14 +41,20 @@ def command(paths: tuple[str, ...], customizations: tuple[str, ...], disable_plu
     warnings: list[str] = []
     cases = [case for path in paths for case in find_cases(Path(path), warnings)]
     registry = registry_of(options.build_evaluator(customizations, disable_plugins))
-    runner, style, failed = CaseRunner(registry), streams.result_style(), 0
+    runner, style, results = CaseRunner(registry), streams.result_style(), []
     for result in map(runner.run, cases):
-        if not result.passed:
-            failed += 1
+        results.append(result)
+        if output == "table" and not result.passed:
             heading, *details = map(plain, describe_failure(result))
             streams.print_lines([f"{style.paint('FAIL', RED)} {heading}", *details, ""])
     operators = [entry for entry in registry.entries() if entry.level is Level.OPERATOR]
-    for warning in (*warnings, *runner.warnings, *missing_open_libs(operators)):
+    warnings += [*runner.warnings, *missing_open_libs(operators)]
+    for warning in warnings:
         streams.warn(warning)
-    streams.print_lines([f"{len(cases) - failed} passed, {failed} failed"])
+    failed = sum(not result.passed for result in results)
+    headline = f"{len(cases) - failed} passed, {failed} failed"
+    if output == "table":
+        streams.print_lines([headline])
+    else:
+        print_summary(of_cases(results, headline, warnings), output)
     return exit_codes.FAILED if failed else exit_codes.OK

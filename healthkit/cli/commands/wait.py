@@ -12,7 +12,7 @@ from healthkit.cli.render.outcome import print_outcome
 @client_options.objects
 @options.files
 @gate_options.gate
-@options.output
+@options.output_or_report
 @client_options.cluster_and_checks
 def command(
     selected: client_options.ObjectFlags,

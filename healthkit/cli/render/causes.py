@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from healthkit.cli.program import as_invoked
 from healthkit.cli.render.text import BOLD, CYAN, DIM, Style, cell_width, plain, plain_lines, wrap
 from healthkit.model.cause import Cause, walk_causes
 from healthkit.model.identity import ObjectRef, is_built_in
@@ -163,7 +164,7 @@ def _line(
 
 
 def _hint_lines(hint: str, beneath: str, style: Style) -> Iterator[str]:
-    first, *rest = _wrapped(hint, style.room(len(beneath + _HINT)))
+    first, *rest = _wrapped(as_invoked(hint), style.room(len(beneath + _HINT)))
     yield beneath + style.paint(_HINT, CYAN) + first
     for above, line in zip([first, *rest], rest, strict=False):
         # The tree's stem would be pasted into the middle of a command.

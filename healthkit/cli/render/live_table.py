@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from healthkit.cli.program import as_invoked
 from healthkit.cli.render.board import Board, Row, is_removed, state_of, urgency
 from healthkit.cli.render.causes import cause_lines, message_of
 from healthkit.cli.render.text import (
@@ -78,7 +79,7 @@ class LiveTable:
 
     def _note_lines(self, progress: Progress) -> list[str]:
         label = "warning: " if progress.is_warning else ""
-        first, *rest = wrap(label + progress.note, self._console.width - 2)
+        first, *rest = wrap(label + as_invoked(progress.note), self._console.width - 2)
         return [self._style.paint(label, YELLOW) + first.removeprefix(label), *(f"  {line}" for line in rest)]
 
     def _frame(self) -> Text:

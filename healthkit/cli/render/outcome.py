@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from healthkit.cli import exit_codes
+from healthkit.cli.program import as_invoked
 from healthkit.cli.render.board import urgency, without_ages
 from healthkit.cli.render.causes import reports_lines
 from healthkit.cli.render.json import identity, json_lines
-from healthkit.cli.render.streams import print_lines, result_style
+from healthkit.cli.render.streams import REPORT_FORMATS, print_lines, result_style
+from healthkit.cli.render.summary import Summary, of_result, print_summary
 from healthkit.cli.render.text import (
     BOLD,
     DIM,
@@ -49,6 +51,8 @@ def print_outcome(title: str, result: Result, output: str, extra: Mapping[str, o
     """Returns the exit code."""
     if output == "json":
         print_lines(json_lines(result.status, result.resources, {**_top_level(result), **(extra or {})}))
+    elif output in REPORT_FORMATS:
+        print_summary(_summary(title, result), output)
     else:
         print_lines(outcome_lines(title, result, result_style()))
     if result.phase is Phase.SUCCEEDED:
@@ -69,7 +73,7 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
     shown = heapq.nsmallest(
         _MOST_SHOWN, unhealthy, key=lambda report: (f"{report.object}: " not in result.message, urgency(report))
     )
-    yield from _indented(_not_shown_below(result.message, shown), style)
+    yield from _indented(as_invoked(_not_shown_below(result.message, shown)), style)
     yield from reports_lines(shown, style, _INDENT)
     if more := len(unhealthy) - len(shown):
         yield from _indented(f"and {more:,} more that are not Healthy; -o json lists them all", style)
@@ -84,6 +88,14 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
     if result.rollback:
         yield ""
         yield from outcome_lines("the rollback", result.rollback, style)
+
+
+def _summary(title: str, result: Result) -> Summary:
+    details = [as_invoked(result.message)] if result.message else []
+    if result.rollback:
+        details += outcome_lines("the rollback", result.rollback, Style())
+    changes = [diff.rstrip("\n") for diff in result.diffs.values()]
+    return of_result(title, result, _headline(title, result), details, changes)
 
 
 def _headline(title: str, result: Result) -> str:

@@ -27,7 +27,7 @@ _OBJECT_WARNING = re.compile(r"(?:.*?: )??([A-Z]\w*)/(\S+?)(:? .*)", re.DOTALL)
 
 def print_preview(title: str, preview: Result, output: str, *, exit_code: bool = False) -> int:
     """Returns the exit code. With `exit_code`, a dry run that succeeds says by it whether anything would change."""
-    if output != "json":
+    if output == "table":
         streams.print_lines(preview_lines(preview, streams.result_style()))
     diffs = [{"object": identity(ref), "diff": diff} for ref, diff in preview.diffs.items()]
     code = print_outcome(title, preview, output, {"dryRun": True, "diffs": diffs})

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from healthkit.cli.render.causes import cause_lines
 from healthkit.cli.render.streams import print_lines, result_style
+from healthkit.cli.render.summary import Item, State, Summary, command_item
 from healthkit.cli.render.text import BOLD, CYAN, DIM, GREEN, RED, YELLOW, Style, first_line, plain, wrap
 from healthkit.diagnosis.wording import counted
 from healthkit.model.cause import Cause, walk_causes
@@ -78,6 +79,21 @@ def summary(problems: Problems) -> str:
     types = len(problems.skipped) - clusters
     unread = [counted(number, noun) for number, noun in ((clusters, "cluster"), (types, "type")) if number]
     return f"{text}, but {' and '.join(unread)} could not be read" if unread else text
+
+
+def scan_summary(problems: Problems, fail_on: str, *, with_cluster: bool = False) -> Summary:
+    now, items = utc_now(), []
+    for problem in problems:
+        state = State.FAILED if fail_on == "warning" or problem.severity is Severity.CRITICAL else State.SKIPPED
+        name = f"{problem.reason}: {affected_in_words(problem.affected)}"
+        details = list(problem_lines(problem, Style(), now, with_cluster=with_cluster))
+        items.append(Item(problem.cluster, name, state, problem.severity, problem.message, problem.reason, details))
+    for each in problems.skipped:
+        state, name = (State.ERROR, "the cluster") if each.type == EVERY_TYPE else (State.SKIPPED, each.type)
+        message = f"{each.reason}: {each.message}".removesuffix(": ")
+        items.append(Item(each.cluster, name, state, "not read", message, each.reason, [message]))
+    state = State.FAILED if any(item.fails for item in items) else State.PASSED
+    return Summary(command_item("scan", state, summary(problems)), items)
 
 
 def affected_in_words(affected: Sequence[ObjectRef]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from healthkit.cli.render.causes import RootsShown, cause_lines, message_of
-from healthkit.cli.render.streams import print_lines, result_style
+from healthkit.cli.render.streams import REPORT_FORMATS, print_lines, result_style
 from healthkit.cli.render.text import BOLD, DIM, Style, cell_width, pad, plain, wrap
 from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import Status
@@ -22,6 +22,11 @@ def print_results(overall: Status, reports: Sequence[ResourceReport], output: st
         from healthkit.cli.render.json import json_lines
 
         print_lines(json_lines(overall, reports))
+    elif output in REPORT_FORMATS:
+        from healthkit.cli.render.summary import of_check, print_summary
+
+        (headline,) = _summary_lines(overall, reports, Style(unicode=False), left_out)
+        print_summary(of_check(overall, reports, headline), output)
     else:
         style = result_style()
         print_lines(chain(table_lines(reports, style), [""], _summary_lines(overall, reports, style, left_out)))

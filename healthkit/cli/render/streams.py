@@ -14,9 +14,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO, cast
 
+from healthkit.cli.program import as_invoked
 from healthkit.cli.render.text import RED, YELLOW, Style, plain_lines
 from healthkit.model.errors import HealthkitError
 
+# The output formats for pipelines.
+REPORT_FORMATS = ("junit", "markdown")
 _LINES_PER_WRITE = 500
 _BYTES_PER_WRITE = 4096
 _MOST_UNREAD_BYTES = 2**22
@@ -191,7 +194,7 @@ def _may_block(stream: TextIO) -> bool:
 
 def _say(label: str, text: str) -> None:
     # Later lines are indented, so that foreign text cannot pass for a message of its own.
-    print_progress([label + "\n  ".join(plain_lines(text))])
+    print_progress([label + "\n  ".join(plain_lines(as_invoked(text)))])
 
 
 def _discard(stream: TextIO) -> None:

@@ -1,0 +1,139 @@
+"""`-o junit` and `-o markdown`, read back with an XML parser and a CommonMark parser."""
+
+import json
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from healthkit import Cause, ObjectRef, Status, Verdict
+from healthkit.cli import COMMANDS
+from healthkit.cli.render.junit import junit_lines
+from healthkit.cli.render.markdown import MOST_BYTES, markdown_lines
+from healthkit.cli.render.outcome import print_outcome
+from healthkit.cli.render.summary import of_result
+from healthkit.cli.root import run
+from healthkit.sync import Phase, ResourceReport, Result
+from tests.documents import ROOT
+
+DUMP = str(ROOT / "examples" / "dump.yaml")
+PIECES = ["FOREIGN", "`", "```", "|", "\\", "\n", "\r", "\n\n# ", "<img src=x>", "</details>", "[a](http://b)", "@all"]
+PIECES += [" ", "\t", "\x00", "\x1b[31m", "\ud800", "\uffff", "\x85", "\u2028", "]]>", "&amp;", "é", "~~~", "*"]
+foreign = st.lists(st.sampled_from(PIECES), max_size=12).map(lambda pieces: "".join(pieces) + "FOREIGN")
+
+
+def report(name, status=Status.DEGRADED, message="", **more):
+    ref = ObjectRef("v1", "Pod", "shop", name)
+    return ResourceReport(ref, Verdict(status, message), (Cause(ref, "Why", message, hint=message),), **more)
+
+
+def summary_with(text):
+    reports = (report(text, message=text), report(text, Status.HEALTHY, text))
+    result = Result(phase=Phase.FAILED, reason=text, resources=reports, warnings=(text,))
+    return of_result(text, result, text, [text], [text])
+
+
+def outcomes(xml):
+    """Each case's name and outcome. The counts must agree with the cases."""
+    (suite,) = ElementTree.fromstring(xml)
+    found = {
+        (case.get("classname"), case.get("name")): next(
+            (child.tag for child in case if child.tag != "system-out"), "passed"
+        )
+        for case in suite.iter("testcase")
+    }
+    counts = [len(found), *(list(found.values()).count(each) for each in ("failure", "error", "skipped"))]
+    assert [int(suite.get(name)) for name in ("tests", "failures", "errors", "skipped")] == counts
+    return {name: outcome for (_, name), outcome in found.items()}
+
+
+@pytest.fixture
+def healthkit(capsys):
+    return lambda *arguments: (run(COMMANDS, list(map(str, arguments))), capsys.readouterr().out)
+
+
+@given(foreign)
+@settings(derandomize=True, deadline=None, max_examples=150)
+def test_junit_is_valid_whatever_a_message_holds(text):
+    xml = "\n".join(junit_lines(summary_with(text)))
+    assert list(outcomes(xml.encode("ascii")).values()) == ["failure", "failure", "passed"]
+
+
+@given(foreign)
+@settings(derandomize=True, deadline=None, max_examples=150)
+def test_foreign_text_is_only_ever_code_in_markdown(text):
+    def outside_code(text):
+        page = "\n".join(markdown_lines(summary_with(text))).encode().decode()
+        tokens = [
+            each for block in MarkdownIt("js-default", {"html": True}).parse(page) for each in block.children or [block]
+        ]
+        return [(each.type, "" if each.type in ("fence", "code_inline") else each.content) for each in tokens]
+
+    assert outside_code("x" + text) == outside_code("plain")
+    assert "FOREIGN" not in str(outside_code(text))
+
+
+@pytest.mark.parametrize("message", ["short", "é" * 9_000, "`" * 9_000, "line\n" * 3_000], ids=lambda text: text[:4])
+def test_markdown_fits_a_comment_and_has_failures_first(message):
+    reports = [report(f"good-{n}", Status.HEALTHY, message[:400]) for n in range(3_000)]
+    reports += [report(f"bad-{n}", message=message) for n in range(20)]
+    result = Result(phase=Phase.FAILED, resources=tuple(reports), warnings=(message,) * 500)
+    page = "\n".join(markdown_lines(of_result("wait", result, message, [message], [message] * 9)))
+    assert len(page.encode()) <= MOST_BYTES
+    assert page.index("bad-0") < page.index("3,000 passed") < page.rindex("more are left out")
+
+
+def test_a_failure_of_no_object_is_a_failing_case(capsys):
+    reports = (report("web", Status.HEALTHY), report("db", Status.MISSING, result="NotReached"))
+    result = Result(phase=Phase.FAILED, message="ci-7 has the Lease", timed_out=True, resources=reports)
+    assert print_outcome("sync shop", result, "junit") == 3
+    xml = capsys.readouterr().out
+    assert outcomes(xml) == {"sync shop": "failure", "Pod/web": "passed", "Pod/db": "skipped"}
+    assert "ci-7 has the Lease" in ElementTree.fromstring(xml).find(".//failure").text
+
+
+def test_what_does_not_fail_the_command_is_no_failing_case(healthkit, tmp_path):
+    hook = {"name": "hook", "annotations": {"helm.sh/hook": "test"}}
+    objects = [
+        {"apiVersion": "v1", "kind": "Pod", "metadata": hook, "status": {"phase": "Failed"}},
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}},
+    ]
+    (tmp_path / "objects.json").write_text(json.dumps(objects))
+    code, xml = healthkit("check", "-f", tmp_path / "objects.json", "-o", "junit")
+    assert (code, outcomes(xml)) == (0, {"check": "passed", "Pod/hook": "skipped", "ConfigMap/settings": "passed"})
+
+
+@pytest.mark.parametrize(
+    "command", [("check", "-f", DUMP), ("scan", "-f", DUMP), ("test", ROOT / "examples" / "customizations")]
+)
+def test_the_exit_code_is_that_of_the_table_and_the_report_agrees(healthkit, command):
+    code, _ = healthkit(*command)
+    (junit_code, xml), (markdown_code, page) = (healthkit(*command, "-o", each) for each in ("junit", "markdown"))
+    assert junit_code == markdown_code == code
+    assert len(outcomes(xml)) > 1
+    assert ("failure" in outcomes(xml).values()) == page.startswith("### Failed") == (code != 0)
+
+
+def test_a_failed_case_says_what_differs(healthkit, tmp_path):
+    (tmp_path / "map.yaml").write_text("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+    (tmp_path / "health_test.yaml").write_text("tests: [{inputPath: map.yaml, healthStatus: {status: Degraded}}]")
+    code, xml = healthkit("test", tmp_path, "-o", "junit")
+    assert (code, outcomes(xml)) == (1, {"test": "failure", "map.yaml": "failure"})
+    assert "expected Degraded" in xml
+
+
+def test_a_command_that_cannot_run_still_writes_a_report(healthkit, tmp_path):
+    code, xml = healthkit("check", "-f", tmp_path / "absent.yaml", "-o", "junit")
+    assert (code, outcomes(xml)) == (2, {"check": "error"})
+    assert "absent.yaml" in xml
+
+
+def test_errors_suggest_commands_as_the_program_was_started(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["/usr/bin/kubectl-healthkit"])
+    assert run(COMMANDS, ["wait"]) == 2
+    error = capsys.readouterr().err
+    assert "`kubectl healthkit wait deploy/web`" in error
+    assert "See 'kubectl healthkit wait --help'" in error
