@@ -7,7 +7,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from healthkit.checks.evaluator import Evaluator
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from healthkit.cluster.limit import Limit
     from healthkit.gate.overrides import Override
     from healthkit.gate.rules import Policy
+    from healthkit.live.installation import Finder
     from healthkit.live.scan.monitor import Monitor
     from healthkit.live.scan.scope import Scope
     from healthkit.live.session import Session
@@ -117,15 +118,18 @@ class Client:
         namespace: str | None = None,
         all_namespaces: bool = False,
         selector: str = "",
+        app: str | None = None,
+        helm_release: str | None = None,
         address_optional: bool = False,
         brief: bool = False,
     ) -> Reports:
         """A report for each object that `targets` name, such as "deploy" or "ingress/web", or that `files` describe.
 
         The reports can go straight into `gate`. `brief` gives that up, to save reads and memory: causes are then
-        sought only behind live objects that are not Healthy.
+        sought only behind live objects that are not Healthy. `app` or `helm_release` stands for all of its objects.
         """
         namespace, files = namespace or self._namespace, with_kustomize(files, kustomize)
+        find = self._finder(app, helm_release, namespace, targets, files, all_namespaces, selector)
         if self._snapshot is not None:
             if files is not None:
                 raise TypeError("a snapshot has its objects already; files= is for a live check")
@@ -143,6 +147,8 @@ class Client:
         cluster, clock = self._connect(), Clock()
         judge = Judge(self._checks(cluster), lambda: cluster, clock, overrides_for(address_optional=address_optional))
         survey = Survey(cluster, judge, clock, brief=brief)
+        if find:
+            return survey.of_installation(find(cluster), self._note)
         if manifests:
             return survey.of_manifests(counterparts(cluster, manifests, namespace, self._note))
         queries = selection.queries(cluster)
@@ -166,6 +172,8 @@ class Client:
         all_namespaces: bool = False,
         selector: str = "",
         objects: Iterable[ObjectRef] | None = None,
+        app: str | None = None,
+        helm_release: str | None = None,
         contexts: Iterable[str] = (),
         grace: float = 300.0,
         logs: bool = True,
@@ -176,6 +184,10 @@ class Client:
         in the result's `skipped`; if all are, it raises.
         """
         scope = self._scope(namespace, all_namespaces, selector, objects, grace, logs)
+        if find := self._finder(app, helm_release, scope.namespace, objects, all_namespaces, selector, contexts):
+            from healthkit.live.scan.installation_scan import scan_installation
+
+            return scan_installation(self._connect(), find, scope, self._monitor, self._note)
         if self._snapshot is None or contexts:
             return self._monitor(scope, contexts).scan_once()
 
@@ -214,6 +226,9 @@ class Client:
         namespace: str | None = None,
         all_namespaces: bool = False,
         selector: str = "",
+        app: str | None = None,
+        helm_release: str | None = None,
+        revision: str | None = None,
         policy: Policy | None = None,
         skip_gate: Iterable[str] = (),
         require_status: Iterable[str] = (),
@@ -222,18 +237,27 @@ class Client:
         on_progress: Callable[[Progress], None] | None = None,
         stop: threading.Event | None = None,
     ) -> Result:
-        """Waits until the objects pass the gate. It changes nothing. A wait that fails is a `Result`."""
+        """Waits until the objects pass the gate. It changes nothing. A wait that fails is a `Result`.
+
+        With a `revision`, Argo CD and Flux objects pass only at that commit, digest or version.
+        """
         from healthkit.gate.overrides import overrides_for
+        from healthkit.gate.revision import WantedRevision
+        from healthkit.live.installation_wait import wait_for_installation
         from healthkit.live.select import Selection
         from healthkit.live.wait import wait_for_manifests, wait_for_selection
 
         namespace, files = namespace or self._namespace, with_kustomize(files, kustomize)
         selection = Selection(targets, namespace, all_namespaces, selector, beside_files=files is not None)
+        find = self._finder(app, helm_release, namespace, targets, files, all_namespaces, selector)
+        wanted = None if revision is None else WantedRevision(revision)
 
         def work(session: Session, manifests: list[Manifest]) -> Result:
+            if find:
+                return wait_for_installation(session, find, wanted)
             if manifests:
-                return wait_for_manifests(session, manifests, namespace)
-            return wait_for_selection(session, selection)
+                return wait_for_manifests(session, manifests, namespace, wanted)
+            return wait_for_selection(session, selection, wanted)
 
         overrides = overrides_for(skip_gate, require_status, timeout_for, address_optional)
         return self._run(work, files, policy, overrides, on_progress, stop)
@@ -464,6 +488,23 @@ class Client:
             if stop.is_set():
                 return Result(phase=Phase.RUNNING, reason="Interrupted", message="stopped before it began")
             raise
+
+    def _finder(self, app: str | None, helm_release: str | None, namespace: str, *others: object) -> Finder | None:
+        """What reads the app or the release, if one is named. `others` are the other ways to choose objects."""
+        if app is None and helm_release is None:
+            return None
+        if any(others) or self._snapshot is not None or None not in (app, helm_release):
+            raise HealthkitError(
+                f"{'--helm-release' if app is None else '--app'} says which live objects are meant; "
+                "of the flags that choose objects or clusters, only -n and --context go with it"
+            )
+        if helm_release is not None:
+            from healthkit.live.helm import HelmFinder
+
+            return HelmFinder(helm_release, namespace, self._note)
+        from healthkit.sync.store.installation import find_app
+
+        return partial(find_app, app or "", namespace)
 
     def _scope(
         self,

@@ -155,6 +155,12 @@ objects = grouped(
     all_namespaces=click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace."),
     selector=click.option("-l", "--selector", default="", metavar="LABELS", help="A label selector, such as app=web."),
 )
+installation = grouped(
+    "installation",
+    lambda **names: {flag: name for flag, name in names.items() if name is not None},
+    app=click.option("--app", metavar="NAME", help="The objects of this app, from the record of its syncs."),
+    helm_release=click.option("--helm-release", metavar="NAME", help="The objects of this Helm release."),
+)
 named_objects = grouped(
     "selected", ObjectFlags, words=click.argument("words", nargs=-1, metavar="TYPE/NAME"), namespace=options.namespace
 )

@@ -1,7 +1,7 @@
 """Judges live objects once, and seeks the causes behind their verdicts. `explain` is a check of named objects."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
@@ -9,6 +9,7 @@ from healthkit.diagnosis import diagnose, findings_of, has_pods
 from healthkit.gate.observation import Observation, ObservedReport
 from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
+from healthkit.live.installation import Installation
 from healthkit.live.judge import NOT_FOUND, Judge, has_status_subresource, unreadable, with_pods
 from healthkit.live.reader import FEW, Query, holds_data, in_parallel, read_all, served_type
 from healthkit.live.select import nothing_found
@@ -54,6 +55,13 @@ class Survey:
 
     def of_manifests(self, manifests: Iterable[Resource]) -> Reports:
         return self._finish(self._read_named([(ObjectRef.of(manifest), manifest) for manifest in manifests]))
+
+    def of_installation(self, installation: Installation, warn: Callable[[str], None]) -> Reports:
+        targets = installation.existing_targets(self._cluster, warn)
+        rows = [_Row(report) for report in installation.state_reports()]
+        reports = self._finish(rows + self._read_named([(target.ref, target.manifest) for target in targets]))
+        reports[:] = map(installation.redactor.report, reports)
+        return reports
 
     def _read_named(self, wanted: Sequence[tuple[ObjectRef, Resource | None]]) -> list[_Row]:
         found, rows = read_all(self._cluster, [ref for ref, _ in wanted]), []

@@ -14,6 +14,7 @@ from healthkit.gate.observation import Observation
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, dig, map_at
+from healthkit.model.results import ResourceReport
 
 MASK = "***"
 # Shorter values are ports, flags and user names, and masking those would garble the evidence.
@@ -64,10 +65,16 @@ class Redactor:
         if not self._values or not (seen.verdict.message or seen.causes):
             return seen
         verdict = replace(seen.verdict, message=self.text(seen.verdict.message))
-        return replace(seen, verdict=verdict, causes=tuple(map(self._cause, seen.causes)))
+        return replace(seen, verdict=verdict, causes=self.causes(seen.causes))
 
-    def _cause(self, cause: Cause) -> Cause:
-        return replace(cause, message=self.text(cause.message), causes=tuple(map(self._cause, cause.causes)))
+    def report(self, report: ResourceReport) -> ResourceReport:
+        verdict = replace(report.verdict, message=self.text(report.verdict.message))
+        return replace(
+            report, verdict=verdict, causes=self.causes(report.causes), findings=self.causes(report.findings)
+        )
+
+    def causes(self, causes: Iterable[Cause]) -> tuple[Cause, ...]:
+        return tuple(replace(each, message=self.text(each.message), causes=self.causes(each.causes)) for each in causes)
 
     def _mask_parts(self, text: str) -> str:
         """Compares letters and digits alone, since wrapping and escaping change only what is between them."""

@@ -1,12 +1,13 @@
 """Waits until live objects pass the gate, changing nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.gate.decision import Decision, warnings_of
 from healthkit.gate.observation import READ_FAILED, Observation, Target
 from healthkit.gate.overrides import unused
+from healthkit.gate.revision import RevisionWait, WantedRevision
 from healthkit.gate.rules import Outcome
 from healthkit.gate.superseded import is_scaled_from_manifest
 from healthkit.gate.waiting import GateWait, Round, report_of
@@ -25,36 +26,41 @@ from healthkit.model.results import Phase, Progress, ResourceReport, Result
 from healthkit.model.verdict import Status
 
 # Even `--timeout 0`, which looks once, must find out what to look at.
-_LOOKUP_SECONDS = 2.0
+LOOKUP_SECONDS = 2.0
 
 
-def wait_for_manifests(session: Session, manifests: list[Manifest], namespace: str) -> Result:
+def wait_for_manifests(
+    session: Session, manifests: list[Manifest], namespace: str, revision: WantedRevision | None
+) -> Result:
     lasting = [each for each in manifests if not _is_hook_or_skipped(each)]
     if not lasting:
         raise HealthkitError("the input has only hooks; name one to wait for it, as in `healthkit wait job/migrate`")
     if hooks := len(manifests) - len(lasting):
         session.reporter.note(f"left out {hooks} hook{'s' if hooks > 1 else ''}")
     session.reporter.redactor = Redactor(each.resource for each in manifests)
-    resources = counterparts(session.until_deadline(_LOOKUP_SECONDS), lasting, namespace, session.reporter.note)
-    return _Wait(session, [Target(ObjectRef.of(resource), resource) for resource in resources], []).run()
+    resources = counterparts(session.until_deadline(LOOKUP_SECONDS), lasting, namespace, session.reporter.note)
+    return Wait(session, [Target(ObjectRef.of(resource), resource) for resource in resources], [], revision).run()
 
 
-def wait_for_selection(session: Session, selection: Selection) -> Result:
-    cluster = session.until_deadline(_LOOKUP_SECONDS)
+def wait_for_selection(session: Session, selection: Selection, revision: WantedRevision | None) -> Result:
+    cluster = session.until_deadline(LOOKUP_SECONDS)
     queries = selection.queries(cluster)
     lists = [query for query in queries if not query.name]
     matching = _matching(cluster, lists)
     if lists and not matching:
         raise nothing_found(lists)
     named = [query.ref for query in queries if query.name]
-    return _Wait(session, list(map(Target, dict.fromkeys(named + matching))), queries).run()
+    return Wait(session, list(map(Target, dict.fromkeys(named + matching))), queries, revision).run()
 
 
-class _Wait:
+class Wait:
     """`queries` are what chose the targets, unless manifests did."""
 
-    def __init__(self, session: Session, targets: list[Target], queries: Sequence[Query]) -> None:
+    def __init__(
+        self, session: Session, targets: list[Target], queries: Sequence[Query], revision: WantedRevision | None
+    ) -> None:
         self._session = session
+        self._revision = revision and RevisionWait(revision, targets)
         self._gate = GateWait(targets, session.policy, session.started)
         self._lists = [query for query in queries if not query.name]
         self._named = {query.ref for query in queries if query.name}
@@ -65,9 +71,26 @@ class _Wait:
         self._autoscaled: dict[tuple[ObjectRef, int | None], bool] = {}
 
     def run(self) -> Result:
+        result = self.run_unless(lambda is_ending: False)
+        assert result
+        return result
+
+    def run_unless(self, is_outdated: Callable[[bool], bool]) -> Result | None:
+        """None if the targets are outdated. That is asked after each look, with whether the wait is about to end."""
         session = self._session
         refuse_broken_plugins(session.judge.evaluator)
-        decision = self._await_decision()
+        while (decision := self._next_decision()) is not None:
+            is_ending = decision.outcome is not Outcome.WAIT
+            if is_outdated(is_ending):
+                return None
+            if is_ending:
+                break
+            if self._has_lost_some():
+                self._select_again()
+        return self._result(decision)
+
+    def _result(self, decision: Decision | None) -> Result:
+        session = self._session
         for warning in warnings_of(ruling for _, _, ruling in self._seen):
             session.reporter.warn(warning)
         counted = [
@@ -78,19 +101,19 @@ class _Wait:
         status = Status.worst(counted) if self._seen else Status.UNKNOWN
         return session.finish(replace(_ending(decision), status=status, resources=self._reports))
 
-    def _await_decision(self) -> Decision | None:
+    def _next_decision(self) -> Decision | None:
         """None when it was interrupted."""
         session = self._session
         while not session.stop.is_set():
-            observations = session.observe(session.until_deadline(), self._gate.next_look)
+            look = self._gate.next_look
+            observations = session.observe(session.until_deadline(), look)
             observations = list(map(self._allowing_for_autoscalers, observations))
+            if self._revision:
+                observations = self._revision.applied_to(look.targets, observations)
             if session.stop.is_set() or (seen := self._gate.take(observations, session.clock.now())) is None:
                 continue
             self._show(seen)
-            if self._gate.decision.outcome is not Outcome.WAIT:
-                return self._gate.decision
-            if self._has_lost_some():
-                self._select_again()
+            return self._gate.decision
         return None
 
     def _allowing_for_autoscalers(self, seen: Observation) -> Observation:
@@ -101,7 +124,7 @@ class _Wait:
         scale = (ref, int_at(seen.resource, "metadata", "generation"))
         if scale not in self._autoscaled:
             try:
-                existing = list_autoscalers(self._session.until_deadline(_LOOKUP_SECONDS), ref.namespace) or []
+                existing = list_autoscalers(self._session.until_deadline(LOOKUP_SECONDS), ref.namespace) or []
             except ClusterError as error:
                 return replace(seen, verdict=unreadable(f"its autoscalers: {error}"))
             self._autoscaled[scale] = explains_replicas(seen.resource, existing, self._manifests)
@@ -115,6 +138,8 @@ class _Wait:
             self._raise_if_forbidden(seen)
             for warning in unused(self._session.overrides, [observation.resource for _, observation, _ in seen]):
                 reporter.warn(warning)
+        for warning in self._revision.warnings() if self._revision else ():
+            reporter.warn(warning)
         self._seen, self._reports = seen, tuple(report_of(*each) for each in seen)
         done = sum(ruling.outcome is Outcome.PASS for _, _, ruling in seen)
         reporter.show(Progress(step="", done=done, total=len(seen), resources=self._reports))
@@ -139,7 +164,10 @@ class _Wait:
         except ClusterError:
             return
         if matching:
-            self._gate.retarget([*staying.values(), *(Target(ref) for ref in matching if ref not in staying)])
+            targets = [*staying.values(), *(Target(ref) for ref in matching if ref not in staying)]
+            self._gate.retarget(targets)
+            if self._revision:
+                self._revision.retarget(targets)
 
     def _raise_if_forbidden(self, seen: Round) -> None:
         """An outage may pass, but a denial will not: waiting out the deadline on it helps nobody."""

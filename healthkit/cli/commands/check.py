@@ -1,5 +1,7 @@
 """`healthkit check`."""
 
+from typing import Any
+
 import click
 
 from healthkit.cli import client_options, exit_codes, options
@@ -10,6 +12,7 @@ from healthkit.cli.root import log_verdicts
 
 @click.command("check")
 @client_options.objects
+@client_options.installation
 @options.files
 @click.option("--live", "look_up", is_flag=True, help="With -f, judge the manifests' counterparts in the cluster.")
 @options.output_or_report
@@ -17,6 +20,7 @@ from healthkit.cli.root import log_verdicts
 @client_options.cluster_and_checks
 def command(
     selected: client_options.ObjectFlags,
+    installation: dict[str, Any],
     files: tuple[str, ...],
     look_up: bool,
     output: str,
@@ -35,6 +39,7 @@ def command(
       healthkit check -n shop
       healthkit check deploy/web certificate/shop -n shop
       healthkit check deploy,sts -A -l team=payments -o json
+      healthkit check --helm-release shop -n shop -o markdown
       healthkit check --live -f manifests/ -n shop
       kubectl get all,ingress -n shop -o yaml | healthkit check -f -
       healthkit check -f dump.yaml -c argocd-cm.yaml
@@ -50,12 +55,17 @@ def command(
         selected.refuse_beside_files()
     if files and not look_up:
         client = access.snapshot(files, selected.namespace, "Add --live to judge the live objects.")
-        reports = client.check(address_optional=address_optional, brief=True)
+        reports = client.check(**installation, address_optional=address_optional, brief=True)
     else:
         targets, manifests = selected.targets(), options.announced(files) or None
         with access.client() as client:
             reports = client.check(
-                *targets, files=manifests, **selected.arguments(), address_optional=address_optional, brief=True
+                *targets,
+                files=manifests,
+                **selected.arguments(),
+                **installation,
+                address_optional=address_optional,
+                brief=True,
             )
     log_verdicts(reports)
     print_results(reports.status, reports, output, left_out=reports.left_out)

@@ -21,6 +21,7 @@ _STDOUT = 1
 @options.namespace
 @click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace, and at cluster-scoped objects.")
 @click.option("-l", "--selector", default="", metavar="LABELS", help="A label selector, such as app=web.")
+@client_options.installation
 @options.files
 @click.option("--contexts", multiple=True, metavar="A,B", help="Scan these kubeconfig contexts side by side.")
 @click.option("--grace", type=duration, default="5m", show_default=True, help="How long an object may be Progressing.")
@@ -35,6 +36,7 @@ _STDOUT = 1
 @options.output_or_report
 @client_options.cluster_and_checks
 def command(
+    installation: dict[str, Any],
     files: tuple[str, ...],
     contexts: tuple[str, ...],
     fail_on: str,
@@ -70,6 +72,9 @@ def command(
         raise click.UsageError(f"{'--watch' if watch else '--contexts'} needs a cluster, and -f reads only the file.")
     if watch and output in streams.REPORT_FORMATS:
         raise click.UsageError(f"-o {output} is one report, and cannot go with --watch.")
+    if watch and installation:
+        raise click.UsageError("--watch cannot go with --app or --helm-release, whose objects change; use -n or -l.")
+    scope |= installation
     if files:
         problems = access.snapshot(files, scope["namespace"], "Leave out -f to scan the cluster.").scan(**scope)
     else:

@@ -10,13 +10,21 @@ from healthkit.cli.render.outcome import print_outcome
 
 @click.command("wait")
 @client_options.objects
+@client_options.installation
 @options.files
+@click.option(
+    "--revision",
+    metavar="SHA",
+    help="Pass Argo CD and Flux objects only at this commit, digest or version. A commit's first 7 digits will do.",
+)
 @gate_options.gate
 @options.output_or_report
 @client_options.cluster_and_checks
 def command(
     selected: client_options.ObjectFlags,
+    installation: dict[str, Any],
     files: tuple[str, ...],
+    revision: str | None,
     gate: dict[str, Any],
     output: str,
     access: client_options.ClientFlags,
@@ -31,6 +39,8 @@ def command(
     Examples:
       healthkit wait deploy/web job/migrate -n shop --timeout 5m
       healthkit wait deploy,sts -l app=shop -n shop
+      healthkit wait --helm-release shop -n shop -o junit
+      healthkit wait application/shop -n argocd --revision 4f2a9c1
       kubectl apply -f manifests/ && healthkit wait -f manifests/
 
     \b
@@ -43,9 +53,11 @@ def command(
     """
     if files:
         selected.refuse_beside_files()
-    elif not (selected.words or selected.selector or selected.namespace or selected.all_namespaces):
+    elif not (installation or selected.words or selected.selector or selected.namespace or selected.all_namespaces):
         raise click.UsageError("Name what to wait for, as in `healthkit wait deploy/web`.")
     targets, manifests = selected.targets(), options.announced(files) or None
     with access.client() as client, gate_options.progress_and_signals("wait") as shown:
-        result = client.wait(*targets, files=manifests, **selected.arguments(), **gate, **shown)
+        result = client.wait(
+            *targets, files=manifests, **selected.arguments(), **installation, revision=revision, **gate, **shown
+        )
     return print_outcome("wait", result, output)

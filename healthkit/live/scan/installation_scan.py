@@ -1,0 +1,59 @@
+"""Scans the objects of an app or a Helm release, and adds what only its record can show."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+
+from healthkit.cluster import Cluster, ClusterError
+from healthkit.live.installation import Finder
+from healthkit.live.judge import NOT_FOUND
+from healthkit.live.reader import read_all
+from healthkit.live.scan.examiner import worst_first
+from healthkit.live.scan.monitor import Monitor
+from healthkit.live.scan.scope import Scope
+from healthkit.model.cause import Cause
+from healthkit.model.problems import Problem, Problems, Severity, Skipped
+from healthkit.model.results import ResourceReport
+from healthkit.model.times import utc_now
+from healthkit.model.verdict import Status
+
+
+def scan_installation(
+    cluster: Cluster, find: Finder, scope: Scope, monitor_of: Callable[[Scope], Monitor], warn: Callable[[str], None]
+) -> Problems:
+    installation = find(cluster)
+    refs = [target.ref for target in installation.existing_targets(cluster, warn)]
+    found = read_all(cluster, refs, metadata_only=True)
+    # Objects that a running operation has yet to create are no problem.
+    is_running = installation.state.status is Status.PROGRESSING
+    monitor = monitor_of(replace(scope, objects=frozenset(ref for ref in refs if found[ref] or not is_running)))
+    problems, (name,), now = monitor.scan_once(), monitor.clusters(), utc_now()
+
+    # A scan lists no kind without a state, so it misses a ConfigMap that is gone.
+    reported = {ref.key for problem in problems for ref in problem.affected}
+    missing = [ResourceReport(ref, NOT_FOUND) for ref in refs if found[ref] is None and ref.key not in reported]
+    reports = [] if is_running else [*installation.state_reports(), *missing]
+    if is_running:
+        warn(installation.state.message)
+    unread = {ref.kind: error for ref, error in found.items() if isinstance(error, ClusterError)}
+    problems.skipped += tuple(Skipped(name, kind, "ReadFailed", str(error)) for kind, error in unread.items())
+    mask = installation.redactor
+    masked = [replace(each, message=mask.text(each.message), causes=mask.causes(each.causes)) for each in problems]
+    problems[:] = sorted([*masked, *(_problem(report, name, now) for report in reports)], key=worst_first)
+    return problems
+
+
+def _problem(report: ResourceReport, cluster: str, now: datetime) -> Problem:
+    ref, verdict = report.object, report.verdict
+    return Problem(
+        id=hashlib.sha256(repr((cluster, ref.key, verdict.reason)).encode()).hexdigest()[:16],
+        cluster=cluster,
+        severity=Severity.WARNING,
+        reason=verdict.reason,
+        message=verdict.message,
+        hint="",
+        since=now,
+        affected=(ref,),
+        causes=(Cause(ref, verdict.reason, verdict.message),),
+    )

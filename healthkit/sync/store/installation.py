@@ -1,0 +1,70 @@
+"""Finds an app's objects in its record, for `check`, `wait` and `scan`."""
+
+from contextlib import suppress
+
+from healthkit.cluster import ApiError, Cluster
+from healthkit.gate.observation import Target
+from healthkit.live.installation import Installation, not_found, operation_verdict
+from healthkit.model.identity import ObjectRef
+from healthkit.model.resource import text_at
+from healthkit.model.results import AppStatus, Phase
+from healthkit.model.verdict import Status, Verdict
+from healthkit.sync.engine.record import RunState
+from healthkit.sync.planning.kinds import JOB, kind_of
+from healthkit.sync.store.lock import status_of
+from healthkit.sync.store.records import (
+    CONFIG_MAPS,
+    RECORD_LABEL,
+    Store,
+    check_names,
+    record_name,
+    refuse_ambiguous_namespace,
+)
+
+
+def find_app(app: str, namespace: str, cluster: Cluster) -> Installation:
+    """An empty `namespace` is the context's own."""
+    given, namespace = namespace, namespace or cluster.namespace
+    check_names(app, namespace)
+    if not given:
+        refuse_ambiguous_namespace(cluster, app, namespace)
+    if (record := Store(namespace, app).load(cluster)) is None:
+        raise not_found("app", app, namespace, _app_names(cluster, namespace))
+    status, operation = status_of(app, namespace, record), record.operation
+    # A hook is no part of the app, but it is often why a sync is stuck.
+    runs = operation.runs.values() if operation and status.phase is not Phase.SUCCEEDED else ()
+    stuck = [run.object for run in runs if run.hook and run.state in (RunState.RUNNING, RunState.FAILED)]
+    entries = [entry for entry in record.inventory.values() if not entry.hook]
+    # An entry with no UID may never have been written, and a Job may be removed once it has finished.
+    optional = [entry.object for entry in entries if not entry.uid or kind_of(entry.object) == JOB]
+    is_rollback = status.command == "rollback"
+    return Installation(
+        title=f"the app {app}",
+        record=ObjectRef("v1", "ConfigMap", namespace, record_name(app)),
+        state=_state(status),
+        operation=operation.id if operation else "",
+        is_rollback=is_rollback,
+        targets=tuple(map(Target, dict.fromkeys([*stuck, *(entry.object for entry in entries)]))),
+        optional=frozenset([*stuck, *optional]),
+        warnings=(f"the last sync of the app {app} is a rollback",) if is_rollback else (),
+    )
+
+
+def _state(status: AppStatus) -> Verdict:
+    subject, where = f"the {status.command} of {status.app}", f" in {status.step}" if status.step else ""
+    if status.command == "delete":
+        return operation_verdict(Status.MISSING, "AppDeleted", f"{subject} has begun, and is {status.phase}{where}")
+    if status.phase is Phase.SUCCEEDED:
+        return operation_verdict(Status.HEALTHY, "Synced", "")
+    if status.phase is Phase.RUNNING:
+        message = f"{subject} is unfinished{where}; `healthkit status {status.app}` says whether it still runs"
+        return operation_verdict(Status.PROGRESSING, "SyncRunning", message)
+    ending = "failed" if status.phase is Phase.FAILED else "was terminated"
+    return operation_verdict(Status.DEGRADED, "SyncFailed", f"{subject} {ending}{where}: {status.message}")
+
+
+def _app_names(cluster: Cluster, namespace: str) -> list[str]:
+    with suppress(ApiError):
+        records = cluster.list(CONFIG_MAPS, namespace, labels=RECORD_LABEL, metadata_only=True)
+        return [text_at(each, "metadata", "labels", RECORD_LABEL) for each in records]
+    return []
