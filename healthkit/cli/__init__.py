@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from healthkit.cli import exit_codes
@@ -27,6 +29,17 @@ COMMANDS = {
     "new": ("healthkit.cli.commands.new", "Scaffold a check from a real object."),
     "export": ("healthkit.cli.commands.export", "Print Lua checks as an argocd-cm."),
 }
+
+
+def program_name() -> str:
+    return "kubectl healthkit" if Path(sys.argv[0]).name.startswith("kubectl-healthkit") else "healthkit"
+
+
+def as_invoked(text: str) -> str:
+    """Spells the commands that a help text, a hint or an error suggests in the way that the user started this one."""
+    if "healthkit " not in text or program_name() == "healthkit":
+        return text
+    return re.sub(rf"(?m)(^ +|`|\| |&& |run: )healthkit(?= ({'|'.join(COMMANDS)})\b)", rf"\1{program_name()}", text)
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:

@@ -8,7 +8,7 @@ from importlib import import_module
 
 import click
 
-from healthkit.cli import exit_codes, program
+from healthkit.cli import as_invoked, exit_codes, program_name
 from healthkit.cli.render import streams
 from healthkit.model.errors import HealthkitError
 from healthkit.model.results import ResourceReport
@@ -47,7 +47,7 @@ class Root(click.Group):
             "healthkit",
             params=[self._verbose],
             help=_HELP,
-            epilog=program.as_invoked(_EPILOG),
+            epilog=as_invoked(_EPILOG),
             context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
         )
         click.version_option(None, "--version", package_name="kube-healthkit", message="%(prog)s %(version)s")(self)
@@ -61,7 +61,7 @@ class Root(click.Group):
         module, summary = self._table[cmd_name]
         command: click.Command = copy(import_module(module).command)
         command.name, command.short_help = cmd_name, summary
-        command.help = program.as_invoked(command.help or "")
+        command.help = as_invoked(command.help or "")
         command.params = [*(param for param in command.params if param.name != "verbose"), self._verbose]
         return command
 
@@ -96,7 +96,7 @@ def run(table: CommandTable, args: Sequence[str]) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else program.name()
+        command = error.ctx.command_path if error.ctx else program_name()
         streams.error(f"{error.format_message()}\nSee '{command} --help'.")
     except click.ClickException as error:
         streams.error(error.format_message())
@@ -123,7 +123,7 @@ def _invoke(root: Root, args: Sequence[str]) -> int:
         root.main(args, "healthkit")
     # Not through click's main(), which answers a broken pipe with exit 1: here that means Degraded.
     try:
-        with root.make_context(program.name(), list(args)) as ctx:
+        with root.make_context(program_name(), list(args)) as ctx:
             code = root.invoke(ctx)
     except click.exceptions.Exit as stop:
         return stop.exit_code
@@ -137,7 +137,7 @@ def _print_error_report(root: Root, message: str) -> None:
 
         command, output = root.report
         with suppress(HealthkitError):
-            print_summary(of_error(command, program.as_invoked(message)), output)
+            print_summary(of_error(command, as_invoked(message)), output)
 
 
 def _report_bug(error: Exception, *, with_traceback: bool) -> None:

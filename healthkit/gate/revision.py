@@ -42,16 +42,18 @@ class WantedRevision:
     def may_move(self) -> bool:
         return not self.hash and not _VERSION.fullmatch(self.text.removeprefix("refs/tags/"))
 
-    def is_among(self, revisions: Iterable[str]) -> bool:
+    def is_among(self, revisions: Sequence[str], tags: Sequence[str] = ()) -> bool:
         if self.hash:
             hashes = [each for revision in revisions for each in _hashes_in(revision)]
             # A chart's version has only the first 12 digits.
             return any(each.startswith(self.hash) or self.hash.startswith(each) for each in hashes)
-        return any(_plain_name(self.text) in _names_in(revision) for revision in revisions)
+        return any(_plain_name(self.text) in _names_in(revision) for revision in (*revisions, *tags))
 
 
 def _hashes_in(revision: str) -> list[str]:
     """From `SHA`, `main@sha1:SHA`, the older `main/SHA`, `1.2.3+SHA`, or an OCI tag such as `sha-SHA@sha256:...`."""
+    # A branch may be named after a commit.
+    revision = re.sub(r".*(@sha1:|/)(?=[0-9a-f]{40}$)", "", revision)
     return re.findall(rf"(?<![0-9a-z])[0-9a-f]{{{_SHORTEST_HASH},}}(?![0-9a-z])", revision.lower())
 
 
@@ -110,7 +112,7 @@ class RevisionWait:
             return seen
         is_absent = seen.verdict.status is Status.MISSING or is_terminating(seen.resource)
         if seen.verdict.reason != READ_FAILED and not is_absent:
-            is_at_it = self._wanted.is_among((*status.current, *status.aliases))
+            is_at_it = self._wanted.is_among((*status.current, *status.aliases), status.tags)
             if is_at_it:
                 self._was_at_it.add(ref)
             seen = self._at_the_revision(seen, status) if is_at_it else self._at_another(ref, seen, status)
@@ -119,7 +121,8 @@ class RevisionWait:
 
     def _at_the_revision(self, seen: Observation, status: RevisionStatus) -> Observation:
         verdict, at = seen.verdict, f"at revision {_shown(status.current)}"
-        if status.failure:
+        # After a change of its spec, or a request to refresh, the failure may soon be history.
+        if status.failure and verdict.reason not in ("StaleStatus", "Refreshing"):
             # Argo CD does not try a failed sync of one revision again.
             message = f"{at}, its sync failed: {status.failure}"
             return _with_verdict(seen, Status.DEGRADED, message, "SyncFailed", terminal=True)

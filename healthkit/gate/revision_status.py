@@ -15,7 +15,7 @@ _NOT_APPLIED = "Flux has not applied it yet"
 
 @dataclass(frozen=True, kw_only=True)
 class RevisionStatus:
-    """`current` is what the controller has deployed or is deploying, and `aliases` are other names for the same.
+    """`current` is what the controller has deployed or is deploying, `aliases` are other hashes of it, `tags` names.
 
     `unfinished` says why `current` is not fully deployed, and `failure` why it never will be. With `health_is_older`,
     a bad verdict may be about the revision before.
@@ -23,6 +23,7 @@ class RevisionStatus:
 
     current: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
     earlier: tuple[str, ...] = ()
     unfinished: str = ""
     failure: str = ""
@@ -52,6 +53,8 @@ def _application(app: Resource) -> RevisionStatus:
     failed_on_it = has_failed and tried in (compared, ()) and _has_same_sources(state.get("syncResult"), app)
     finished, reconciled = parse_time(text_at(state, "finishedAt")), parse_time(text_at(status, "reconciledAt"))
 
+    history = [each for entry in maps_at(status, "history") for each in _revisions(entry)]
+
     unfinished, health_is_older = "", True
     if is_running:
         unfinished = f"a sync is under way: {text_at(state, 'message')}".removesuffix(": ")
@@ -64,8 +67,9 @@ def _application(app: Resource) -> RevisionStatus:
         unfinished = "its health is from before the sync ended"
     return RevisionStatus(
         current=compared,
-        aliases=(*_tags(sync), *_dry_commits(status, compared)) if compared else (),
-        earlier=(*tried, *(each for entry in maps_at(status, "history") for each in _revisions(entry))),
+        aliases=_dry_commits(status, compared),
+        tags=_tags(sync) if compared else (),
+        earlier=() if is_running else (*tried, *history),
         unfinished=unfinished,
         failure=(text_at(state, "message") or state["phase"]) if failed_on_it and tried else "",
         health_is_older=health_is_older,

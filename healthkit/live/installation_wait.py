@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from healthkit.cluster import ClusterError
 from healthkit.gate.decision import DEADLINE_EXCEEDED
-from healthkit.gate.observation import READ_FAILED, Target
+from healthkit.gate.observation import READ_FAILED
 from healthkit.gate.revision import WantedRevision
 from healthkit.gate.superseded import SUPERSEDED
 from healthkit.gate.waiting import Look
@@ -22,11 +22,11 @@ def wait_for_installation(session: Session, find: Finder, revision: WantedRevisi
     while True:
         current = follower.current
         session.reporter.redactor = current.redactor
-        targets = current.existing_targets(session.until_deadline(LOOKUP_SECONDS), session.reporter.warn)
         if current.is_settled:
+            targets = current.existing_targets(session.until_deadline(LOOKUP_SECONDS), session.reporter.warn)
             result = Wait(session, targets, [], revision).run_unless(follower.has_changed)
         else:
-            result = _await_operation(session, follower, targets)
+            result = _await_operation(session, follower)
         if result:
             return result
 
@@ -63,9 +63,10 @@ class _Follower:
         return found
 
 
-def _await_operation(session: Session, follower: _Follower, targets: list[Target]) -> Result | None:
+def _await_operation(session: Session, follower: _Follower) -> Result | None:
     """None once the record has changed. The objects are only shown: they may still be those of the version before."""
     installation, deadline = follower.current, session.started + session.policy.timeout
+    targets = installation.targets
     state, reports = installation.state, tuple(installation.state_reports())
     while not session.stop.is_set():
         is_ending = state.terminal or session.clock.now() >= deadline
@@ -74,7 +75,11 @@ def _await_operation(session: Session, follower: _Follower, targets: list[Target
         seen = session.observe(session.until_deadline(), Look(targets, _POLL_SECONDS, direct=is_ending))
         reports = (
             reports[0],
-            *(ResourceReport(target.ref, it.verdict, it.causes) for target, it in zip(targets, seen, strict=True)),
+            *(
+                ResourceReport(target.ref, it.verdict, it.causes)
+                for target, it in zip(targets, seen, strict=True)
+                if it.verdict.status is not Status.MISSING or target.ref not in installation.optional
+            ),
         )
         session.reporter.show(Progress(step="", done=0, total=len(reports), resources=reports))
         if is_ending:

@@ -82,7 +82,11 @@ end
 if operation.phase == "Failed" or operation.phase == "Error" then
   local tried = operation.syncResult
   local sameRevision = tried and same(tried.revision, sync.revision) and same(tried.revisions, sync.revisions)
-  if not tried or (sameRevision and describesSpec(tried)) then
+  -- An operation that failed before it had a result still names the revision that it was asked for.
+  local asked = (operation.operation or {}).sync or {}
+  local askedForAnother = (asked.revision or asked.revisions)
+    and not (same(asked.revision, sync.revision) and same(asked.revisions, sync.revisions))
+  if (not tried and not askedForAnother) or (sameRevision and describesSpec(tried)) then
     return verdict("Degraded", "SyncFailed", "its last sync failed", operation.message)
   end
 end

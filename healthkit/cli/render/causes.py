@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from healthkit.cli.program import as_invoked
+from healthkit.cli import as_invoked
 from healthkit.cli.render.text import BOLD, CYAN, DIM, Style, cell_width, plain, plain_lines, wrap
 from healthkit.model.cause import Cause, walk_causes
 from healthkit.model.identity import ObjectRef, is_built_in
@@ -61,7 +61,7 @@ def _is_said(finding: Cause, said: set[tuple[ObjectRef, str]]) -> bool:
 
 
 def message_of(report: ResourceReport) -> str:
-    message = report.verdict.message.strip()
+    message = as_invoked(report.verdict.message.strip())
     if not message and report.verdict.reason == NO_STATUS and not is_built_in(report.object.group):
         return "no status to go on (assumed)"
     assumed = report.assumed or report.verdict.reason == UNREAD_STATUS

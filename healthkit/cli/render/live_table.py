@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from healthkit.cli.program import as_invoked
+from healthkit.cli import as_invoked
 from healthkit.cli.render.board import Board, Row, is_removed, state_of, urgency
 from healthkit.cli.render.causes import cause_lines, message_of
 from healthkit.cli.render.text import (

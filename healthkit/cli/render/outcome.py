@@ -6,8 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from healthkit.cli import exit_codes
-from healthkit.cli.program import as_invoked
+from healthkit.cli import as_invoked, exit_codes
 from healthkit.cli.render.board import urgency, without_ages
 from healthkit.cli.render.causes import reports_lines
 from healthkit.cli.render.json import identity, json_lines

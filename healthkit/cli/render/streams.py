@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO, cast
 
-from healthkit.cli.program import as_invoked
+from healthkit.cli import as_invoked
 from healthkit.cli.render.text import RED, YELLOW, Style, plain_lines
 from healthkit.model.errors import HealthkitError
 
