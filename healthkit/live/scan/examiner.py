@@ -324,7 +324,12 @@ class Examiner:
         faults = self._by_root[key]
         if (item := self._with_log.get(key)) in faults:
             return item
-        return min(faults, key=lambda it: (not faults[it].critical, _length(faults[it].tree), it.ref.key))
+
+        def rank(item: Item) -> tuple[bool, bool, int, ObjectKey]:
+            fault = faults[item]
+            return (fault.root.reason == PULLING_IMAGE, not fault.critical, _length(fault.tree), item.ref.key)
+
+        return min(faults, key=rank)
 
     def _problem(self, key: str) -> Problem:
         faults = self._by_root[key]

@@ -149,6 +149,8 @@ def _is_certain_fault(root: RootCause) -> bool:
     # A new attempt to pull is no recovery yet.
     if cause.reason == PULLING_IMAGE:
         return "after an attempt that failed" in cause.message
+    if cause.reason == "OldPodBlocksRollout":
+        return cause.certain and any(each.certain and each.reason in STUCK_REASONS for each in cause.causes)
     return cause.certain and (cause.terminal or cause.reason in _CERTAIN_FAULTS or cause.reason.endswith("NotFound"))
 
 

@@ -243,6 +243,17 @@ def test_a_cron_job_is_affected_by_a_run_that_cannot_start_and_by_its_last_failu
     )
 
 
+def test_a_broken_old_pod_that_blocks_the_fix_is_a_problem_at_once():
+    labels = {"app": "db"}
+    status = {"observedGeneration": 1, "replicas": 1, "currentRevision": "old", "updateRevision": "new"}
+    owner = thing("apps/v1", "StatefulSet", "db", age=5, spec={"selector": {"matchLabels": labels}}, status=status)
+    labels = labels | {"controller-revision-hash": "old"}
+    assert found([owner, pod("db-0", "ContainerCreating", owner, age=5, labels=labels)]) == []
+    assert found([owner, pod("db-0", "ImagePullBackOff", owner, age=5, labels=labels)]) == [
+        ("critical", "OldPodBlocksRollout", "StatefulSet/db")
+    ]
+
+
 def test_objects_that_own_each_other_each_stand_for_themselves():
     assert len(scan([widget("a", False, widget("b", False)), widget("b", False, widget("a", False))])) == 2
 
