@@ -308,7 +308,7 @@ class Rollback(Trial):
         self.number = target.number
 
     def operation_on(self, record):
-        new = Operation(self.digest, "sync", "", "", rollback_of=self.number)
+        new = Operation(f"{self.digest}-{record.history.revisions[-1].number}", "sync", "", "", rollback_of=self.number)
         return history.unfinished_rollback(record, self.number) or new
 
     def _check_write(self, body):
