@@ -62,6 +62,8 @@ def preview_delete(session: Session, request: Request, manifests: list[Manifest]
     _, refused = _try_tasks(session, request, state, plan.on_delete, namespace_exists=True)
     if refused:
         return _result(session, state, refused, "Validate")
+    if record.history:
+        session.reporter.warn(f"the history of {request.app} would be removed too, so no rollback could bring it back")
     entries = list(record.inventory.values())
     planned = _preview_removal(session.until_deadline(), state, entries, ApplyResult.WOULD_DELETE, "")
     unread = [

@@ -94,6 +94,7 @@ def test_a_crashing_release_is_rolled_back(app, client, healthkit, kube, control
     ]
     assert_no_password(ending.stdout, ending.stderr, listed, json.dumps(kube.get("v1", "ConfigMap", namespace, RECORD)))
     assert client.status("shop").command == "rollback"
+    assert "history of shop would be removed" in client.delete("shop", dry_run=True).warnings[0]
     assert client.delete("shop").phase is Phase.SUCCEEDED
     assert stored_parts(kube, namespace) == []
 
