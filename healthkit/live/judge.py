@@ -54,11 +54,21 @@ class _Definition:
 
 
 class Judge:
-    """Thread-safe. `cluster` gives the cluster, within the command's limits, for reading CRDs."""
+    """Thread-safe. `cluster` gives the cluster, within the command's limits, for reading CRDs.
+
+    `known_crd` gives a CRD if the caller has it already, which saves that read.
+    """
 
     def __init__(
-        self, evaluator: Evaluator, cluster: Callable[[], Cluster], clock: Clock, overrides: Sequence[Override] = ()
+        self,
+        evaluator: Evaluator,
+        cluster: Callable[[], Cluster],
+        clock: Clock,
+        overrides: Sequence[Override] = (),
+        *,
+        known_crd: Callable[[ObjectRef], Resource | None] = lambda ref: None,
     ) -> None:
+        self._known_crd = known_crd
         self.evaluator = with_definitions(evaluator, lambda group, kind: self._definition(group, kind).crd)
         self._cluster = cluster
         self._clock = clock
@@ -137,7 +147,8 @@ class Judge:
         cluster = self._cluster()
         cluster = cluster.limited(cluster.limit.narrowed(attempts=3))
         try:
-            crd = cluster.get(_CRDS, "", cluster.preferred_type(group, kind).full_name)
+            name = cluster.preferred_type(group, kind).full_name
+            crd = self._known_crd(ObjectRef(_CRDS.api_version, CRD_KIND, "", name)) or cluster.get(_CRDS, "", name)
         except UnknownTypeError:
             return _Definition(None, self._clock.now() + _FAILED_DEFINITION_SECONDS)
         except ClusterError as error:

@@ -80,8 +80,8 @@ class ClusterScan:
         self._news = threading.Event()
         self._cache = Cache(cluster, clock, self._news.set, cluster_wide=scope.all_namespaces and not scope.keeps)
         self._surroundings = Surroundings(self._cache, bodies=False)
-        self._judge = Judge(evaluator, lambda: self._cluster, clock)
-        self._next_evaluator: Evaluator | None = None
+        self._judge = self._new_judge(evaluator)
+        self._used_evaluator = self._wanted_evaluator = evaluator
         self._for_causes = self._cluster
         # These are replaced, never changed, so that other threads can read them.
         self._held: dict[tuple[str, str, str], TypeInformer] = {}
@@ -111,7 +111,8 @@ class ClusterScan:
         while self._cluster.limit.remaining:
             self._news.clear()
             before = self._outward_state()
-            if is_due := self._clock.now() >= self._next_discovery or self._next_evaluator:
+            is_due = self._clock.now() >= self._next_discovery or self._wanted_evaluator is not self._used_evaluator
+            if is_due:
                 self._rediscover()
             changed = not self._lapse and self._examine_changes()
             if changed or before != self._outward_state():
@@ -121,8 +122,8 @@ class ClusterScan:
             if is_due or self.examiner.has_new_queries:
                 self._follow_queries()
             due = min(self._next_discovery, float("inf") if self._lapse else self.examiner.next_due)
-            self._cluster.limit.sleep(_ROUND_SECONDS)
-            self._clock.wait(self._news, max(due - self._clock.now(), 0.0))
+            if self._cluster.limit.sleep(_ROUND_SECONDS):
+                self._clock.wait(self._news, max(due - self._clock.now(), 0.0))
 
     def why_blind(self) -> str:
         """Why finding nothing says nothing: it may read no type at all, or the namespace does not exist."""
@@ -144,7 +145,7 @@ class ClusterScan:
         self._cache.close()
 
     def use(self, evaluator: Evaluator) -> None:
-        self._next_evaluator = evaluator
+        self._wanted_evaluator = evaluator
         self.wake()
 
     def skipped(self) -> list[Skipped]:
@@ -197,6 +198,9 @@ class ClusterScan:
                 self._failed_reads = {key: it for key, it in self._failed_reads.items() if key not in worked} | failed
         return Reading(frozenset(view.queries), complete=all(map(is_refusal, view.failures.values())))
 
+    def _new_judge(self, evaluator: Evaluator) -> Judge:
+        return Judge(evaluator, lambda: self._cluster, self._clock, known_crd=self.resource)
+
     def _informer_of(self, ref: ObjectRef) -> TypeInformer | None:
         group, kind, held = ref.group, ref.kind, self._held
         return held.get((group, kind, "")) or held.get((group, kind, ref.namespace))
@@ -240,8 +244,8 @@ class ClusterScan:
         return (ref.group, ref.kind) not in self._served_kinds and not self._undiscovered
 
     def _rediscover(self) -> None:
-        if evaluator := self._next_evaluator:
-            self._next_evaluator, self._judge = None, Judge(evaluator, lambda: self._cluster, self._clock)
+        if (evaluator := self._wanted_evaluator) is not self._used_evaluator:
+            self._used_evaluator, self._judge = evaluator, self._new_judge(evaluator)
             self.examiner.judge([item.ref for item in self.examiner.inventory.items.values()])
         self._cluster.forget_types()
         try:

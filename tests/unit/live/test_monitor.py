@@ -6,13 +6,13 @@ from contextlib import ExitStack
 import pytest
 
 from healthkit import Evaluator, HealthkitError
-from healthkit.cluster import ApiError, ClusterError
+from healthkit.cluster import ApiError, ClusterError, ResourceType
 from healthkit.live.scan import cluster_scan
 from healthkit.live.scan.cluster_scan import ClusterScan
 from healthkit.live.scan.monitor import Monitor
 from healthkit.live.scan.scope import Scope
 from tests.cluster.harness.kube import until
-from tests.manifests import config_map, secret
+from tests.manifests import config_map, manifest, secret
 from tests.unit.live.fake_cluster import FakeCluster, add_deployment, widget
 
 FORBIDDEN = ApiError(403, "Forbidden", "forbidden")
@@ -56,6 +56,16 @@ def test_requests_and_logs_are_bounded_and_no_data_is_listed(cluster):
     assert sorted(request[1] for request in cluster.sent("list", "watch")) == [
         *("deployments", "events", "jobs", "pods", "replicasets", "widgets")
     ]
+
+
+def test_a_crd_that_was_listed_is_not_read_again(cluster):
+    cluster.served.append(crds := ResourceType("apiextensions.k8s.io/v1", "CustomResourceDefinition", "crds", False))
+    cluster.put(
+        manifest(crds.api_version, crds.kind, "") | {"metadata": {"name": "widgets.example.com", "namespace": ""}}
+    )
+    cluster.put(widget(ready=True))
+    assert monitor_of({"prod": cluster}, all_namespaces=True).scan_once().scanned == 2
+    assert "widgets.example.com" not in [request[3] for request in cluster.sent("get")]
 
 
 def test_logs_can_be_left_out(cluster):
