@@ -265,7 +265,7 @@ class Client:
     def sync(
         self,
         app: str,
-        manifests: Sources | None,
+        manifests: Sources | None = None,
         *,
         kustomize: Folders = (),
         namespace: str | None = None,

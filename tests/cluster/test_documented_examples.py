@@ -13,7 +13,7 @@ from tests.cluster import demo
 from tests.documents import PAGES, ROOT, blocks
 
 # These install the project or run these very tests. The packaging test and `demo.show` cover what they can.
-NOT_RUN = ("scripts/", "pip ", "python -m tests.", "HEALTHKIT_TEST_CLUSTER=")
+NOT_RUN = ("scripts/", "sudo scripts/", "pip ", "python -m tests.", "HEALTHKIT_TEST_CLUSTER=")
 
 
 @pytest.fixture

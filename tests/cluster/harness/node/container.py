@@ -122,10 +122,10 @@ class Container:
         if self.status["state"]["waiting"]["reason"] != "ErrImagePull":
             if self.back_off.is_due():
                 self.back_off.fail()
-                self._enter(waiting={"reason": "ErrImagePull", "message": cause})
-                self._event("Normal", "Pulling", f'Pulling image "{image}"')
+                # No Pulling Event comes first: a test that read between the two would see a pull under way.
                 self._event("Warning", "Failed", f'Failed to pull image "{image}": {cause}')
                 self._event("Warning", "Failed", "Error: ErrImagePull")
+                self._enter(waiting={"reason": "ErrImagePull", "message": cause})
                 self.pod.wake_at(self.entered_at + FAILURE_SHOWN_SECONDS)
         elif self._has_lasted(FAILURE_SHOWN_SECONDS):
             message = f'Back-off pulling image "{image}"'
