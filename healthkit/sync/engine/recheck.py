@@ -17,6 +17,7 @@ from healthkit.gate.superseded import (
 )
 from healthkit.model import annotations
 from healthkit.model.autoscalers import explains_replicas
+from healthkit.model.cause import CRASH_REASONS
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import (
     Resource,
@@ -81,11 +82,17 @@ def recheck(state: State) -> Steps[dict[Target, Task]]:
 
     faulty = {}
     for task, (target, seen) in looks.items():
-        if gate([replace(seen, applied=None, manifest=None, changed=False)], policy=_NO_GRACE).outcome is Outcome.FAIL:
+        if _has_fault(seen):
             faulty[target] = task
         # Without a version, one with a fault is read again next time.
         state.passed[task] = Passed(target, "" if target in faulty else version_of(seen.resource), has_status=True)
     return faulty
+
+
+def _has_fault(seen: Observation) -> bool:
+    decision = gate([replace(seen, applied=None, manifest=None, changed=False)], policy=_NO_GRACE)
+    # One look cannot fail a container that is running between two crashes, so the gate only waits on it.
+    return decision.outcome is Outcome.FAIL or decision.reason in CRASH_REASONS
 
 
 def compare_with_applied(state: State, targets: dict[Target, Task]) -> Steps[dict[Task, tuple[Target, Observation]]]:

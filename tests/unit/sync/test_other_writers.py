@@ -6,9 +6,12 @@ from functools import partial
 import pytest
 
 from healthkit import Status, Verdict
+from healthkit.model.times import parse_time
 from healthkit.sync import Phase
 from healthkit.sync.engine import actions
 from tests.manifests import config_map, deployment, job, manifest
+from tests.replay.scripted import Script
+from tests.replay.test_scripted import at_the_end
 from tests.unit.sync.test_giving_up import Stage
 from tests.unit.sync.world import Fortune, claim, mark_to_keep, scale_to_zero, set_image
 
@@ -89,6 +92,25 @@ def test_an_earlier_wave_that_has_failed_since_stops_the_post_sync_hooks():
     stage = Interfered(fail, later=SLOW)
     assert stage.run([web(), deployment("later", wave=1), job("migrate", hook="PostSync")]).reason == "Failed"
     assert "migrate" not in stage.created()
+
+
+@pytest.mark.parametrize("recovers", [False, True])
+def test_an_earlier_wave_that_is_ready_between_two_crashes_is_gated_again(recovers):
+    class Crashing(Interfered):
+        def _observation(self, target):
+            seen = super()._observation(target)
+            if target.ref.name != "web" or not self.now:
+                return seen
+            crashes = 2 if recovers else 2 + int(self.now // 15)
+            _, pods = at_the_end(Script().runs(*[12] * crashes, None))
+            started = pods[0]["status"]["containerStatuses"][0]["state"]["running"]["startedAt"]
+            pods[0]["metadata"]["resourceVersion"] = str(crashes)
+            return replace(seen, pods=pods, observed_at=parse_time(started))
+
+    stage = Crashing(editing("web", lambda resource: None), later=SLOW)
+    result = stage.run([web(), deployment("later", wave=1), job("migrate", hook="PostSync")])
+    assert result.reason == ("Succeeded" if recovers else "CrashLoop") and stage.now > 40
+    assert ("migrate" in stage.created()) is recovers
 
 
 @pytest.mark.parametrize("interfere", [removing("web"), editing("web", set_image), editing("web", scale_to_zero)])
