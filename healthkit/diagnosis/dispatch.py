@@ -3,10 +3,14 @@
 import copy
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from itertools import islice
+from threading import Thread
 
+from healthkit.checks import limits
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.patterns import matches
 from healthkit.checks.plugins.api import Diagnosis
@@ -21,9 +25,9 @@ from healthkit.model.cause import Cause
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectRef, group_kind
 from healthkit.model.pods import has_pods
-from healthkit.model.resource import Resource, is_terminating
+from healthkit.model.resource import Resource, is_terminating, uid_of
 from healthkit.model.verdict import NO_STATUS, Status, Verdict
-from healthkit.model.view import View
+from healthkit.model.view import View, ViewWithDeadline
 
 _BUNDLED: dict[str, Explainer] = {
     "Pod": pods.explain_pod,
@@ -53,8 +57,23 @@ _SKIP_SECONDS = 60
 _MOST_CAUSES = 1000
 _DEEPEST = 32
 _FIELD_TYPES = {"object": ObjectRef, "reason": str, "message": str, "hint": str, "terminal": bool, "certain": bool}
-# One that overran is left out for a while, so that a thousand objects don't each wait for it.
-_skipped_until: dict[int, tuple[Diagnosis, float]] = {}
+
+
+@dataclass(frozen=True)
+class _Overrun:
+    """A diagnosis is not run again on the object on which it overran, for a while and until that call has returned."""
+
+    # Kept so that its id is not reused.
+    diagnosis: Diagnosis
+    thread: Thread | None
+    until: float
+
+    def is_current(self) -> bool:
+        return time.monotonic() < self.until or (self.thread is not None and self.thread.is_alive())
+
+
+# By the id of the diagnosis, and the object with its UID.
+_overruns: dict[tuple[int, ObjectRef, str], _Overrun] = {}
 
 
 def diagnose(
@@ -112,11 +131,14 @@ def plugin_causes(
         for cause in _validated(diagnosis.explain(copy.deepcopy(resource), verdict, investigation), depth=0):
             found.append(cause)
 
-    if time.monotonic() < _skipped_until.get(id(diagnosis), (diagnosis, 0.0))[1]:
+    key, view = (id(diagnosis), ObjectRef.of(resource), uid_of(resource)), investigation.view
+    if (overrun := _overruns.get(key)) and overrun.is_current():
         return [_failure(diagnosis, resource, "ran out of time")]
-    outcome = TimeLimit(TIME_LIMIT_SECONDS).call(run)
+    with limits.until(view.seconds_left) if isinstance(view, ViewWithDeadline) else nullcontext():
+        outcome = TimeLimit(TIME_LIMIT_SECONDS).call(run)
     if outcome.overran:
-        _skipped_until[id(diagnosis)] = (diagnosis, time.monotonic() + _SKIP_SECONDS)
+        if outcome.overran != limits.PAST_THE_DEADLINE:
+            _remember(key, _Overrun(diagnosis, outcome.thread, time.monotonic() + _SKIP_SECONDS))
         return [*found, _failure(diagnosis, resource, outcome.overran)]
     match outcome.error:
         case None:
@@ -128,6 +150,13 @@ def plugin_causes(
             return [*found, _failure(diagnosis, resource, f"returned {outcome.error}")]
         case error:
             return [*found, _failure(diagnosis, resource, f"raised {describe_error(error)}")]
+
+
+def _remember(key: tuple[int, ObjectRef, str], overrun: _Overrun) -> None:
+    for known, earlier in _overruns.copy().items():
+        if not earlier.is_current():
+            _overruns.pop(known, None)
+    _overruns[key] = overrun
 
 
 def _validated(causes: object, depth: int) -> Iterable[Cause]:

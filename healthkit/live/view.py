@@ -156,6 +156,9 @@ class CacheView:
         self._logs_left -= 1
         return self._shared.logs.tail(self._cluster, pod, container, previous=previous, since=self._since)
 
+    def seconds_left(self) -> float:
+        return self._cluster.limit.remaining
+
     def at(self, destination: str) -> tuple[str, CacheView] | None:
         """Another cluster is not watched, so what was read there is kept only for a moment."""
         destinations, clock = self._cluster.destinations, self._cache.clock

@@ -31,6 +31,13 @@ class View(Protocol):
 
 
 @runtime_checkable
+class ViewWithDeadline(Protocol):
+    """A view whose reads must end by a deadline. Plugins' diagnoses get no time after it either."""
+
+    def seconds_left(self) -> float: ...
+
+
+@runtime_checkable
 class ViewOfClusters(Protocol):
     """A view that also reaches the clusters which the user has mapped to Argo CD's destinations."""
 

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from healthkit import Cause, Diagnosis, Evaluator, ObjectRef
+from healthkit.checks import limits
 from healthkit.checks.evaluator import registry_of
 from healthkit.diagnosis import dispatch
 from tests.unit.diagnosis.scenes import causes, crashing, pod, running, thing, waiting
@@ -78,3 +79,30 @@ def test_a_plugin_that_hangs_is_given_up_on_and_not_asked_again(explained_by, mo
     finally:
         release.set()
     assert len(calls) <= 1
+
+
+def test_a_plugin_that_hangs_on_one_object_still_explains_the_others(monkeypatch):
+    monkeypatch.setattr(dispatch, "TIME_LIMIT_SECONDS", 0.5)
+    release, evaluator = threading.Event(), Evaluator()
+
+    def explain(resource, verdict, context):
+        if resource["metadata"]["name"] == "one":
+            release.wait(60)
+        return [Cause(ObjectRef.of(resource), "OutOfLicences", "none is left", terminal=True)]
+
+    diagnoses = [Diagnosis("*.example.com/*", explain)]
+    monkeypatch.setattr(registry_of(evaluator), "diagnoses", lambda: diagnoses)
+    other = {**WIDGET, "metadata": {**WIDGET["metadata"], "name": "two"}}
+    try:
+        assert causes(WIDGET, evaluator=evaluator)[0].reason == "DiagnosisFailed"
+        monkeypatch.setattr(dispatch, "TIME_LIMIT_SECONDS", 30)
+        assert causes(other, evaluator=evaluator)[0].reason == "OutOfLicences"
+    finally:
+        release.set()
+
+
+def test_a_plugin_that_was_stopped_at_a_deadline_is_asked_again(explained_by):
+    diagnose = explained_by(lambda *_: [Cause(REF, "Extra", "more")])
+    with limits.until(lambda: 0):
+        assert "stopped at the deadline" in diagnose()[0].message
+    assert diagnose()[0].reason == "Extra"
