@@ -33,7 +33,9 @@ def current_pods(resource: Resource, view: View) -> list[Resource] | None:
         return None
     pods = [pod for owner in owners for pod in owned_by(owner, selected) if is_active(pod)]
     if kind == "DaemonSet":
-        return updated_daemon_pods(resource, pods, reads)
+        updated, is_complete = updated_daemon_pods(resource, pods, reads)
+        expected = int_at(resource, "status", "updatedNumberScheduled") or 0
+        return updated if is_complete or len(updated) >= expected else None
     if kind == "StatefulSet":
         return [pod for pod in pods if has_update_revision(resource, pod) and is_within_replicas(resource, pod)]
     return pods
@@ -86,18 +88,22 @@ def _template(owner: Resource) -> object:
     return (labels, map_at(template, "metadata", "annotations"), template.get("spec"))
 
 
-def updated_daemon_pods(daemon_set: Resource, pods: list[Resource], reads: Reads) -> list[Resource]:
-    """A pod is current by its template's generation or, after a rollback, by the newest revision's hash."""
+def updated_daemon_pods(daemon_set: Resource, pods: list[Resource], reads: Reads) -> tuple[list[Resource], bool]:
+    """A pod is current by its template's generation or, after a rollback, by the newest revision's hash.
+
+    Also says whether these are all of them, which is not known if the revisions cannot be read.
+    """
     generation = annotation(daemon_set, "deprecated.daemonset.template.generation")
     if all(label(pod, "pod-template-generation") == generation for pod in pods):
-        return pods
+        return pods, True
     found = reads.list(
         "apps/v1", "ControllerRevision", namespace_of(daemon_set), labels=selector_of(daemon_set), quiet=True
     )
     revision = max(owned_by(daemon_set, found), key=lambda revision: int_at(revision, "revision") or 0, default={})
     current_hash = label(revision, REVISION_HASH) or None
-    return [
+    updated = [
         pod
         for pod in pods
         if label(pod, "pod-template-generation") == generation or label(pod, REVISION_HASH) == current_hash
     ]
+    return updated, found is not None

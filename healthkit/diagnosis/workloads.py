@@ -65,7 +65,7 @@ def explain_daemon_set(daemon_set: Resource, verdict: Verdict, investigation: In
     if staleness(daemon_set):
         return
     pods = owned_by(daemon_set, selected_pods(daemon_set, investigation))
-    updated = updated_daemon_pods(daemon_set, pods, investigation)
+    updated, _ = updated_daemon_pods(daemon_set, pods, investigation)
     causes = stopped_lately(updated, investigation.now) or _failed_daemon_pod(daemon_set, investigation)
     causes += causes_among(filter(is_active, updated), investigation)
     wanted = int_at(daemon_set, "status", "desiredNumberScheduled") or 0

@@ -180,3 +180,10 @@ def test_a_jobs_restarts_are_left_to_its_backoff_limit_only_where_that_counts_th
     job = workload("Job", active=1)
     job["spec"]["template"]["spec"]["restartPolicy"] = policy
     assert found(job, crashing(owner=job)) == [f"Pod/web-0 {reason}"]
+
+
+def test_a_rolled_back_daemon_sets_current_pods_are_unknown_without_its_revisions():
+    annotations = {"deprecated.daemonset.template.generation": "3"}
+    owner = workload("DaemonSet", metadata={"annotations": annotations}, updatedNumberScheduled=1)
+    kept = crashing("first", owner=owner, labels=NEW | {"pod-template-generation": "1"})
+    assert current_pods(owner, SnapshotView([owner, kept])) is None
