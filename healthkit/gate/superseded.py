@@ -24,6 +24,9 @@ _TEMPLATES = {
     ("batch", "CronJob"): ("spec", "jobTemplate"),
     ("", "Pod"): ("spec", "containers"),
 }
+_UPDATE_TYPE = ("spec", "updateStrategy", "type")
+_PARTITION = ("spec", "updateStrategy", "rollingUpdate", "partition")
+_CHOICE_OF_NODES = [(*_TEMPLATE, "spec", name) for name in ("nodeSelector", "affinity", "nodeName")]
 # The HPA writes as kube-controller-manager. Flagger and Argo Rollouts scale down a Deployment that they stand in for.
 _AUTOSCALERS = re.compile(r"kube-controller-manager|keda|autoscal|hpa|flagger|rollouts-controller", re.IGNORECASE)
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
@@ -91,6 +94,8 @@ def change_since_apply(live: Resource, manifest: Resource | None, applied: Resou
     fields = fields or restored
     if _was_scaled(live, asked, applied):
         fields += _not_by_webhook([REPLICAS], live, applied)
+    if applied is not None:
+        fields = fields or _halting_the_rollout(live, applied)
     return _describe(live, fields, "what we applied", fails=True, is_rollback=is_rollback) if fields else None
 
 
@@ -149,7 +154,23 @@ def _was_scaled(live: Resource, asked: Resource, applied: Resource | None) -> bo
         map(_AUTOSCALERS.search, field_managers(applied, REPLICAS))
     )
     # With no pods, any template looks healthy. So zero counts even where we did not set the number.
-    return now == 0 or not left_to_others
+    if now == 0:
+        return True
+    # kubectl prints objects without managedFields, and an autoscaler then looks like anyone else.
+    return bool(_entries(live)) and not left_to_others
+
+
+def _halting_the_rollout(live: Resource, applied: Resource) -> list[Path]:
+    """Changes after which a StatefulSet or a DaemonSet is Healthy although its pods do not run our template."""
+    fields: list[Path] = []
+    if text_at(live, *_UPDATE_TYPE) == "OnDelete" != text_at(applied, *_UPDATE_TYPE):
+        fields.append(_UPDATE_TYPE)
+    if (int_at(live, *_PARTITION) or 0) > (int_at(applied, *_PARTITION) or 0):
+        fields.append(_PARTITION)
+    # A DaemonSet has no replicas, so people scale it to zero with a selector that matches no node.
+    if live.get("kind") == "DaemonSet" and int_at(live, "status", "desiredNumberScheduled") == 0:
+        fields += [field for field in _CHOICE_OF_NODES if dig(live, *field) != dig(applied, *field)]
+    return fields
 
 
 def _scaled_by_program(live: Resource) -> bool:

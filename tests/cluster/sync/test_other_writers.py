@@ -13,7 +13,7 @@ from healthkit.gate.superseded import change_since_apply
 from tests.cluster.harness import credentials
 from tests.cluster.sync.runners import kill, names
 from tests.cluster.sync.stage import story, until_running
-from tests.manifests import config_map, deployment, job, manifest, secret
+from tests.manifests import config_map, deployment, job, manifest, secret, workload
 
 MIGRATE = job("migrate", hook="PostSync")
 SLOW = job("slow", "hold", wave=1)
@@ -193,3 +193,12 @@ def test_what_a_mutating_webhook_changes_is_nobodys_change(own_control_plane, im
     assert image_of(live) != image_of(applied)
     assert change_since_apply(live, web(), applied) is None
     assert change_since_apply(live, web(), None) is None
+
+
+def test_a_daemon_set_that_is_taken_off_every_node_fails(app, kube, kubectl, namespace):
+    sync = app.start([workload("DaemonSet", "web", "missing"), MIGRATE])
+    kube.until(lambda: kube.list("v1", "Pod", namespace))
+    kubectl('patch ds/web -p {"spec":{"template":{"spec":{"nodeSelector":{"no":"where"}}}}}')
+    ending = sync.wait()
+    assert (ending.code, ending["reason"]) == (1, "Superseded"), ending.stderr
+    assert '"kubectl-patch" changed spec.template.spec.nodeSelector' in ending["message"]

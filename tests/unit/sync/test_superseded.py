@@ -149,3 +149,43 @@ def test_a_change_to_another_kind_passes_with_a_warning():
     decision = gate([Observation(live, HEALTHY, applied=applied)])
     assert decision
     assert 'Widget/web: field manager "kubectl-set" changed' in decision.rulings[0].warning
+
+
+@pytest.mark.parametrize(("replicas", "outcome"), [(5, Outcome.PASS), (0, Outcome.FAIL)])
+def test_without_managed_fields_as_kubectl_prints_objects_a_scale_may_be_an_autoscalers(replicas, outcome):
+    applied, live = stored(), scaled(stored(), replicas, "kube-controller-manager")
+    del applied["metadata"]["managedFields"], live["metadata"]["managedFields"]
+    assert gate([Observation(live, HEALTHY, applied=applied)]).outcome is outcome
+
+
+def partition(number):
+    return {"updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"partition": number}}}
+
+
+ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
+NOWHERE = {"nodeSelector": {"no": "where"}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "spec", "pod_spec", "nodes", "said"),
+    [
+        ("StatefulSet", partition(0), partition(2), {}, None, "spec.updateStrategy.rollingUpdate.partition"),
+        ("StatefulSet", partition(2), partition(0), {}, None, None),
+        ("StatefulSet", partition(0), ON_DELETE, {}, None, "spec.updateStrategy.type"),
+        ("StatefulSet", ON_DELETE, ON_DELETE, {}, None, None),
+        ("DaemonSet", {}, ON_DELETE, {}, 3, "spec.updateStrategy.type"),
+        ("DaemonSet", {}, {}, NOWHERE, 0, "spec.template.spec.nodeSelector"),
+        ("DaemonSet", {}, {}, {"affinity": {"nodeAffinity": {}}}, 0, "spec.template.spec.affinity"),
+        ("DaemonSet", {}, {}, NOWHERE, 3, None),
+        ("DaemonSet", {}, {}, {"hostname": "a"}, 0, None),
+    ],
+)
+def test_a_rollout_that_someone_holds_back_or_takes_off_every_node_fails(kind, before, spec, pod_spec, nodes, said):
+    asked, applied = manifest() | {"kind": kind}, stored() | {"kind": kind}
+    applied["spec"] |= before
+    live, _ = written(applied)
+    live["spec"] |= spec
+    live["spec"]["template"]["spec"] |= pod_spec
+    live["status"] = {"desiredNumberScheduled": nodes}
+    decision = gate([Observation(live, HEALTHY, applied=applied, manifest=asked)])
+    assert (decision.reason == "Superseded" and said in decision.message) if said else decision
