@@ -3,6 +3,7 @@
 The caller's thread judges. Causes are sought on worker threads, so that a slow log never delays a verdict.
 """
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -13,15 +14,17 @@ from healthkit.cluster import Cluster, ClusterError, ResourceType
 from healthkit.cluster.limit import Limit
 from healthkit.diagnosis import diagnose, has_pods
 from healthkit.gate.observation import READ_FAILED, Observation, Target, is_stateless
+from healthkit.gate.runs import lacks_a_probe
 from healthkit.live.cache import ANY_AGE, Cache
 from healthkit.live.clock import Clock
-from healthkit.live.judge import Judge, with_pods
-from healthkit.live.reader import CONNECTIONS, Query, holds_data, in_parallel
+from healthkit.live.judge import Judge, unreadable, with_pods
+from healthkit.live.reader import CONNECTIONS, Query, holds_data, in_parallel, is_refusal
 from healthkit.live.store import CachedObject
 from healthkit.live.view import CacheView, Surroundings
 from healthkit.model.cause import Cause
 from healthkit.model.freshness import is_older
 from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.pods import containers_of
 from healthkit.model.resource import int_at, is_terminating, uid_of
 from healthkit.model.verdict import NO_STATUS, Status
 
@@ -38,6 +41,8 @@ _DIAGNOSE_AFTER_APPLY_SECONDS, _DIAGNOSE_AFTER_DELETE_SECONDS = 0.3, 5.0
 _DIAGNOSIS_PAUSE_SECONDS = 0.2
 # What a watch has only just reported is as fresh as a direct read would be.
 _JUST_HEARD_SECONDS = 0.1
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +69,8 @@ class _Tracked:
     diagnosed: tuple[Observation | None, tuple[Cause, ...]] = (None, ())
     diagnosed_from: _Reads = field(default_factory=_Reads)
     is_queued: bool = False
+    # The causes as of the caller's last look. A worker may find others before its next one.
+    reported_causes: tuple[Cause, ...] = ()
 
     @property
     def query(self) -> Query | None:
@@ -123,6 +130,8 @@ class Observer:
             self._judge_all(reading, [self._tracked[target] for target in new])
         else:
             self._await_change(cluster, tracked, self._clock.now() + min(max_wait, _LONGEST_WAIT_SECONDS))
+        for each in tracked:
+            each.reported_causes = each.diagnosed[1]
         return [self._tracked[target].observation for target in targets]
 
     def read(self, cluster: Cluster, targets: Sequence[Target]) -> list[Observation]:
@@ -152,7 +161,7 @@ class Observer:
         return cluster.limited(Limit(deadline, cluster.limit.cancellations, attempts=3))
 
     def _await_change(self, cluster: Cluster, tracked: list[_Tracked], until: float) -> None:
-        before = [(each.judged, each.diagnosed[1]) for each in tracked]
+        before = [(each.judged, each.reported_causes) for each in tracked]
         while True:
             self._news.clear()
             reading = self._for_reading(cluster)
@@ -245,6 +254,11 @@ class Observer:
             each.since = each.heard_at
             view = self._view(cluster, each)
             seen = with_pods(each.judged, view, self._clock.utc())
+        outages = {name: error for name, error in view.failures.items() if not is_refusal(error)}
+        if outages and seen.pods is None and seen.verdict.status is Status.HEALTHY:
+            # The gate does without pods that it may not read, but an outage must not hide a crash from it.
+            name, error = next(iter(outages.items()))
+            seen = replace(seen, verdict=unreadable(f"its {name}: {error}"))
         each.judged = seen
         each.judged_from = replace(each.judged_from, queries=each.judged_from.queries | view.queries)
 
@@ -287,6 +301,10 @@ class Observer:
                 each = self._queue.popleft()
             try:
                 self._diagnose(self._for_reading(self._cluster), each)
+            except Exception:
+                # A worker that died would keep its place for ever. The search is tried again after its pause.
+                _log.exception("the search for the causes of %s failed", each.target.ref)
+                each.diagnosed_from = replace(each.diagnosed_from, at=self._clock.now())
             finally:
                 each.is_queued = False
                 self._news.set()
@@ -313,7 +331,11 @@ def _needs_pods(each: _Tracked) -> bool:
 
 
 def _is_well(each: _Tracked) -> bool:
-    return each.judged is not None and each.judged.verdict.status is Status.HEALTHY and not each.observation.causes
+    if each.judged is None or each.judged.verdict.status is not Status.HEALTHY or each.observation.causes:
+        return False
+    # News of a workload says nothing of the watch on its pods, by which the gate times these containers.
+    pods = each.judged.pods if isinstance(each.judged.pods, tuple) else ()
+    return not any(lacks_a_probe(pod) or any(one.restarts for one in containers_of(pod)) for pod in pods)
 
 
 def _first_diagnosis_at(each: _Tracked) -> float:

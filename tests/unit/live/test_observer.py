@@ -3,9 +3,11 @@ import time
 
 import pytest
 
-from healthkit import Evaluator, ObjectRef
+from healthkit import Diagnosis, Evaluator, ObjectRef
+from healthkit.checks.evaluator import registry_of
 from healthkit.cluster import ApiError, ClusterError
 from healthkit.gate.observation import Target
+from healthkit.live import observer as observer_module
 from healthkit.live.judge import Judge
 from healthkit.live.observer import Observer
 from healthkit.model.cause import walk_causes
@@ -208,3 +210,68 @@ def test_checks_that_loop_get_no_time_after_the_deadline(cluster, clock):
         seen = observer.observe(cluster.within(time.monotonic()), targets, 0)
     assert {each.verdict.status for each in seen} == {"Unknown"}
     assert sum("stopped at the deadline" in each.verdict.message for each in seen) >= 23
+
+
+@pytest.mark.parametrize("plural", ["pods", "replicasets"])
+@pytest.mark.parametrize("error", [ApiError(500, "InternalError", "etcd"), ClusterError("no answer", transient=True)])
+def test_a_healthy_workload_waits_while_a_read_of_its_pods_fails(cluster, look, plural, error):
+    cluster.errors["list", plural] = error
+    targets = [target_of(add_deployment(cluster, "web", "ready"))]
+    verdict = look(targets)[0].verdict
+    assert verdict.reason == "ReadFailed" and f"its {plural}" in verdict.message and str(error) in verdict.message
+    cluster.errors.clear()
+    assert until(lambda: (seen := look(targets)[0]).verdict.status == "Healthy" and seen.pods)
+
+
+def test_news_of_a_workload_does_not_replace_a_read_of_pods_that_have_no_probe(cluster, look, observer, monkeypatch):
+    changes = type(cluster).changes
+
+    def silent_on_pods(*arguments, **options):
+        return (event for event in changes(*arguments, **options) if event[1]["kind"] != "Pod")
+
+    monkeypatch.setattr(type(cluster), "changes", silent_on_pods)
+    monkeypatch.setattr(observer_module, "_JUST_HEARD_SECONDS", 60)
+    deployment = add_deployment(cluster, "web", "ready")
+    pod = cluster.put(cluster.get(TYPES[0], "shop", "web") | {"spec": {"containers": [{"name": "main"}]}})
+    targets = [target_of(deployment)]
+    until(lambda: look(targets) and len(cluster.sent("watch")) == 3)
+    (status,) = pod["status"]["containerStatuses"]
+    cluster.put(pod | {"status": pod["status"] | {"containerStatuses": [status | {"restartCount": 3}]}})
+    latest = cluster.put(deployment)
+    until(lambda: look(targets)[0].resource == latest)
+    (seen,) = observer.read(cluster, targets)
+    assert seen.pods[0]["status"]["containerStatuses"][0]["restartCount"] == 3
+
+
+def test_causes_that_came_between_two_looks_end_the_next_one_at_once(cluster, judge, clock, monkeypatch):
+    held = []
+    monkeypatch.setattr(type(cluster), "in_background", lambda self, name, work: held.append((name, work)))
+    targets = [target_of(add_deployment(cluster, "web", "ImagePullBackOff"))]
+    with contextlib.closing(Observer(cluster, judge, clock)) as observer:
+        assert not any(observer.observe(cluster, targets, 0)[0].causes for _ in range(2))
+        dict(held)["diagnosis"]()
+        began = clock.now()
+        assert observer.observe(cluster, targets, 1.0)[0].causes and clock.now() - began < 0.1
+
+
+def test_causes_are_still_sought_after_many_searches_have_raised(cluster, look, monkeypatch):
+    calls, diagnose = [], observer_module.diagnose
+
+    def flaky(*arguments, **options):
+        calls.append(1)
+        if len(calls) <= 10:
+            raise MemoryError
+        return diagnose(*arguments, **options)
+
+    monkeypatch.setattr(observer_module, "diagnose", flaky)
+    assert await_causes(look, [target_of(add_deployment(cluster, "web", "ImagePullBackOff"))], "ImagePullFailed")
+
+
+def test_diagnoses_of_a_plugin_get_no_time_after_the_last_read(cluster, judge, observer, monkeypatch):
+    diagnoses = [Diagnosis("example.com/Widget", lambda *_: time.sleep(10))]
+    monkeypatch.setattr(registry_of(judge.evaluator), "diagnoses", lambda: diagnoses)
+    monkeypatch.setattr(observer_module, "_SHORTEST_READ_SECONDS", 0.5)
+    targets = [target_of(cluster.put(widget(f"slow-{number}", ready=False))) for number in range(20)]
+    seen = observer.read(cluster.within(time.monotonic()), targets)
+    messages = [cause.message for each in seen for cause in each.causes]
+    assert not any("ran out of time" in message for message in messages)
