@@ -243,7 +243,10 @@ def _requires_status(seen: Observation) -> bool:
 
 
 def _is_suspended_on_purpose(seen: Observation, ref: ObjectRef) -> bool:
-    asked = seen.resource if seen.manifest is None else seen.manifest
+    # With no manifest to say who paused it, a Deployment that lacks pods is most likely a rollout that went wrong.
+    if seen.manifest is None and int_at(seen.resource, "status", "unavailableReplicas"):
+        return False
+    asked = seen.manifest or seen.applied or seen.resource
     return suspended_in_spec(asked) and (ref.group, ref.kind) != ("batch", "Job") and not annotations.is_hook(asked)
 
 

@@ -93,9 +93,11 @@ def test_suspended_by_its_manifest_passes_with_a_warning():
         Observation(resource("batch/v1 Job", spec={"suspend": True}), SUSPENDED),
         Observation(widget(spec={"suspend": True}, annotations={"argocd.argoproj.io/hook": "Sync"}), SUSPENDED),
         Observation(resource(spec={"paused": True}), SUSPENDED, manifest=resource()),
+        Observation(resource(spec={"paused": True}, generation=2), SUSPENDED, applied=resource(generation=1)),
+        Observation(resource(spec={"paused": True}, status={"unavailableReplicas": 1}), SUSPENDED),
         Observation(widget(status={"phase": "Paused"}), SUSPENDED),
     ],
-    ids=["job", "hook", "paused by hand", "half-promoted canary"],
+    ids=["job", "hook", "paused by hand", "paused since our write", "paused and broken", "half-promoted canary"],
 )
 def test_any_other_suspension_waits(observation):
     assert gate([observation]).outcome is Outcome.WAIT
