@@ -73,6 +73,7 @@ class Cache:
         self._absent_kinds: dict[tuple[str, str], float] = {}
         self._bodies: dict[Query, Resource | None] = {}
         self._whole_types: dict[Query, TypeInformer] = {}
+        self._being_listed: dict[Query, TypeInformer] = {}
         self._changes: Changes | None = None
         # Informers report objects while they hold their own lock, so this one guards nothing but `_changes`.
         self._changes_lock = threading.Lock()
@@ -82,11 +83,17 @@ class Cache:
         informer = TypeInformer(query, self.clock, self._changed, self._objects_changed, keeps)
         with self._changes_lock:
             self._changes = self._changes or Changes()
+        self._being_listed[query] = informer
         informer.ensure_read(cluster, query, ANY_AGE)
         with self._lock:
-            self._whole_types[query] = informer
+            self._whole_types[query] = self._being_listed.pop(query)
             self._forget_asked(query.type)
         return informer
+
+    def informer_for(self, query: Query) -> TypeInformer | None:
+        """That of a whole type, also while `hold` is still listing it."""
+        with self._lock:
+            return self._being_listed.get(query) or self._whole_types.get(query)
 
     def release(self, query: Query) -> None:
         with self._lock:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
+from healthkit.cluster.limit import Background
 from healthkit.gate.observation import READ_FAILED
 from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
@@ -18,7 +19,7 @@ from healthkit.live.scan.examiner import Examiner, Reading
 from healthkit.live.scan.scope import Scope, can_have_state, types_with_state
 from healthkit.live.store import Name
 from healthkit.live.view import CacheView, Surroundings
-from healthkit.model.identity import CRD_KIND, ObjectRef, group_of
+from healthkit.model.identity import CRD_KIND, ObjectRef, group_of, is_built_in
 from healthkit.model.problems import EVERY_TYPE, Skipped
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.verdict import Status, Verdict
@@ -92,13 +93,14 @@ class ClusterScan:
         self._served_kinds: set[tuple[str, str]] = set()
         self._lapse: Lapse | None = None
         self._next_discovery = 0.0
+        self._being_listed: dict[tuple[str, str, str], TypeInformer] = {}
         self._stale_types: set[tuple[str, str, str]] = set()
         # The objects that it is limited to, until it can tell whether they exist.
         self._unseen = set(scope.objects or ())
 
     def scan(self) -> None:
         """Lists and examines everything. Raises ClusterError if it cannot tell which types there are."""
-        self._discover()
+        self._discover_and_judge()
         self._examine_changes()
         self.is_listed = True
         self._on_change()
@@ -198,11 +200,27 @@ class ClusterScan:
                 self._failed_reads = {key: it for key, it in self._failed_reads.items() if key not in worked} | failed
         return Reading(frozenset(view.queries), complete=all(map(is_refusal, view.failures.values())))
 
+    def _discover_and_judge(self) -> None:
+        """Judges each page while the server prepares the next. Custom objects wait, since their CRDs may yet come."""
+        listing = Background("lists", self._discover)
+        waiting: list[ObjectRef] = []
+        while listing.thread.is_alive():
+            listing.thread.join(_ROUND_SECONDS)
+            for query, names in self._cache.take_changes().objects.items():
+                if is_built_in(query.type.group) and (informer := self._cache.informer_for(query)) and names:
+                    self._being_listed = {_key(query): informer}
+                    self.examiner.judge(_refs(query.type, names))
+                else:
+                    waiting += _refs(query.type, names)
+        self._being_listed = {}
+        listing.result(self._cluster.limit, "the first lists")
+        self.examiner.judge(waiting)
+
     def _new_judge(self, evaluator: Evaluator) -> Judge:
         return Judge(evaluator, lambda: self._cluster, self._clock, known_crd=self.resource)
 
     def _informer_of(self, ref: ObjectRef) -> TypeInformer | None:
-        group, kind, held = ref.group, ref.kind, self._held
+        group, kind, held = ref.group, ref.kind, self._being_listed or self._held
         return held.get((group, kind, "")) or held.get((group, kind, ref.namespace))
 
     def _follow_queries(self) -> None:

@@ -68,6 +68,21 @@ def test_a_crd_that_was_listed_is_not_read_again(cluster):
     assert "widgets.example.com" not in [request[3] for request in cluster.sent("get")]
 
 
+def test_a_page_is_judged_while_the_next_is_awaited(cluster, clock, monkeypatch):
+    add_deployment(cluster, "web", "ImagePullBackOff")
+    pages = FakeCluster.pages
+
+    def slow_pages(self, type, *arguments, **options):
+        yield from pages(self, type, *arguments, **options)
+        if type.kind == "Pod":
+            until(lambda: ("", "Pod", "shop", "web") in scan.examiner.inventory.items)
+
+    monkeypatch.setattr(FakeCluster, "pages", slow_pages)
+    scan = ClusterScan("prod", cluster, Evaluator(), Scope(), clock)
+    scan.scan()
+    assert [problem.reason for problem in scan.examiner.problems.values()] == ["ImagePullFailed"]
+
+
 def test_logs_can_be_left_out(cluster):
     add_deployment(cluster, "web", "CrashLoopBackOff", restarts=3)
     assert len(monitor_of({"prod": cluster}, logs=False).scan_once()) == 1
