@@ -442,6 +442,39 @@ class Client:
         namespace = "" if all_namespaces else namespace or self._namespace or cluster.namespace
         return list_apps(cluster, namespace, self._checks(cluster))
 
+    def serve(
+        self,
+        *,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        selector: str = "",
+        contexts: Iterable[str] = (),
+        grace: float = 300.0,
+        logs: bool = False,
+        listen: str = "127.0.0.1:9464",
+        token_file: str | os.PathLike[str] | None = None,
+        shard: str | None = None,
+        on_listening: Callable[[str], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        """Keeps scanning, and serves a page, an API and metrics until `stop` is set. `on_listening` gets the URL."""
+        from healthkit.server.reloading import CheckFiles
+        from healthkit.server.settings import Settings
+
+        settings = Settings.read(listen, token_file, shard)
+        if contexts and self._argocd_cm:
+            raise HealthkitError("a server has one set of checks, so an argocd-cm cannot go with several contexts")
+
+        from healthkit.server.running import serve
+
+        def cluster_of_checks() -> Cluster | None:
+            return self._connect() if self._argocd_cm else None
+
+        checks = CheckFiles(self._customizations, lambda: self._load_checks(cluster_of_checks()))
+        scope = settings.narrowed(self._scope(namespace, all_namespaces, selector, None, grace, logs))
+        monitor, evaluator = self._monitor(scope, contexts), self._checks(cluster_of_checks())
+        serve(monitor, scope, evaluator, checks, settings, on_listening, self._note, stop or threading.Event())
+
     def _run(
         self,
         work: Callable[[Session, list[Manifest]], Result],
@@ -580,9 +613,12 @@ class Client:
 
     def _checks(self, cluster: Cluster | None) -> Evaluator:
         if self._evaluator is None:
-            from_cluster = [_argocd_cm(cluster, self._argocd_cm)] if cluster and self._argocd_cm else []
-            self._evaluator = Evaluator([*from_cluster, *self._customizations], disable_plugins=self._disable_plugins)
+            self._evaluator = self._load_checks(cluster)
         return self._evaluator
+
+    def _load_checks(self, cluster: Cluster | None) -> Evaluator:
+        from_cluster = [_argocd_cm(cluster, self._argocd_cm)] if cluster and self._argocd_cm else []
+        return Evaluator([*from_cluster, *self._customizations], disable_plugins=self._disable_plugins)
 
     def _read(self, sources: Sources, **options: Any) -> Iterator[Manifest]:
         return iter_objects(sources, self._note, **options)

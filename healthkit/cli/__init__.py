@@ -24,6 +24,7 @@ COMMANDS = {
     "apps": ("healthkit.cli.commands.apps", "List the apps, with their last sync and live health."),
     "terminate": ("healthkit.cli.commands.terminate", "Stop an app's sync and kill its hooks."),
     "delete": ("healthkit.cli.commands.delete", "Remove an app."),
+    "serve": ("healthkit.cli.commands.serve", "Keep scanning, and serve a page, an API and metrics."),
     "test": ("healthkit.cli.commands.test", "Run the cases of your checks."),
     "checks": ("healthkit.cli.commands.checks", "List the checks, and what each one shadows."),
     "new": ("healthkit.cli.commands.new", "Scaffold a check from a real object."),

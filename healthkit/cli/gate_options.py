@@ -99,7 +99,7 @@ def progress_and_signals(title: str) -> Iterator[dict[str, Any]]:
     # Log lines would tear a table that is redrawn in place.
     verbose = bool(click.get_current_context().meta.get("verbose"))
     displays: list[Callable[[Progress], None]] = []
-    with _stopping_on_signals() as stop, ExitStack() as stack:
+    with stopping_on_signals() as stop, ExitStack() as stack:
 
         def show(progress: Progress) -> None:
             # Until now the terminal may have been needed for the input, or for a credential plugin's prompt.
@@ -111,7 +111,7 @@ def progress_and_signals(title: str) -> Iterator[dict[str, Any]]:
 
 
 @contextmanager
-def _stopping_on_signals() -> Iterator[threading.Event]:
+def stopping_on_signals() -> Iterator[threading.Event]:
     """Ctrl-C or SIGTERM sets the event, so that work stops at a safe point. A second one does not wait for that."""
     stop = threading.Event()
 

@@ -5,6 +5,7 @@ from typing import Any
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
 from healthkit.model.problems import Problem, Problems
+from healthkit.model.results import ResourceReport
 from healthkit.model.times import format_time
 
 VERSION = 1
@@ -30,6 +31,21 @@ def problem_as_json(problem: Problem) -> dict[str, Any]:
         "since": format_time(problem.since),
         "affected": list(map(_identity, problem.affected)),
         "causes": list(map(_cause, problem.causes)),
+    }
+
+
+def report_as_json(report: ResourceReport) -> dict[str, Any]:
+    """An entry of check's `resources`."""
+    verdict = report.verdict
+    return {
+        **_identity(report.object),
+        "status": verdict.status,
+        "reason": verdict.reason,
+        "message": verdict.message,
+        "terminal": bool(verdict.terminal),
+        "blocking": bool(verdict.blocking),
+        "source": verdict.source,
+        "causes": list(map(_cause, report.causes)),
     }
 
 

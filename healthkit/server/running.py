@@ -1,0 +1,153 @@
+"""Runs the server and the threads behind it, and bounds its connections."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Callable
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler
+
+from healthkit.checks.evaluator import Evaluator
+from healthkit.live.scan.monitor import Monitor
+from healthkit.live.scan.scope import Scope
+from healthkit.model.errors import HealthkitError
+from healthkit.model.problems import EVERY_TYPE
+from healthkit.server.apps import Records
+from healthkit.server.evaluating import Evaluations
+from healthkit.server.reloading import CheckFiles
+from healthkit.server.routes import Routes
+from healthkit.server.settings import Address, Settings, Shard
+from healthkit.server.state import State
+
+MOST_CONNECTIONS = 256
+_CONNECTION_SECONDS = 45.0
+_STOP_CHECK_SECONDS, _WIND_DOWN_SECONDS = 0.25, 0.2
+
+# aiohttp logs a request that it cannot parse with the offending line, and that may be the one with the token.
+_log = logging.getLogger(__name__)
+_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
+
+
+class _Connections:
+    """Cuts off a connection that begins no request for a while, and the idlest one when there are too many."""
+
+    def __init__(self) -> None:
+        self._timers: dict[web.RequestHandler, asyncio.TimerHandle] = {}
+
+    def admit(self, connection: web.RequestHandler) -> web.RequestHandler:
+        if len(self._timers) >= MOST_CONNECTIONS:
+            closed = next((each for each in self._timers if each.transport is None), None)
+            self._cut_off(closed or next(iter(self._timers)))
+        self.renew(connection)
+        return connection
+
+    def renew(self, connection: web.RequestHandler) -> None:
+        if timer := self._timers.pop(connection, None):
+            timer.cancel()
+        self._timers[connection] = asyncio.get_running_loop().call_later(_CONNECTION_SECONDS, self._cut_off, connection)
+
+    def close(self) -> None:
+        for connection in [*self._timers]:
+            self._cut_off(connection)
+
+    def _cut_off(self, connection: web.RequestHandler) -> None:
+        self._timers.pop(connection).cancel()
+        if connection.transport:
+            connection.transport.abort()
+
+
+def serve(
+    monitor: Monitor,
+    scope: Scope,
+    evaluator: Evaluator,
+    checks: CheckFiles,
+    settings: Settings,
+    on_listening: Callable[[str], None] | None,
+    note: Callable[[str], None],
+    stop: threading.Event,
+) -> None:
+    """Starts the monitor, and serves until `stop` is set."""
+    records = [Records(monitor, watch.cluster, scope) for watch in monitor.watches()]
+    state, evaluations = State(monitor, records, checks, _describe(scope, settings.shard)), Evaluations(evaluator)
+    ended = threading.Event()
+
+    def use(reloaded: Evaluator) -> None:
+        evaluations.evaluator = reloaded
+        monitor.use(reloaded)
+
+    def start(url: str) -> None:
+        monitor.start()
+        _in_background("reload", checks.follow, evaluator, use, note, ended)
+        _in_background("outages", _note_outages, monitor, note, ended)
+        for each in records:
+            _in_background("records", each.follow, ended)
+        if on_listening:
+            on_listening(url)
+
+    try:
+        routes = Routes(state, evaluations, settings.address, settings.token)
+        asyncio.run(_listen(routes.application(), settings.address, start, stop))
+    finally:
+        ended.set()
+        evaluations.close()
+        monitor.close()
+
+
+async def _listen(
+    application: web.Application, address: Address, on_listening: Callable[[str], None], stop: threading.Event
+) -> None:
+    connections = _Connections()
+
+    @web.middleware
+    async def renewing(request: web.Request, handler: Handler) -> web.StreamResponse:
+        connections.renew(request.protocol)
+        return await handler(request)
+
+    application.middlewares.append(renewing)
+    runner = web.AppRunner(
+        application, access_log=None, logger=_log, auto_decompress=False, shutdown_timeout=_WIND_DOWN_SECONDS
+    )
+    await runner.setup()
+    try:
+        new_connection = runner.server
+        assert new_connection
+        try:
+            server = await asyncio.get_running_loop().create_server(
+                lambda: connections.admit(new_connection()), address.ips, address.port
+            )
+        except OSError as error:
+            cause = os.strerror(error.errno).lower() if error.errno else error
+            raise HealthkitError(f"cannot listen on {address.host}:{address.port}: {cause}") from None
+        try:
+            ip, port = server.sockets[0].getsockname()[:2]
+            on_listening(f"http://{f'[{ip}]' if ':' in ip else ip}:{port}")
+            while not stop.is_set():
+                await asyncio.sleep(_STOP_CHECK_SECONDS)
+        finally:
+            server.close()
+            connections.close()
+    finally:
+        await runner.cleanup()
+
+
+def _in_background(name: str, work: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=work, args=arguments, name=f"healthkit-{name}", daemon=True).start()
+
+
+def _note_outages(monitor: Monitor, note: Callable[[str], None], ended: threading.Event) -> None:
+    known: set[str] = set()
+    while not ended.wait(1.0):
+        down = {each.cluster: each.message for each in monitor.skipped() if each.type == EVERY_TYPE and each.message}
+        for cluster in down.keys() - known:
+            note(f"{cluster or 'the cluster'} is stale: {down[cluster]}")
+        for cluster in known - down.keys():
+            note(f"{cluster or 'the cluster'} is current again")
+        known = set(down)
+
+
+def _describe(scope: Scope, shard: Shard | None) -> str:
+    place = "all namespaces" if scope.all_namespaces else scope.namespace or "the context's namespace"
+    return " \u00b7 ".join(filter(None, [place, scope.selector, f"shard {shard.index}/{shard.count}" if shard else ""]))

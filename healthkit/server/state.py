@@ -1,0 +1,182 @@
+"""What the server knows, as the documents of its API and its page."""
+
+import base64
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeVar
+
+from healthkit.live.scan.examiner import worst_first
+from healthkit.live.scan.monitor import Monitor, ScannedResource
+from healthkit.model.errors import HealthkitError
+from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.problems import EVERY_TYPE, Problem, Severity
+from healthkit.model.problems_json import VERSION, problem_as_json, report_as_json
+from healthkit.model.results import App, ResourceReport
+from healthkit.model.verdict import Status
+from healthkit.server.apps import Records
+from healthkit.server.reloading import CheckFiles
+
+T = TypeVar("T")
+Document = dict[str, Any]
+
+_PAGE_SIZE, _LARGEST_PAGE_SIZE = 500, 5000
+_SHARED_PARAMETERS = ("cluster", "namespace", "group", "kind", "name", "reason", "q", "limit", "continue")
+_WORST_FIRST = {status: -rank for rank, status in enumerate(Status)}
+
+
+class Parameters:
+    """A request's filters and paging. A filter with several values matches any of them, in any case."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]], **choices: Sequence[str]) -> None:
+        self._values: dict[str, list[str]] = defaultdict(list)
+        for name, text in pairs:
+            # A mistyped filter would match all or nothing, and either could pass for good news.
+            if name not in (known := (*_SHARED_PARAMETERS, *choices)):
+                raise HealthkitError(f'there is no parameter "{name}"; use {", ".join(known)}')
+            values = [text] if name == "continue" else text.casefold().split(None if name == "q" else ",")
+            if name in choices and not {each.casefold() for each in choices[name]}.issuperset(values):
+                raise HealthkitError(f'{name} cannot be "{text}"; use {", ".join(choices[name])}')
+            self._values[name] += values
+
+    def has(self, name: str) -> bool:
+        return name in self._values
+
+    def allow(self, **fields: str) -> bool:
+        return all(value.casefold() in self._values[name] for name, value in fields.items() if name in self._values)
+
+    def allow_object(self, ref: ObjectRef) -> bool:
+        return self.allow(namespace=ref.namespace, group=ref.group, kind=ref.kind, name=ref.name)
+
+    def allow_text(self, *parts: object) -> bool:
+        if "q" not in self._values:
+            return True
+        text = " ".join(map(str, parts)).casefold()
+        return all(word in text for word in self._values["q"])
+
+    def page(self, items: list[T], key: Callable[[T], tuple[Any, ...]]) -> tuple[list[T], Document]:
+        """A page goes on after the last one's last key, so that changes elsewhere in the list shift nothing."""
+        limit = self._values.get("limit", [str(_PAGE_SIZE)])[-1]
+        if not (limit.isascii() and limit.isdigit() and len(limit) < 9 and 0 < int(limit) <= _LARGEST_PAGE_SIZE):
+            raise HealthkitError(f'limit cannot be "{limit}"; use a number from 1 to {_LARGEST_PAGE_SIZE}')
+        rest = sorted(items, key=key)
+        if token := self._values.get("continue", [""])[-1]:
+            try:
+                after = tuple(json.loads(base64.urlsafe_b64decode(token)))
+                rest = [item for item in rest if key(item) > after]
+            except (ValueError, TypeError, RecursionError):
+                raise HealthkitError("continue must be the value that the page before gave") from None
+        page = rest[: int(limit)]
+        token = base64.urlsafe_b64encode(json.dumps(key(page[-1])).encode()).decode() if len(rest) > len(page) else ""
+        return page, {"total": len(items), "continue": token}
+
+
+@dataclass(frozen=True)
+class State:
+    """Thread-safe. Nothing here makes a request. `scope` tells the page's readers what is watched."""
+
+    monitor: Monitor
+    records: Sequence[Records]
+    checks: CheckFiles
+    scope: str
+
+    @property
+    def revision(self) -> object:
+        return self.monitor.revision, self.checks.error, [each.revision for each in self.records]
+
+    @property
+    def has_looked(self) -> bool:
+        return any(watch.listed for watch in self.monitor.watches()) or any(True for _ in self.monitor.resources())
+
+    def problems(self, pairs: Iterable[tuple[str, str]]) -> Document:
+        asked, found = Parameters(pairs, severity=list(Severity)), self.monitor.problems()
+        matching = [
+            each
+            for each in found
+            if asked.allow(cluster=each.cluster, severity=each.severity, reason=each.reason)
+            and any(map(asked.allow_object, each.affected))
+            and asked.allow_text(each.reason, each.message, *each.affected)
+        ]
+        page, paging = asked.page(matching, worst_first)
+        return {**self._head(), "scanned": found.scanned, **paging, "problems": self._problem_documents(page)}
+
+    def resources(self, pairs: Iterable[tuple[str, str]]) -> Document:
+        asked = Parameters(pairs, status=list(Status), sort=["status"])
+        matching = [
+            each
+            for each in self.monitor.resources()
+            if asked.allow_object(ref := each.report.object)
+            and asked.allow(cluster=each.cluster, status=(verdict := each.report.verdict).status, reason=verdict.reason)
+            and asked.allow_text(ref, verdict.reason, verdict.message)
+        ]
+
+        def key(each: ScannedResource) -> tuple[object, ...]:
+            ref, rank = each.report.object, _WORST_FIRST[each.report.verdict.status] if asked.has("sort") else 0
+            return rank, each.cluster, ref.namespace, ref.kind, ref.name, ref.group
+
+        page, paging = asked.page(matching, key)
+        head = self._head()
+        is_blind = any(each["stale"] and asked.allow(cluster=each["name"]) for each in head["clusters"])
+        worst = Status.worst(each.report.verdict.status for each in matching)
+        entries = [{"cluster": each.cluster, **report_as_json(each.report), "stale": each.stale} for each in page]
+        return {**head, "status": Status.UNKNOWN if is_blind or not matching else worst, **paging, "resources": entries}
+
+    def overview(self) -> Document:
+        """All that the page shows at first. It is the page's own, and no part of the API."""
+        problems, resources = self.monitor.problems(), list(self.monitor.resources())
+        counts = Counter(each.report.verdict.status for each in resources)
+        reports: dict[str, dict[ObjectKey, ResourceReport]] = defaultdict(dict)
+        for each in resources:
+            reports[each.cluster][each.report.object.key] = each.report
+        apps = self._app_documents(reports)
+        return {
+            **self._head(),
+            "scope": self.scope,
+            "scanned": len(resources),
+            "counts": {status: counts[status] for status in reversed(Status) if counts[status]},
+            "namespaces": sorted({each.report.object.namespace for each in resources} | {a["namespace"] for a in apps}),
+            "problems": self._problem_documents(problems),
+            "apps": apps,
+            "appsError": next((each.error for each in self.records if each.error), ""),
+        }
+
+    def _head(self) -> Document:
+        clusters: dict[str, Document] = {}
+        for watch in self.monitor.watches():
+            cluster = clusters.setdefault(watch.cluster, {"name": watch.cluster, "stale": False, "message": ""})
+            if watch.stale_seconds is not None and not cluster["stale"]:
+                message = watch.error if watch.type == EVERY_TYPE else f"{watch.type}: {watch.error}"
+                cluster |= {"stale": True, "message": message or "its first lists are not in yet"}
+        return {
+            "version": VERSION,
+            "stale": any(each["stale"] for each in clusters.values()),
+            "clusters": list(clusters.values()),
+            "skipped": [{"cluster": it.cluster, "type": it.type, "reason": it.reason} for it in self.monitor.skipped()],
+            "checksError": self.checks.error,
+        }
+
+    def _problem_documents(self, problems: Iterable[Problem]) -> list[Document]:
+        stale: set[tuple[str, ObjectKey]] = set()
+        if any(watch.stale_seconds is not None for watch in self.monitor.watches()):
+            tops = self.monitor.resources(top_level_only=True)
+            stale = {(each.cluster, each.report.object.key) for each in tops if each.stale}
+        return [
+            {**problem_as_json(each), "stale": any((each.cluster, ref.key) in stale for ref in each.affected)}
+            for each in problems
+        ]
+
+    def _app_documents(self, reports: Mapping[str, Mapping[ObjectKey, ResourceReport]]) -> list[Document]:
+        documents = []
+        for records in self.records:
+            skipped = [each for each in self.monitor.skipped() if each.cluster == records.cluster]
+            is_stale = bool(records.error) or any(each.type == EVERY_TYPE for each in skipped)
+            for app in records.with_health(reports.get(records.cluster, {}), skipped):
+                shown = replace(app, status=Status.UNKNOWN, message="cut off from its cluster") if is_stale else app
+                documents.append({**_app_card(shown), "cluster": records.cluster, "stale": is_stale})
+        return sorted(documents, key=lambda it: (_WORST_FIRST[it["status"]], it["cluster"], it["namespace"], it["app"]))
+
+
+def _app_card(app: App) -> Document:
+    sync = app.last_sync and asdict(replace(app.last_sync, runs=(), resources=()))
+    return {"app": app.name, "namespace": app.namespace, "status": app.status, "message": app.message, "lastSync": sync}

@@ -1,0 +1,42 @@
+"""Objects whose verdicts a test sets directly."""
+
+from tests.documents import ROOT
+
+EXAMPLES = ROOT / "examples" / "serve"
+TOKEN = "token-of-the-tests"
+GROUP = "serve.example.com"
+CHECK = (
+    "while obj.spec.loop do end\nreturn {status = obj.spec.status, reason = obj.spec.reason, message = obj.spec.text}"
+)
+MARKUP = '<img src=x onerror="document.title=1"></script><b>"} 1\\n{{.}}'
+
+
+def widget(name, status="Healthy", **spec):
+    return {
+        "apiVersion": f"{GROUP}/v1",
+        "kind": "Widget",
+        "metadata": {"name": name},
+        "spec": {"status": status, **spec},
+    }
+
+
+def deployment(name, tag):
+    labels = {"app": name}
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "app", "image": f"example.com/app:{tag}"}]}}
+    spec = {"selector": {"matchLabels": labels}, "template": pod}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}
+
+
+class Widgets:
+    def __init__(self, kube, namespace):
+        self.kube, self.namespace = kube, namespace
+        kube.install_crd(GROUP, "Widget")
+
+    def put(self, name, status="Healthy", **spec):
+        self.kube.apply(widget(name, status, **spec), self.namespace)
+
+    @staticmethod
+    def write_check(tree, code=CHECK):
+        (tree / GROUP / "Widget").mkdir(parents=True, exist_ok=True)
+        (tree / GROUP / "Widget" / "health.lua").write_text(code)
+        return tree
