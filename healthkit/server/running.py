@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable
+from typing import cast
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -35,28 +36,50 @@ class _Connections:
     """Cuts off a connection that begins no request for a while, and the idlest one when there are too many."""
 
     def __init__(self) -> None:
-        self._timers: dict[web.RequestHandler, asyncio.TimerHandle] = {}
+        self._timers: dict[asyncio.Transport, asyncio.TimerHandle] = {}
 
-    def admit(self, connection: web.RequestHandler) -> web.RequestHandler:
+    def renew(self, transport: asyncio.Transport) -> None:
+        self.forget(transport)
         if len(self._timers) >= MOST_CONNECTIONS:
-            closed = next((each for each in self._timers if each.transport is None), None)
-            self._cut_off(closed or next(iter(self._timers)))
-        self.renew(connection)
-        return connection
+            self._cut_off(next(iter(self._timers)))
+        self._timers[transport] = asyncio.get_running_loop().call_later(_CONNECTION_SECONDS, self._cut_off, transport)
 
-    def renew(self, connection: web.RequestHandler) -> None:
-        if timer := self._timers.pop(connection, None):
+    def forget(self, transport: asyncio.Transport) -> None:
+        if timer := self._timers.pop(transport, None):
             timer.cancel()
-        self._timers[connection] = asyncio.get_running_loop().call_later(_CONNECTION_SECONDS, self._cut_off, connection)
 
     def close(self) -> None:
-        for connection in [*self._timers]:
-            self._cut_off(connection)
+        for transport in [*self._timers]:
+            self._cut_off(transport)
 
-    def _cut_off(self, connection: web.RequestHandler) -> None:
-        self._timers.pop(connection).cancel()
-        if connection.transport:
-            connection.transport.abort()
+    def _cut_off(self, transport: asyncio.Transport) -> None:
+        self.forget(transport)
+        transport.abort()
+
+
+class _Counted(asyncio.Protocol):
+    """aiohttp's handler of one connection, with that connection counted while it is open."""
+
+    def __init__(self, handler: web.RequestHandler, connections: _Connections) -> None:
+        self._handler, self._connections = handler, connections
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._handler.connection_made(transport)
+        self._connections.renew(self._transport)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._connections.forget(self._transport)
+        self._handler.connection_lost(error)
+
+    def data_received(self, data: bytes) -> None:
+        self._handler.data_received(data)
+
+    def pause_writing(self) -> None:
+        self._handler.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._handler.resume_writing()
 
 
 def serve(
@@ -103,7 +126,8 @@ async def _listen(
 
     @web.middleware
     async def renewing(request: web.Request, handler: Handler) -> web.StreamResponse:
-        connections.renew(request.protocol)
+        if request.transport:
+            connections.renew(request.transport)
         return await handler(request)
 
     application.middlewares.append(renewing)
@@ -116,7 +140,7 @@ async def _listen(
         assert new_connection
         try:
             server = await asyncio.get_running_loop().create_server(
-                lambda: connections.admit(new_connection()), address.ips, address.port
+                lambda: _Counted(new_connection(), connections), address.ips, address.port
             )
         except OSError as error:
             cause = os.strerror(error.errno).lower() if error.errno else error

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.cluster.harness.control_plane import REPOSITORY
 
-from . import listing, lua, offline, rolling_back, scanning, stuck, syncing, waiting
+from . import listing, lua, offline, rolling_back, scanning, serving, stuck, syncing, waiting
 from .results import table
 
 BENCHMARKS = {
@@ -25,6 +25,7 @@ BENCHMARKS = {
     "lua-dump": offline.lua_dump,
     "live": listing.all_namespaces,
     "scan": scanning.all_namespaces,
+    "serve": serving.all_namespaces,
     "wait": waiting.latency,
     "stuck": stuck.deployments,
 }

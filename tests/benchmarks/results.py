@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_DIGITS = {"s": 2, "ms": 0, "µs": 1, "MiB": 0, "requests": 0, "requests/s": 2}
+_DIGITS = {"s": 2, "ms": 0, "µs": 1, "MiB": 0, "requests": 0, "requests/s": 2, "%": 1}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from tests.documents import ROOT
 
 EXAMPLES = ROOT / "examples" / "serve"
 TOKEN = "token-of-the-tests"
-GROUP = "serve.example.com"
+GROUP = "served.example.com"
 CHECK = (
     "while obj.spec.loop do end\nreturn {status = obj.spec.status, reason = obj.spec.reason, message = obj.spec.text}"
 )
@@ -12,12 +12,8 @@ MARKUP = '<img src=x onerror="document.title=1"></script><b>"} 1\\n{{.}}'
 
 
 def widget(name, status="Healthy", **spec):
-    return {
-        "apiVersion": f"{GROUP}/v1",
-        "kind": "Widget",
-        "metadata": {"name": name},
-        "spec": {"status": status, **spec},
-    }
+    kind = {"apiVersion": f"{GROUP}/v1", "kind": "Widget"}
+    return {**kind, "metadata": {"name": name}, "spec": {"status": status, **spec}, "status": {"seen": "yes"}}
 
 
 def deployment(name, tag):
@@ -30,7 +26,7 @@ def deployment(name, tag):
 class Widgets:
     def __init__(self, kube, namespace):
         self.kube, self.namespace = kube, namespace
-        kube.install_crd(GROUP, "Widget")
+        kube.install_crd(GROUP, "Widget", status_subresource=False)
 
     def put(self, name, status="Healthy", **spec):
         self.kube.apply(widget(name, status, **spec), self.namespace)

@@ -23,11 +23,11 @@ def test_the_lists_hold_the_entries_of_scan_and_check(server, widgets, healthkit
     flags = ("-n", widgets.namespace, "-c", widgets.write_check(tmp_path), "-o", "json")
     assert without(problem, "stale") in json.loads(healthkit("scan", *flags).stdout)["problems"]
 
-    (checked,) = json.loads(healthkit("check", f"widgets.serve.example.com/{unique}", *flags).stdout)["resources"]
+    (checked,) = json.loads(healthkit("check", f"widgets.served.example.com/{unique}", *flags).stdout)["resources"]
     listed = server.get("/v1/resources", name=unique)
     assert (listed["status"], listed["stale"], listed["total"]) == ("Degraded", False, 1)
     assert without(listed["resources"][0], "cluster", "stale", "source") == without(checked, "source")
-    judged = server.evaluate(widgets.kube.get("serve.example.com/v1", "Widget", widgets.namespace, unique)).json()
+    judged = server.evaluate(widgets.kube.get("served.example.com/v1", "Widget", widgets.namespace, unique)).json()
     assert without(judged, "version", "source", "causes") == without(checked, "source", "causes")
 
 
@@ -43,7 +43,7 @@ def test_filters_narrow_and_pages_miss_nothing_when_an_earlier_object_goes(serve
 
     first = server.get("/v1/resources", q=unique, limit=2)
     assert (first["status"], first["total"], len(first["resources"])) == ("Degraded", 4, 2)
-    widgets.kube.delete("serve.example.com/v1", "Widget", widgets.namespace, names[0])
+    widgets.kube.delete("served.example.com/v1", "Widget", widgets.namespace, names[0])
     until(lambda: names[0] not in server.statuses(q=unique))
     second = server.get("/v1/resources", q=unique, limit=2, **{"continue": first["continue"]})
     assert ([each["name"] for each in second["resources"]], second["continue"]) == (names[2:], "")
@@ -137,9 +137,9 @@ def test_log_tails_show_only_with_the_flag(control_plane, server, widgets, uniqu
     widgets.kube.apply(deployment(unique, "crash"), widgets.namespace)
     with serving(control_plane.kubeconfig, tmp_path, "-n", widgets.namespace, "--logs") as with_logs:
         with_logs.wait_until_ready()
-        until(lambda: "log: " in str(with_logs.get("/v1/problems", name=unique)["problems"]))
+        until(lambda: r"\nlog: " in str(with_logs.get("/v1/problems", name=unique)["problems"]))
     until(lambda: server.get("/v1/problems", name=unique)["problems"])
-    assert "log: " not in str([server.get("/v1/problems"), server.get("/v1/resources"), server.overview()])
+    assert r"\nlog: " not in str([server.get("/v1/problems"), server.get("/v1/resources"), server.overview()])
     widgets.kube.delete("apps/v1", "Deployment", widgets.namespace, unique)
 
 

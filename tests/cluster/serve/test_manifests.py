@@ -89,11 +89,12 @@ def test_prometheus_scrapes_it_and_runs_every_query(server, widgets, unique, tmp
     promtool("check", "metrics", input=server.request("/metrics").data)
 
     (job,) = documents("prometheus.yaml")[0]["scrape_configs"]
-    targets = [{"targets": [f"127.0.0.1:{server.port}"], "labels": {"namespace": "healthkit"}}]
-    scrape = {"job_name": job["job_name"], "honor_labels": job["honor_labels"], "static_configs": targets}
-    with running_prometheus(tmp_path, {**scrape, "scrape_timeout": "1s"}) as query:
+    # Outside a pod, its discovery finds nothing. This target has the labels that it would give.
+    pod = {"__meta_kubernetes_pod_container_port_name": "http", "__meta_kubernetes_pod_name": "healthkit-0"}
+    targets = [{"targets": [f"127.0.0.1:{server.port}"], "labels": {**pod, "namespace": "healthkit"}}]
+    with running_prometheus(tmp_path, {**job, "static_configs": targets}) as query:
         (series,) = until(lambda: query(f'healthkit_resource_status{{name="{unique}"}}'), timeout=90)
-        labels = {"group": "serve.example.com", "kind": "Widget", "namespace": widgets.namespace, "status": "Degraded"}
+        labels = {"group": "served.example.com", "kind": "Widget", "namespace": widgets.namespace, "status": "Degraded"}
         assert labels.items() <= series["metric"].items()
         assert f"{MARKUP}\ufffd" in [each["metric"]["reason"] for each in query("healthkit_problems")]
         assert query("healthkit_check_errors_total > 0")

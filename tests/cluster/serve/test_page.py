@@ -1,5 +1,7 @@
 """The page, in headless Chromium."""
 
+import json
+
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
@@ -73,7 +75,7 @@ def test_someone_with_only_a_keyboard_signs_in_and_follows_an_incident(
         page.run("document.querySelector('.problem').open = true")
         until(lambda: [it.partition("/")[0] for it in page.texts(".tree > li > code")] == ["Deployment", "Pod"])
 
-        manifest = f"{widget('part')}".replace("'", '"')
+        manifest = json.dumps(widget("part"))
         assert healthkit("sync", "shop", "-f", "-", "-n", namespace, "-c", checks, input=manifest).returncode == 0
         until(lambda: page.texts(".app .badge") == ["Healthy", "Succeeded"])
         assert page.texts(".timeline li > :first-child") == ["Validate", "Sync, wave 0"]

@@ -10,7 +10,6 @@ from healthkit.model.times import utc_now
 from healthkit.server import metrics
 from healthkit.sync import ResourceReport
 from tests.cluster.harness.prometheus import promtool
-from tests.documents import ROOT
 
 
 def scrape(statuses=(), reasons=(), skipped=()):
@@ -58,5 +57,4 @@ def test_a_type_that_is_forbidden_counts_as_stale():
 
 
 def test_the_alerts_fire_when_they_should():
-    promtool("check", "config", ROOT / "examples" / "serve" / "prometheus.yaml")
     promtool("test", "rules", Path(__file__).with_name("alerts_test.yaml"))
