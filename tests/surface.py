@@ -7,6 +7,7 @@ import inspect
 import io
 import json
 from importlib import import_module
+from types import SimpleNamespace
 
 import click
 
@@ -22,8 +23,11 @@ from healthkit.cli.render.problems import print_event, print_problems
 from healthkit.cli.render.releases import print_apps, print_history
 from healthkit.cli.render.results import print_results
 from healthkit.cli.root import Root, run
+from healthkit.live.scan.cluster_scan import WatchState
+from healthkit.live.scan.monitor import ScannedResource
 from healthkit.model.results import ApplyResult
 from healthkit.model.times import utc_now
+from healthkit.server.state import State
 from healthkit.sync import App, Phase, ResourceReport, Result, Revision, Span, plan
 from healthkit.sync.engine.record import Entry, Operation, Record, Run
 from healthkit.sync.planning.dependencies import DEPENDS_ON
@@ -106,6 +110,13 @@ def _json():
     revision = Revision(number=2, revision="v1", phase=Phase.SUCCEEDED, started="", finished="", rollback_of=1)
     rolled_back = Result(phase=Phase.FAILED, rollback=Result(phase=Phase.SUCCEEDED, timeline=result.timeline))
     dependant = config_map("b", annotations={DEPENDS_ON: "/ConfigMap/a"})
+    monitor = SimpleNamespace(
+        problems=lambda: problems,
+        skipped=lambda: problems.skipped,
+        resources=lambda: [ScannedResource("prod", report, True, False)],
+        watches=lambda: [WatchState("prod", "*", True)],
+    )
+    served = State(monitor, [], SimpleNamespace(error=""), "")
     printers = {
         "check": lambda: print_results(Status.PROGRESSING, [report], "json"),
         "explain": lambda: print(*json_lines(Status.HEALTHY, [found], findings=True)),
@@ -116,6 +127,8 @@ def _json():
         "scan --watch": lambda: print_event(ProblemEvent("opened", problems[0]), "json"),
         "sync --rollback-on-failure": lambda: print_outcome("", rolled_back, "json"),
         "history": lambda: print_history("shop", [revision], "json"),
+        "serve /v1/problems": lambda: print(json.dumps(served.problems([]))),
+        "serve /v1/resources": lambda: print(json.dumps(served.resources([]))),
         "apps": lambda: print_apps([app], "json"),
         "plan": lambda: run(COMMANDS, ["plan", "-f", str(ROOT / "examples" / "shop"), "-o", "json"]),
         "plan with dependencies": lambda: print_plan(plan([config_map("a"), dependant]), "json"),

@@ -38,7 +38,8 @@ class Evaluations:
         """Raises InputError or BusyError."""
         evaluator, loop = self.evaluator, asyncio.get_running_loop()
         resource = await asyncio.to_thread(_object_in, body)
-        first = registry_of(evaluator).chain(group_kind(resource))[0]
+        # This waits while checks are being loaded.
+        first, *_ = await asyncio.to_thread(registry_of(evaluator).chain, group_kind(resource))
         turn = self._turns[f"{first.source} {first.kind}"]
         try:
             async with asyncio.timeout(_QUEUE_SECONDS):

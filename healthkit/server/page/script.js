@@ -281,7 +281,9 @@ async function follow() {
         await askForToken();
         continue;
       }
-      if (answer.status !== 304) {
+      if (answer.status === 304) {
+        showObjects();
+      } else {
         if (!answer.ok) throw new Error(`status ${answer.status}`);
         [overview, version, lostAt] = [await answer.json(), answer.headers.get("ETag"), null];
         byId("sign-in").hidden = true;

@@ -39,8 +39,7 @@ def test_the_pods_are_admitted_and_with_the_role_the_shards_together_see_all(own
         "metadata": {"name": "healthkit-token"},
         "stringData": {"token": "t"},
     }
-    kube.apply([*roles, token, *single, *sharded], "healthkit")
-    for each in (*roles, *single, *sharded):
+    for each in (*roles, token, *single, *sharded):
         path = kube.path(each["apiVersion"], each["kind"], "healthkit", each["metadata"]["name"])
         kube.request("PATCH", path, each, "application/apply-patch+yaml", fieldManager="t", fieldValidation="Strict")
 

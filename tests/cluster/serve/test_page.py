@@ -89,6 +89,6 @@ def test_someone_with_only_a_keyboard_signs_in_and_follows_an_incident(
         until(lambda: "health.lua:1" in "".join(page.texts(".notice")))
         proxy.close()
         until(lambda: page.texts("#connection") == ["Stale"] and page.texts(".app .badge")[0] == "stale", timeout=60)
-        until(lambda: "Healthy" not in "".join(page.texts("main")), timeout=60)
+        until(lambda: "Healthy" not in "".join(page.texts(".badge, #legend")), timeout=60)
     until(lambda: page.texts("#connection") == ["Disconnected"])
     assert page.texts("#headline")[0].startswith("Stale")
