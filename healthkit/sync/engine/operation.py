@@ -146,6 +146,10 @@ def _run_attempts(state: State) -> Steps[Result]:
             break
 
     failure, step = operation.failure, operation.step
+    if step == SYNC_FAIL:
+        # It was resumed during its SyncFail hooks, and only the timeline still says where it had failed.
+        failed = [span.step for span in operation.timeline if not span.succeeded and span.step != SYNC_FAIL]
+        step = failed[-1] if failed else step
     if failure and operation.command == "sync":
         running = yield from giving_up.run_sync_fail(state, running)
         operation.step = step

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import json
 import random
+from itertools import count
 
 import pytest
 import yaml
@@ -74,6 +75,15 @@ def test_only_the_input_that_failed_finishes_its_rollback_and_any_other_sync_can
     assert history.due_rollback(world.record(), lambda _: "three") is None
     Trial(world, of_family(config_map("settings")), digest="three").run((0, "crash after"))
     assert world.record().history.due is None
+
+
+def test_a_sync_that_is_resumed_in_its_sync_fail_hooks_still_says_where_it_failed():
+    world = World({"broken": [Fortune("fail")]})
+    trial = Trial(world, of_family(deployment("broken"), job("alert", hook="SyncFail")))
+    calls = count()
+    while (operation := world.record().operation) is None or operation.step != "SyncFail":
+        trial.run((next(calls), "crash after"))
+    assert trial.run().step == "Sync, wave 0"
 
 
 def test_an_object_that_depends_on_a_job_is_rolled_back_without_it():
