@@ -5,12 +5,15 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from healthkit.live.redaction import is_secret
+from healthkit.model.fields import field_managers
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import Resource, dig, map_at, maps_at
 from healthkit.sync.planning.kinds import CRD, WEBHOOK_KINDS, kind_of
 
 # In these maps a null means an empty string, so its key is kept.
 _STRING_MAPS = ("labels", "annotations", "matchLabels", "selector", "nodeSelector", "data", "stringData", "binaryData")
+_POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
+_ACCOUNT_FIELDS = ("serviceAccountName", "serviceAccount")
 
 
 def normalised(body: Resource) -> Resource:
@@ -27,6 +30,25 @@ def normalised(body: Resource) -> Resource:
     if ref.kind in WEBHOOK_KINDS and maps_at(body, "webhooks") == body.get("webhooks"):
         return {**body, "webhooks": [_without_empty_ca(webhook) for webhook in body["webhooks"]]}
     return body
+
+
+def with_service_account_in_step(body: Resource, live: Resource | None, managers: Collection[str]) -> Resource:
+    """The server copies `serviceAccountName` and its old name, `serviceAccount`, into each other. Nobody owns the copy.
+
+    So an account that `managers` set would come back from the copy, though the manifest has dropped or changed it.
+    """
+    path = next((path for path in _POD_SPECS if map_at(body, *path)), None)
+    if path is None or live is None or not is_built_in(ObjectRef.of(body).group):
+        return body
+    spec = map_at(body, *path)
+    had_one = any(name in managers for field in _ACCOUNT_FIELDS for name in field_managers(live, (*path, field)))
+    if spec.get("serviceAccountName") or not had_one:
+        return body
+    return _with_at(body, path, spec | dict.fromkeys(_ACCOUNT_FIELDS, spec.get("serviceAccount") or ""))
+
+
+def _with_at(value: Resource, path: tuple[str, ...], new: Resource) -> Resource:
+    return {**value, path[0]: _with_at(value[path[0]], path[1:], new)} if path else new
 
 
 def without_nulls_at(body: Resource, fields: Collection[str]) -> Resource:

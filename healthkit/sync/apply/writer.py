@@ -10,7 +10,7 @@ from healthkit.model.identity import FIELD_MANAGER, ObjectKey, ObjectRef
 from healthkit.model.resource import Resource, annotation, dig, int_at, text_at, uid_of, version_of
 from healthkit.sync.apply import refusals, takeover
 from healthkit.sync.apply.autoscaling import Autoscalers, leaving_replicas
-from healthkit.sync.apply.normalising import normalised, without_nulls_at
+from healthkit.sync.apply.normalising import normalised, with_service_account_in_step, without_nulls_at
 from healthkit.sync.apply.ownership import (
     as_merge_patch,
     as_replacement,
@@ -88,6 +88,7 @@ class Writer:
         """`live` is an earlier read of the object, its metadata at least."""
         ref, body = ObjectRef.of(body), normalised(body)
         self.refuse_if_foreign(cluster, ref, live)
+        body = with_service_account_in_step(body, live, {FIELD_MANAGER, *self.takes_over_from(live)})
         try:
             written = self._write(cluster, type, body, live, dry_run)
         except ApiError as error:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.cluster.sync.applying import CRD, changes, crd, results, run_tool
-from tests.manifests import manifest, workload
+from tests.manifests import manifest, pod_spec, workload
 
 OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 
@@ -142,3 +142,26 @@ def test_one_sync_stops_serving_a_version_and_prunes_an_object_applied_at_it(app
     ending = app.sync([defined(group, v1beta1=None, v1=OPEN), widget(new, "kept")], "--prune").succeeded()
     assert results(ending)["dropped"] == "Pruned"
     assert [each["metadata"]["name"] for each in kube.list(new, "Widget", app.namespace)] == ["kept"]
+
+
+def test_a_service_account_that_the_manifest_drops_or_changes_does_not_come_back(app, kube, namespace):
+    def manifests(name, old_name, scheduled):
+        template = {"spec": pod_spec(restartPolicy="Never", **scheduled)}
+        schedule = {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": {"template": template}}}
+        return [
+            idle("Deployment", "name", pod=name),
+            idle("StatefulSet", "old-name", pod=old_name),
+            manifest("batch/v1", "CronJob", "scheduled", spec=schedule),
+        ]
+
+    def accounts():
+        specs = [kube.list("apps/v1", kind, namespace)[0]["spec"] for kind in ("Deployment", "StatefulSet")]
+        specs.append(kube.list("batch/v1", "CronJob", namespace)[0]["spec"]["jobTemplate"]["spec"])
+        return [each["template"]["spec"].get("serviceAccountName") for each in specs]
+
+    app.sync(manifests({"serviceAccountName": "a"}, {"serviceAccount": "a"}, {"serviceAccountName": "a"})).succeeded()
+    for _ in range(2):
+        app.sync(manifests({}, {"serviceAccount": "b"}, {})).succeeded()
+        assert accounts() == [None, "b", None]
+    app.sync(manifests({"serviceAccountName": "c"}, {}, {"serviceAccount": "c"})).succeeded()
+    assert accounts() == ["c", None, "c"]
