@@ -191,7 +191,9 @@ def _decoded(stored: Resource) -> Resource:
 def _parsed(text: str, record: ObjectRef) -> list[Manifest]:
     file = f"the manifest in {record}"
     try:
-        return [each for document in yaml_documents(text, file) for each in manifests_in(document, file)]
+        # Helm has rendered it, so whatever still looks like a template is text.
+        documents = (each._replace(braced_strings={}) for each in yaml_documents(text, file))
+        return [each for document in documents for each in manifests_in(document, file)]
     except InputError as error:
         # The cause may quote a Secret's value.
         raise InputError("this is no valid manifest; `helm get manifest` shows it", file, error.line) from None

@@ -31,7 +31,9 @@ def helm(control_plane, namespace, tmp_path):
         (chart / "templates").mkdir(parents=True)
         (chart / "Chart.yaml").write_text("{apiVersion: v2, name: shop, version: 1.0.0}")
         for number, each in enumerate(objects or ()):
-            (chart / "templates" / f"{number}.yaml").write_text(json.dumps(each, indent=1))
+            (chart / "templates" / f"{number}.yaml").write_text(
+                each if isinstance(each, str) else json.dumps(each, indent=1)
+            )
         command = [control_plane.bin("helm"), verb, "shop", *([chart] if objects else []), "-n", namespace, *flags]
         environment = {"HOME": str(tmp_path), "KUBECONFIG": str(control_plane.kubeconfig), "HELM_DRIVER": driver}
         started.append(subprocess.Popen(command, env=environment))
@@ -114,6 +116,16 @@ def test_only_one_revision_is_read_and_its_values_are_not_printed(namespace, hea
     assert {path.rpartition("/")[2] for path in paths if "sh.helm" in path} == {"sh.helm.release.v1.shop.v2"}
 
 
+def test_a_release_has_its_secrets_masked_in_logs_and_may_hold_a_template_as_text(client, helm):
+    text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: text}\ndata:\n  a: see {{`{{ .Values.a }}`}}\n"
+    login = secret("login", {"password": "connection refused"})
+    assert helm("install", objects=[text, login, job("seed", "crash")]).wait() == 0
+    waited = client.wait(helm_release="shop", policy=PATIENT)
+    for found in (waited.resources, client.check(helm_release="shop"), client.scan(helm_release="shop")):
+        assert "cannot connect to the database: ***" in repr(found)
+        assert "connection refused" not in repr(found)
+
+
 def test_without_secrets_a_release_is_found_by_its_labels(namespace, healthkit, reader, helm):
     web = deployment("web")
     web["spec"]["template"]["metadata"]["labels"]["app.kubernetes.io/managed-by"] = "Helm"
@@ -187,7 +199,9 @@ def test_manifests_pass_at_zero_replicas_only_if_an_autoscaler_can_go_there(kube
         autoscaler["metadata"]["ownerReferences"] = [owner]
         kube.apply(autoscaler, namespace)
     path = kube.path("apps/v1", "Deployment", namespace, "web") + "/scale"
-    scale = once_it_shows("", lambda: kube.request("PUT", path, {**kube.request("GET", path), "spec": {"replicas": 0}}))
+    scale = once_it_shows(
+        "", lambda: kube.request("PATCH", path, {"spec": {"replicas": 0}}, "application/merge-patch+json")
+    )
     result = client.wait(files=[web], policy=PATIENT, on_progress=scale)
     kube.request("DELETE", kube.path("autoscaling/v2", "HorizontalPodAutoscaler", namespace))
     assert result.reason == ("Succeeded" if has_autoscaler else "Superseded")
