@@ -80,6 +80,7 @@ def test_a_release_is_its_latest_revision_without_hooks(kube, namespace, unique,
     assert helm("uninstall", "--keep-history", driver=driver).wait() == 0
     assert client.wait(helm_release="shop", policy=PATIENT).reason == "ReleaseUninstalled"
     assert client.check(helm_release="shop").status == "Missing"
+    assert [problem.reason for problem in client.scan(helm_release="shop")] == ["ReleaseUninstalled"]
 
 
 @pytest.mark.parametrize(("exit_code", "reason"), [(0, "Succeeded"), (1, "ReleaseFailed")])
