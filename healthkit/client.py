@@ -15,8 +15,8 @@ from healthkit.manifests import Manifest, Sources, iter_manifests
 from healthkit.manifests.reader import Folders, collector_paused, with_kustomize
 from healthkit.manifests.text import STDIN
 from healthkit.model.errors import HealthkitError, InputError
+from healthkit.model.report import Reports, ResourceReport
 from healthkit.model.resource import Resource
-from healthkit.model.results import App, AppStatus, Phase, Progress, Reports, ResourceReport, Result, Revision
 
 # Each method imports what it needs: loading the live layer would double the time of a check of one file.
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from healthkit.live.session import Session
     from healthkit.model.identity import ObjectRef
     from healthkit.model.problems import ProblemEvent, Problems, Skipped
+    from healthkit.model.results import App, AppStatus, Progress, Result, Revision
     from healthkit.sync.commands import Request
 
 # However short the timeout, there is this long to read the input and to connect, so that a timeout of 0 looks once.
@@ -491,6 +492,7 @@ class Client:
         from healthkit.gate.rules import Policy
         from healthkit.live.clock import Clock
         from healthkit.live.session import Session
+        from healthkit.model.results import Phase, Result
 
         policy, stop, clock = policy or Policy(), stop or threading.Event(), Clock()
         latest_start = clock.now() + _SET_UP_SECONDS

@@ -11,7 +11,7 @@ import click
 from healthkit.cli import as_invoked, exit_codes, program_name
 from healthkit.cli.render import streams
 from healthkit.model.errors import HealthkitError
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 
 CommandTable = Mapping[str, tuple[str, str]]
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from healthkit.gate.observation import Observation, as_observation
 from healthkit.gate.rules import Outcome, Policy, Ruling, Timers, own_timeout, rule
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Verdict
 

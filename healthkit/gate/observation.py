@@ -8,8 +8,8 @@ from types import EllipsisType
 from healthkit.model.cause import Cause
 from healthkit.model.client_models import AnyResource, as_resource
 from healthkit.model.identity import ObjectRef, is_built_in
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource
-from healthkit.model.results import ResourceReport
 from healthkit.model.verdict import NO_STATUS, PASSIVE, STATIC, Status, Verdict
 
 # The reason of an Unknown verdict that stands in for a read that failed.

@@ -7,7 +7,7 @@ from healthkit.gate.decision import Decision, gate
 from healthkit.gate.observation import Observation, Target
 from healthkit.gate.rules import Outcome, Policy, Ruling
 from healthkit.gate.superseded import SUPERSEDED, superseded
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import Status
 
 Round = list[tuple[Target, Observation, Ruling]]

@@ -17,8 +17,8 @@ from healthkit.live.view import CacheView, Surroundings
 from healthkit.model.annotations import counts_towards_overall
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
+from healthkit.model.report import Reports, ResourceReport
 from healthkit.model.resource import Resource, dig, text_at
-from healthkit.model.results import Reports, ResourceReport
 from healthkit.model.verdict import Status, Verdict
 
 CAUSES_SECONDS = 60.0

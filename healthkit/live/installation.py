@@ -10,7 +10,7 @@ from healthkit.live.reader import read_all
 from healthkit.live.redaction import Redactor
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import Status, Verdict
 
 _MOST_NAMED = 5

@@ -11,7 +11,8 @@ from healthkit.gate.waiting import Look
 from healthkit.live.installation import Finder, Installation, NoInstallationError
 from healthkit.live.session import Session
 from healthkit.live.wait import LOOKUP_SECONDS, Wait
-from healthkit.model.results import Phase, Progress, ResourceReport, Result
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import Phase, Progress, Result
 from healthkit.model.verdict import Status
 
 _POLL_SECONDS = 1.0

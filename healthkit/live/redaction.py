@@ -13,8 +13,8 @@ from urllib.parse import unquote
 from healthkit.gate.observation import Observation
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource, dig, map_at
-from healthkit.model.results import ResourceReport
 
 MASK = "***"
 # Shorter values are ports, flags and user names, and masking those would garble the evidence.

@@ -10,8 +10,8 @@ from healthkit.manifests.namespaces import with_default_namespace
 from healthkit.model.annotations import counts_towards_overall, with_address_optional
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef, is_definition
+from healthkit.model.report import Reports, ResourceReport
 from healthkit.model.resource import Resource, map_at, text_at, texts_at
-from healthkit.model.results import Reports, ResourceReport
 from healthkit.model.times import utc_now
 from healthkit.model.verdict import Status
 

@@ -21,8 +21,9 @@ from healthkit.model import annotations
 from healthkit.model.autoscalers import explains_replicas
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import int_at, with_annotations
-from healthkit.model.results import Phase, Progress, ResourceReport, Result
+from healthkit.model.results import Phase, Progress, Result
 from healthkit.model.verdict import Status
 
 # Even `--timeout 0`, which looks once, must find out what to look at.

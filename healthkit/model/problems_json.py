@@ -5,7 +5,7 @@ from typing import Any
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
 from healthkit.model.problems import Problem, Problems
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.times import format_time
 
 VERSION = 1

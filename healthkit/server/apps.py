@@ -15,8 +15,9 @@ from healthkit.live.scan.monitor import Monitor
 from healthkit.live.scan.scope import Scope, can_have_state
 from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.problems import Skipped
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import text_at
-from healthkit.model.results import App, ResourceReport
+from healthkit.model.results import App
 from healthkit.model.verdict import Status
 from healthkit.sync.apps import list_apps
 from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL

@@ -10,8 +10,8 @@ from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.manifests.text import decode
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectRef, group_kind
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource
-from healthkit.model.results import ResourceReport
 
 _THREADS = 4
 _QUEUE_SECONDS = 5.0

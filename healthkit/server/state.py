@@ -13,7 +13,8 @@ from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.problems import EVERY_TYPE, Problem, Severity
 from healthkit.model.problems_json import VERSION, problem_as_json, report_as_json
-from healthkit.model.results import App, ResourceReport
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import App
 from healthkit.model.verdict import Status
 from healthkit.server.apps import Records
 from healthkit.server.reloading import CheckFiles

@@ -3,7 +3,8 @@
 from healthkit.gate.decision import Decision, gate
 from healthkit.gate.observation import Observation
 from healthkit.gate.rules import Outcome, Policy, Ruling
-from healthkit.model.results import App, AppStatus, Phase, Progress, ResourceReport, Result, Revision, RunStatus, Span
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import App, AppStatus, Phase, Progress, Result, Revision, RunStatus, Span
 from healthkit.sync.library import plan, sync
 from healthkit.sync.planning.task import Plan, Task, Wave
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from healthkit.model.cause import WAIT_FOR_FIRST_CONSUMER
 from healthkit.model.identity import ObjectRef
-from healthkit.model.results import ApplyResult, Progress, ResourceReport
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Progress
 from healthkit.model.verdict import Status
 
 _REMOVED = (ApplyResult.PRUNED, ApplyResult.DELETED)

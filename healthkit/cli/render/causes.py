@@ -9,7 +9,7 @@ from healthkit.cli import as_invoked
 from healthkit.cli.render.text import BOLD, CYAN, DIM, Style, cell_width, plain, plain_lines, wrap
 from healthkit.model.cause import Cause, walk_causes
 from healthkit.model.identity import ObjectRef, is_built_in
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import NO_STATUS, UNREAD_STATUS
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from json.encoder import encode_basestring_ascii as quoted
 
 from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import Status
 
 VERSION = 1

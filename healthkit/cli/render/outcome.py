@@ -26,7 +26,8 @@ from healthkit.cli.render.text import (
     wrap,
 )
 from healthkit.model.cause import walk_causes
-from healthkit.model.results import ApplyResult, Phase, ResourceReport, Result, Span
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Phase, Result, Span
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
 

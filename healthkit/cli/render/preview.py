@@ -13,7 +13,8 @@ from healthkit.cli.render.json import identity
 from healthkit.cli.render.outcome import print_outcome
 from healthkit.cli.render.text import BOLD, CYAN, DIM, GREEN, RED, Style, plain
 from healthkit.model.identity import is_built_in
-from healthkit.model.results import ApplyResult, Progress, ResourceReport, Result
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Progress, Result
 
 _COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
 # The closing lines count or name these.

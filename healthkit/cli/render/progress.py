@@ -16,7 +16,8 @@ from healthkit.cli.render.causes import cause_lines, message_of
 from healthkit.cli.render.text import Style, first_line, plain
 from healthkit.model.cause import walk_causes
 from healthkit.model.identity import ObjectRef
-from healthkit.model.results import ApplyResult, Progress, ResourceReport
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Progress
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
 

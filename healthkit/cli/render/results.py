@@ -7,7 +7,7 @@ from itertools import chain
 from healthkit.cli.render.causes import RootsShown, cause_lines, message_of
 from healthkit.cli.render.streams import REPORT_FORMATS, print_lines, result_style
 from healthkit.cli.render.text import BOLD, DIM, Style, cell_width, pad, plain, wrap
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import Status
 
 _GAP = "  "

@@ -11,7 +11,8 @@ from healthkit.cli import exit_codes
 from healthkit.cli.render.causes import message_of, report_lines
 from healthkit.cli.render.streams import print_lines
 from healthkit.cli.render.text import Style
-from healthkit.model.results import ApplyResult, Phase, ResourceReport, Result
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Phase, Result
 from healthkit.model.verdict import Status
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from healthkit.live.scan.monitor import Monitor
 from healthkit.live.scan.scope import Scope
 from healthkit.model.cause import Cause
 from healthkit.model.problems import Problem, Problems, Severity, Skipped
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.times import utc_now
 from healthkit.model.verdict import Status
 

@@ -10,8 +10,8 @@ from healthkit.live.judge import Judge
 from healthkit.live.reader import Query, in_parallel, is_refusal
 from healthkit.live.scan.scope import types_with_state
 from healthkit.model.errors import HealthkitError
+from healthkit.model.report import Reports
 from healthkit.model.resource import maps_at
-from healthkit.model.results import Reports
 
 # How long it may go on after the check itself is done.
 _EXTRA_SECONDS = 2.0

@@ -17,7 +17,7 @@ from healthkit.live.scan.examiner import worst_first
 from healthkit.live.scan.scope import Scope
 from healthkit.model.errors import HealthkitError
 from healthkit.model.problems import EVERY_TYPE, Problem, ProblemEvent, Problems, Skipped
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.verdict import Status, Verdict
 
 # Connects within the limit, and gives the cluster with the checks to use on it.

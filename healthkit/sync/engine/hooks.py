@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from healthkit.gate.decision import DEADLINE_EXCEEDED
 from healthkit.gate.observation import Observation, Target
 from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource, annotation, uid_of
-from healthkit.model.results import ApplyResult, ResourceReport
+from healthkit.model.results import ApplyResult
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import (
     Activity,

@@ -19,6 +19,7 @@ from healthkit.model import annotations
 from healthkit.model.autoscalers import explains_replicas
 from healthkit.model.cause import CRASH_REASONS
 from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import (
     Resource,
     annotation,
@@ -27,7 +28,7 @@ from healthkit.model.resource import (
     uid_of,
     version_of,
 )
-from healthkit.model.results import ApplyResult, ResourceReport
+from healthkit.model.results import ApplyResult
 from healthkit.model.verdict import Status, Verdict
 from healthkit.sync.engine.actions import FailedError, ListAutoscalers, Now, Observe, Read, Refused, Sleep, Steps
 from healthkit.sync.engine.reports import plain_report

@@ -9,8 +9,9 @@ from healthkit.gate.decision import name_culprits
 from healthkit.gate.observation import Observation
 from healthkit.model.fields import field_managers
 from healthkit.model.identity import FIELD_MANAGER, ObjectKey, ObjectRef, is_built_in
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource, maps_at, text_at, uid_of, version_of
-from healthkit.model.results import ApplyResult, ResourceReport
+from healthkit.model.results import ApplyResult
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import CONFLICT, Delete, FailedError, ListContents, Read, Refused, Steps
 from healthkit.sync.engine.record import Entry

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from healthkit.model.annotations import counts_towards_overall
 from healthkit.model.identity import ObjectKey, ObjectRef
-from healthkit.model.results import ApplyResult, ResourceReport
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult
 from healthkit.model.verdict import Status, Verdict
 from healthkit.sync.engine.actions import Refused
 from healthkit.sync.planning.planner import tasks_in

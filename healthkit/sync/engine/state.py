@@ -8,8 +8,9 @@ from healthkit.gate.observation import Target
 from healthkit.gate.overrides import selects
 from healthkit.gate.rules import Policy, Ruling
 from healthkit.model.identity import ObjectRef
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource, text_at, uid_of
-from healthkit.model.results import Progress, ResourceReport, Span
+from healthkit.model.results import Progress, Span
 from healthkit.sync.engine.actions import Notify, Now, Save, Steps
 from healthkit.sync.engine.record import Entry, Operation, Record, Run, RunState
 from healthkit.sync.engine.reports import Reports

@@ -11,8 +11,9 @@ from healthkit.gate.superseded import REPLICAS, SUPERSEDED, change_since_apply, 
 from healthkit.gate.waiting import Round, report_of
 from healthkit.model.freshness import status_written_since
 from healthkit.model.identity import is_built_in
+from healthkit.model.report import ResourceReport
 from healthkit.model.resource import int_at, is_terminating, uid_of
-from healthkit.model.results import ApplyResult, ResourceReport
+from healthkit.model.results import ApplyResult
 from healthkit.model.verdict import Status
 from healthkit.sync.engine import recheck
 from healthkit.sync.engine.actions import Apply, FailedError, Now, Observe, Read, Refused, Steps, Written

@@ -9,7 +9,7 @@ from healthkit.cli.render.causes import message_of, report_lines
 from healthkit.cli.render.json import json_lines
 from healthkit.cli.render.results import table_lines
 from healthkit.cli.render.text import Style, cell_width, plain, wrap
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 
 SECRET = Cause(ObjectRef("v1", "Secret", "vault", "db"), "Late", "made in a later wave", certain=False)
 POD = Cause(

@@ -6,7 +6,8 @@ from healthkit.cli.render.live_table import frame_lines
 from healthkit.cli.render.outcome import outcome_lines
 from healthkit.cli.render.progress import ChangeLog
 from healthkit.cli.render.text import Style, cell_width
-from healthkit.model.results import ApplyResult, Phase, Progress, ResourceReport, Result, Span
+from healthkit.model.report import ResourceReport
+from healthkit.model.results import ApplyResult, Phase, Progress, Result, Span
 
 POD = ObjectRef("v1", "Pod", "shop", "web-0")
 CRASH = Cause(POD, "CrashLoop", "exited with code 1 (BackOff ×2, for 5s)\nlog: no database", hint="Read its log.")

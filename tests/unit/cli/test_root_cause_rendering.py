@@ -11,7 +11,7 @@ from healthkit.cli.render.causes import cause_lines, report_lines, reports_lines
 from healthkit.cli.render.results import table_lines
 from healthkit.cli.render.text import Style
 from healthkit.diagnosis.wording import kubectl
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from tests.unit.diagnosis.scenes import broken_app, report_on
 
 ERROR = "failed to checkout and determine revision: no such host"

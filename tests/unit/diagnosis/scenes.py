@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from healthkit import Evaluator, ObjectRef, UnreadableError
 from healthkit.diagnosis import SnapshotView, diagnose, findings_of
 from healthkit.model.cause import STUCK_REASONS, walk_causes
-from healthkit.model.results import ResourceReport
+from healthkit.model.report import ResourceReport
 from healthkit.model.times import format_time
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

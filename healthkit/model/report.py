@@ -1,0 +1,35 @@
+"""What is reported of each resource. It is apart from `results`, which a check of one file need not load."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from healthkit.model.cause import Cause
+from healthkit.model.identity import ObjectRef
+from healthkit.model.verdict import Status, Verdict
+
+
+@dataclass(frozen=True)
+class ResourceReport:
+    """A verdict with its causes.
+
+    `result` is what a sync did with the object. `assumed` marks a pass without a status to go on. `findings`
+    are what is wrong around the object whatever its verdict.
+    """
+
+    object: ObjectRef
+    verdict: Verdict
+    causes: tuple[Cause, ...] = ()
+    _: KW_ONLY
+    result: str = ""
+    assumed: bool = False
+    findings: tuple[Cause, ...] = ()
+
+
+class Reports(list[ResourceReport]):
+    """What a check found. `status` is the worst of them, apart from the `left_out` hooks and ignored objects.
+
+    After a check of the default kinds, `not_checked` is a sentence that names the other kinds that are there.
+    """
+
+    status = Status.HEALTHY
+    left_out = 0
+    not_checked = ""
