@@ -9,7 +9,7 @@ from pathlib import Path
 from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.sources.tree import NO_CHECKS_INSIDE, walk
-from healthkit.model.errors import HealthkitError, InputError
+from healthkit.model.errors import InputError
 
 _POLL_SECONDS = 1.0
 # An editor may save in several steps, so the files must stay as they are for a moment.
@@ -35,7 +35,7 @@ class CheckFiles:
                 continue
             try:
                 current = self._load_unless_worse(current)
-            except HealthkitError as error:
+            except Exception as error:
                 if str(error) != self.error:
                     note(f"kept the last good checks: {error}")
                 self.error = str(error)

@@ -1,10 +1,12 @@
 """What a server that runs for months meets: outages, new and removed kinds, and edited checks."""
 
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 
 import urllib3
+import yaml
 
 from healthkit import Client
 from tests.cluster.harness.kube import until
@@ -76,3 +78,31 @@ def test_a_cluster_that_was_never_reached_is_no_good_news(proxy, tmp_path):
         finally:
             stop.set()
         assert running.result(30) is None
+
+
+def test_one_cluster_that_is_down_is_stale_while_the_other_is_served(proxy, widgets, namespace, tmp_path):
+    config = yaml.safe_load(proxy.kubeconfig.read_text())
+    (cluster,), (context,) = config["clusters"], config["contexts"]
+    widgets.kube.apply(widget("a"), namespace)
+    # A port that is bound and not listening refuses every connection.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = {"server": f"https://127.0.0.1:{closed.getsockname()[1]}"}
+        config["clusters"].append({"name": "down", "cluster": cluster["cluster"] | address})
+        config["contexts"].append({"name": "down", "context": context["context"] | {"cluster": "down"}})
+        (tmp_path / "two").write_text(yaml.safe_dump(config))
+        flags = (
+            "-n",
+            namespace,
+            "--contexts",
+            f"{context['name']},down",
+            "-c",
+            widgets.write_check(tmp_path / "checks"),
+        )
+        with serving(tmp_path / "two", tmp_path, *flags) as server:
+            until(lambda: server.request("/v1/resources").status == 200 and server.statuses() == {"a": "Healthy"})
+            both, one = server.get("/v1/resources"), server.get("/v1/resources", cluster=context["name"])
+            assert (both["status"], one["status"]) == ("Unknown", "Healthy")
+            assert [each["stale"] for each in both["clusters"]] == [False, True]
+            stale = server.samples("healthkit_watch_stale_seconds", type="*")
+            assert [each.labels["cluster"] for each in stale if each.value] == ["down"]

@@ -79,6 +79,10 @@ def test_someone_with_only_a_keyboard_signs_in_and_follows_an_incident(
         assert healthkit("sync", "shop", "-f", "-", "-n", namespace, "-c", checks, input=manifest).returncode == 0
         until(lambda: page.texts(".app .badge") == ["Healthy", "Succeeded"])
         assert page.texts(".timeline li > :first-child") == ["Validate", "Sync, wave 0"]
+        reads = [
+            it for it in proxy.requests if "configmaps" in it.path and "PartialObjectMetadata" not in str(it.headers)
+        ]
+        assert {it.query.get("labelSelector") for it in reads} == {"healthkit/record"}
         # Its own 401s are all that the browser has to complain of: nothing broke the policy, and no script failed.
         errors = [each["message"] for each in page.browser.get_log("browser") if each["level"] in ("SEVERE", "WARNING")]
         assert [error for error in errors if "401" not in error] == []
