@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.diagnosis import diagnose, findings_of, has_pods
@@ -136,6 +136,9 @@ class Survey:
                 return
             if has_pods(seen.resource):
                 seen = with_pods(seen, view, now)
+                if seen.pods is None and view.outages():
+                    # The verdict stands, but the gate must wait: with None it would do without the pods.
+                    seen = replace(seen, pods=())
             findings = findings_of(seen.resource, verdict, view=view, evaluator=self._judge.evaluator, now=now)
             row.report = ObservedReport(ref, verdict, causes, findings=findings, _observation=seen)
 

@@ -18,7 +18,7 @@ from healthkit.gate.runs import lacks_a_probe
 from healthkit.live.cache import ANY_AGE, Cache
 from healthkit.live.clock import Clock
 from healthkit.live.judge import Judge, unreadable, with_pods
-from healthkit.live.reader import CONNECTIONS, Query, holds_data, in_parallel, is_refusal
+from healthkit.live.reader import CONNECTIONS, Query, holds_data, in_parallel
 from healthkit.live.store import CachedObject
 from healthkit.live.view import CacheView, Surroundings
 from healthkit.model.cause import Cause
@@ -254,8 +254,7 @@ class Observer:
             each.since = each.heard_at
             view = self._view(cluster, each)
             seen = with_pods(each.judged, view, self._clock.utc())
-        outages = {name: error for name, error in view.failures.items() if not is_refusal(error)}
-        if outages and seen.pods is None and seen.verdict.status is Status.HEALTHY:
+        if seen.pods is None and seen.verdict.status is Status.HEALTHY and (outages := view.outages()):
             # The gate does without pods that it may not read, but an outage must not hide a crash from it.
             name, error = next(iter(outages.items()))
             seen = replace(seen, verdict=unreadable(f"its {name}: {error}"))

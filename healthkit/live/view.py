@@ -12,7 +12,7 @@ from typing import TypeVar
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.live.cache import ANY_AGE, Cache
 from healthkit.live.clock import Clock
-from healthkit.live.reader import Query, in_parallel, selector_value
+from healthkit.live.reader import Query, in_parallel, is_refusal, selector_value
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, int_at, maps_at, text_at, uid_of
@@ -155,6 +155,10 @@ class CacheView:
             return ""
         self._logs_left -= 1
         return self._shared.logs.tail(self._cluster, pod, container, previous=previous, since=self._since)
+
+    def outages(self) -> dict[str, ClusterError]:
+        """The failures that may pass, unlike a denial by RBAC."""
+        return {name: error for name, error in self.failures.items() if not is_refusal(error)}
 
     def seconds_left(self) -> float:
         return self._cluster.limit.remaining

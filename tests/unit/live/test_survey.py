@@ -78,3 +78,11 @@ def test_many_secrets_or_config_maps_are_read_without_a_strangers_body(cluster, 
     found = read_all(cluster, [*map(ObjectRef.of, ours), absent])
     assert found == {**{ObjectRef.of(each): each for each in ours}, absent: None}
     assert [selector for *_, selector in cluster.requests] == ["", "healthkit/app=shop", "ours-0"]
+
+
+@pytest.mark.parametrize(("error", "passes"), [(FORBIDDEN, True), (ApiError(500, "InternalError", "etcd"), False)])
+def test_the_gate_does_without_pods_that_are_forbidden_but_not_in_an_outage(cluster, survey, error, passes):
+    add_deployment(cluster, "web", "ready")
+    cluster.errors["list", "pods"] = error
+    reports = survey(DEPLOYMENTS, brief=False)
+    assert (reports.status, bool(gate(reports))) == ("Healthy", passes)
