@@ -98,5 +98,4 @@ a KafkaRebalance waits for its Kafka, and runs once it is approved:
 
 a template for rebalances never gets a status:
   - apply: {apiVersion: kafka.strimzi.io/v1, kind: KafkaRebalance, metadata: {annotations: {strimzi.io/rebalance-template: "true"}}}
-    expect: Healthy wait
-  - {at: 2s, expect: Healthy pass assumed}
+    expect: Healthy pass
