@@ -34,7 +34,7 @@ def explain_claim(claim: Resource, verdict: Verdict, investigation: Investigatio
         yield Cause(ref, "NoStorageClass", message, hint=hint)
         return
 
-    # Few accounts may read StorageClasses, so the binder's last word must do as well.
+    # Few accounts may read StorageClasses, so the binder's latest Event is accepted too.
     class_ref = ObjectRef(_STORAGE, "StorageClass", "", class_name)
     storage_class = investigation.find(class_ref, quiet=True)
     events = investigation.events(claim, quiet=storage_class.resource is not None or storage_class.missing)

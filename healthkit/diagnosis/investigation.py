@@ -174,7 +174,7 @@ def _with_absent_kinds_as_one(gaps: Iterable[str]) -> list[str]:
 
 
 def with_hint(cause: Cause) -> Cause:
-    """A link in a chain has no remedy of its own, so it points to the end of the chain."""
+    """Gives a cause that has no hint, but has causes beneath it, a hint that names the root cause."""
     if not cause.causes:
         return cause
     root = next(behind for behind in walk_causes(cause.causes) if not behind.causes)

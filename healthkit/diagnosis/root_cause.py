@@ -75,7 +75,7 @@ def _paths(causes: Iterable[Cause], above: tuple[Cause, ...]) -> Iterator[tuple[
 
 
 def _with_own_hint(path: tuple[Cause, ...]) -> Cause:
-    """A hint that only points further down is no next step, so the nearest real one stands in."""
+    """Skips a hint that only points to a deeper cause, and takes the nearest one that says what to do."""
     hints = (cause.hint for cause in (path[-1], *path[-1].causes, *reversed(path[:-1])))
     return replace(path[-1], hint=next((hint for hint in hints if hint and not hint.startswith("Start with ")), ""))
 

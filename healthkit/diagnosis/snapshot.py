@@ -65,7 +65,7 @@ class SnapshotView:
         return [event for event in found if same_incarnation(event, resource)]
 
     def log_tail(self, pod: Resource, container: str, *, previous: bool) -> str:
-        """No dump can hold logs, so their absence is not worth a word."""
+        """A snapshot never has logs, so their absence is not reported."""
         return ""
 
     def _shelves(self, group: str, kind: str, namespace: str) -> builtins.list[_Shelf]:

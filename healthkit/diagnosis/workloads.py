@@ -90,7 +90,7 @@ def replica_causes(owner: Resource, investigation: Investigation) -> Iterator[Ca
         causes += creation_causes(owner, pods, investigation)
     last = newest(pods)
     if not causes and last and phase_of(last) == "Failed":
-        # It is being replaced, and its successor may fare better.
+        # It is being replaced, and the new pod may not have this fault.
         causes += as_guesses(pod_causes(last, investigation))
     yield from causes
 

@@ -71,7 +71,7 @@ def gate(
             moment = observation.observed_at or (now if isinstance(now, datetime) else None)
             before = replace(before, runs=before.runs.updated(observation, seconds, moment and moment.astimezone(UTC)))
         ruling, timers[key] = rule(observation, ref, seconds, policy, before)
-        # Not told by the reason: a Job that outran its own deadline says DeadlineExceeded too.
+        # The reason cannot tell these from timeouts: a Job past its own deadline says DeadlineExceeded too.
         if ruling.outcome is Outcome.FAIL:
             broken.append(ruling)
         elif ruling.outcome is Outcome.WAIT:

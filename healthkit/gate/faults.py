@@ -40,7 +40,7 @@ class _Stops:
 
 @dataclass(frozen=True, slots=True)
 class Faults:
-    """`current` is what is wrong now. `stalled_since` is since when something has been wrong with no advance."""
+    """`current` is what is wrong now. Since `stalled_since`, faults have lasted and no further pod got ready."""
 
     current: tuple[Fault, ...] = ()
     stalled_since: float | None = None
@@ -80,7 +80,7 @@ class Faults:
         stops = _next_stops(None if advanced else self.stops, stop, runs.lost, now)
         if stop and stops:
             current.append(Fault(stop, stops.since, stops.last))
-        # One with a cause says more than the bare verdict.
+        # Faults with a cause come first, since the first one is reported.
         current.sort(key=lambda fault: fault.cause is None)
         return Faults(tuple(current), stalled_since, stops, since, (generation, max(ready, most_ready)))
 

@@ -49,7 +49,7 @@ class Policy:
 
 @dataclass(frozen=True)
 class Ruling:
-    """The gate's word on one resource. `assumed` marks a pass with no status to go on."""
+    """What the gate decides for one resource. `assumed` marks a pass with no status to go on."""
 
     object: ObjectRef
     outcome: Outcome
@@ -71,7 +71,7 @@ class Timers:
     known_differences: Known = None
 
     def cleared(self) -> "Timers":
-        """For a ruling that times nothing. Runs go on meanwhile, and a fault has had a break."""
+        """Resets the fault timers. What is known of the containers' runs is kept."""
         return Timers(self.first_seen, runs=self.runs, known_differences=self.known_differences)
 
 
@@ -167,7 +167,7 @@ def _rule_on_faults(
         timers.cleared(), faults=faults, wakes=tuple({each.since + policy.grace for each in faults.current})
     )
     overdue = [fault for fault in faults.current if fault.is_overdue(policy.grace)]
-    # The verdict's fault may be the oldest, but a cause says more.
+    # Report a cause if there is one, even if the verdict's own fault is older.
     decisive = [fault.cause for fault in (*overdue, *faults.current) if fault.cause][:1]
     reason = decisive[0].reason if decisive else seen.verdict.reason or str(seen.verdict.status)
     if not overdue:

@@ -121,7 +121,7 @@ class Runs:
         return Runs(True, self.lost + len(gone), max(lengths, default=self.lost_run), pods)
 
     def hold(self, seen: Observation, now: float, stable: float, *, pods_were_stopped: bool) -> Hold | None:
-        """Of all that holds a Healthy workload, what ends last."""
+        """Why a Healthy workload may not pass yet. Of several reasons, it gives the one that lasts longest."""
         for run in self:
             if run.down:
                 return Hold(run.container.crash_reason, f"{run.container} has crashed", None)
@@ -167,7 +167,7 @@ def _next_run(container: Container, before: Run | None, now: float) -> Run:
     if container.state is State.CRASHING:
         return replace(run, down=True, crashing_since=now if run.crashing_since is None else run.crashing_since)
     if not container.is_running:
-        # An init container that has succeeded at last is done with crashing.
+        # Once an init container has succeeded, its earlier crashes no longer count.
         return Run(container) if container.state is State.FINE else run
     if before is None or before.since is None:
         return run
@@ -177,7 +177,7 @@ def _next_run(container: Container, before: Run | None, now: float) -> Run:
 
 
 def _timed(run: Run, now: float, time_of_day: datetime | None, *, saw_it_begin: bool, is_news: bool) -> Run:
-    """Dates a run at first sight. Our own clock is used if we saw it begin, since the node's may be off."""
+    """Sets a new run's start time: by our own clock if we saw it begin, since the node's may be off."""
     if run.since is not None or not run.container.is_running:
         return run
     age = max((run.container.seconds_running(time_of_day) if time_of_day else None) or 0.0, 0.0)

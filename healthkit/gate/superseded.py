@@ -137,7 +137,7 @@ def _change_to_other_kind(live: Resource, asked: Resource, applied: Resource | N
 
 
 def _not_by_webhook(fields: list[Path], live: Resource, applied: Resource | None) -> list[Path]:
-    """A writer takes a field from its owner by changing it. Admission and defaulting change it and take nothing."""
+    """Drops the fields that we still own. A writer would own what it changed, but a webhook or a default does not."""
     if applied is not None and _our_last_write(live) != _our_last_write(applied):
         # Someone has written under our own name, such as another app's sync.
         return fields

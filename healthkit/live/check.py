@@ -148,7 +148,7 @@ class Survey:
 def _batches(rows: list[_Row]) -> list[list[_Row]]:
     """A busy namespace is a batch of its own, so that its pods can be dropped before the next one's are read."""
     by_namespace: dict[str, list[_Row]] = defaultdict(list)
-    # If time runs out, owners have had their turn: their causes tell of what they own.
+    # Owners go first in case time runs out, since their causes also cover what they own.
     for row in sorted(rows, key=lambda row: bool(row.seen and dig(row.seen.resource, "metadata", "ownerReferences"))):
         by_namespace[row.report.object.namespace].append(row)
     quiet = [row for group in by_namespace.values() if len(group) <= FEW for row in group]

@@ -119,7 +119,7 @@ class Judge:
         replaced = bool(target.uid and found.resource and uid_of(found.resource) != target.uid)
         removal = bool(target.uid) and target.manifest is None
         if is_job(target.ref) and found.resource and not (replaced or removal):
-            # A Job's result stands although its TTL has set in. A pod's does not: deleting it ends it too.
+            # A finished Job keeps its result while its TTL deletes it. Not so a pod, which a deletion itself ends.
             result = self.evaluator.evaluate(_without(resource, "deletionTimestamp"))
             if has_result(result):
                 return result

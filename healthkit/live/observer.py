@@ -80,7 +80,7 @@ class _Tracked:
     def observation(self) -> Observation:
         assert self.judged
         subject, causes = self.diagnosed
-        # What was wrong with an earlier spec says nothing of this one.
+        # Causes that were found for an earlier generation are left out.
         is_relevant = causes and subject and _spec_of(subject) == _spec_of(self.judged) and needs_causes(self.judged)
         return replace(self.judged, causes=causes) if is_relevant else self.judged
 
@@ -144,7 +144,7 @@ class Observer:
             each.since = now
         self._read(cluster, doubtful)
         self._judge_all(cluster, doubtful)
-        # Time may be short, and a terminal verdict is sure to be reported.
+        # Terminal verdicts go first: they end the wait, and time may run out.
         unwell = [each for each in doubtful if each.judged and needs_causes(each.judged)]
         unwell.sort(key=lambda each: not (each.judged and each.judged.verdict.terminal))
         in_parallel(lambda each: self._diagnose(cluster, each), unwell)
@@ -250,7 +250,7 @@ class Observer:
         view = self._view(cluster, each)
         seen = with_pods(each.judged, view, self._clock.utc())
         if seen.pods is None and seen.verdict.status is Status.HEALTHY and each.since < each.heard_at:
-            # It is about to pass without its pods, so a watch that lags must not be why none were found.
+            # It would pass without its pods. Read them directly, in case their watch is only behind.
             each.since = each.heard_at
             view = self._view(cluster, each)
             seen = with_pods(each.judged, view, self._clock.utc())
@@ -301,7 +301,7 @@ class Observer:
             try:
                 self._diagnose(self._for_reading(self._cluster), each)
             except Exception:
-                # A worker that died would keep its place for ever. The search is tried again after its pause.
+                # A worker that died would still be counted, and never be replaced. The search is repeated later.
                 _log.exception("the search for the causes of %s failed", each.target.ref)
                 each.diagnosed_from = replace(each.diagnosed_from, at=self._clock.now())
             finally:
@@ -322,7 +322,7 @@ class Observer:
 
 
 def _needs_pods(each: _Tracked) -> bool:
-    """Until a workload is Healthy its verdict holds it. Its pods are given anyway once a diagnosis has read them."""
+    """The gate needs a workload's pods when it is Healthy. Before that it gets them if a diagnosis has read them."""
     seen = each.judged
     if seen is None or not needs_causes(seen) or not has_pods(seen.resource) or is_terminating(seen.resource):
         return False
@@ -332,7 +332,7 @@ def _needs_pods(each: _Tracked) -> bool:
 def _is_well(each: _Tracked) -> bool:
     if each.judged is None or each.judged.verdict.status is not Status.HEALTHY or each.observation.causes:
         return False
-    # News of a workload says nothing of the watch on its pods, by which the gate times these containers.
+    # The gate times these containers from the watch on the pods, which may be behind the workload's.
     pods = each.judged.pods if isinstance(each.judged.pods, tuple) else ()
     return not any(lacks_a_probe(pod) or any(one.restarts for one in containers_of(pod)) for pod in pods)
 

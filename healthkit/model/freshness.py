@@ -35,7 +35,7 @@ def observed_generation(resource: Resource) -> int | None:
     for summary in _SUMMARY_CONDITIONS:
         if generations := [generation for kind, generation in stamped if kind == summary]:
             return max(generations)
-    # Without a summary the newest speaks: older ones are leftovers that the controller no longer writes.
+    # Without a summary condition the newest counts: older ones are leftovers that the controller no longer writes.
     if stamped:
         return max(generation for _, generation in stamped)
     status = map_at(resource, "status")

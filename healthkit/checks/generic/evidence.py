@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
 
 
 def weigh(evidence: list[Evidence]) -> Verdict | None:
-    """The heaviest evidence decides, and Healthy needs all of it to agree. None when nothing decides."""
+    """The evidence of the highest weight decides. For Healthy, all of that must agree. None when nothing decides."""
     if not evidence:
         return None
     top = max(each.weight for each in evidence)
