@@ -1,4 +1,7 @@
-"""Turns a kubeconfig context, or the pod's service account, into an address and credentials."""
+"""Turns a kubeconfig context, or the pod's service account, into an address and credentials.
+
+The kubernetes package takes as long to import as all the rest of healthkit, so it is imported where it is needed.
+"""
 
 import base64
 import os
@@ -12,16 +15,10 @@ from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
-from kubernetes.client import ApiClient
-from kubernetes.client.rest import should_bypass_proxies
-from kubernetes.config import ConfigException
-from kubernetes.config.incluster_config import InClusterConfigLoader
-from kubernetes.config.kube_config import KubeConfigLoader
 from urllib3 import HTTPHeaderDict
 
 from healthkit.cluster.auth.credentials import Credential, Credentials, ExecPlugin
 from healthkit.cluster.auth.kubeconfig import KubeContext, candidate_files, load_context
-from healthkit.cluster.auth.oidc import oidc_credential
 from healthkit.cluster.connections import Endpoint
 from healthkit.cluster.errors import ClusterError
 from healthkit.cluster.limit import Limit
@@ -34,6 +31,7 @@ SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _REREAD_SECONDS = 60.0
 # The package asks its refresh hook before every request.
 _API_CLIENT_SECONDS = 1.0
+_USER_KEYS_FOR_THE_PACKAGE = {"client-certificate", "client-key", "tokenFile", "username", "password"}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -64,6 +62,9 @@ def find_access(kubeconfig: str | None, context: str | None, api_client: Any) ->
 
 def from_api_client(client: Any) -> Access:
     """Reads the client's settings. Its own connections are left alone."""
+    from kubernetes.client import ApiClient
+    from kubernetes.client.rest import should_bypass_proxies
+
     if not isinstance(client, ApiClient):
         raise ClusterError(f"api_client must be a kubernetes.client.ApiClient, not a {type(client).__name__}")
     config = client.configuration
@@ -138,6 +139,9 @@ def from_kubeconfig(chosen: KubeContext) -> Access:
 
 
 def in_cluster() -> Access:
+    from kubernetes.config import ConfigException
+    from kubernetes.config.incluster_config import InClusterConfigLoader
+
     origin = "the pod's service account"
     token, authority = SERVICE_ACCOUNT / "token", SERVICE_ACCOUNT / "ca.crt"
     loaded = SimpleNamespace(api_key={})
@@ -165,6 +169,8 @@ def _stored_credential(origin: str, user: dict[str, Any], limit: Limit) -> Crede
 
 
 def _provider_credential(chosen: KubeContext, limit: Limit) -> Credential:
+    from healthkit.cluster.auth.oidc import oidc_credential
+
     if (name := text_at(chosen.user, "auth-provider", "name")) != "oidc":
         raise ClusterError(f'{chosen.origin}: the auth-provider "{name}" is retired; use its exec plugin instead')
     return replace(
@@ -173,6 +179,33 @@ def _provider_credential(chosen: KubeContext, limit: Limit) -> Credential:
 
 
 def _load(origin: str, cluster: dict[str, Any], user: dict[str, Any]) -> SimpleNamespace:
+    return _load_inline(cluster, user) or _load_with_package(origin, cluster, user)
+
+
+def _load_inline(cluster: dict[str, Any], user: dict[str, Any]) -> SimpleNamespace | None:
+    """What the package would give for entries that name no file and no password, which is the common case."""
+    if "certificate-authority" in cluster or user.keys() & _USER_KEYS_FOR_THE_PACKAGE:
+        return None
+    encoded = (
+        cluster.get("certificate-authority-data"),
+        *map(user.get, ("client-certificate-data", "client-key-data")),
+    )
+    try:
+        authority, certificate, key = (base64.b64decode(each or "", validate=True).decode("ascii") for each in encoded)
+    except (ValueError, TypeError):
+        return None
+    return SimpleNamespace(
+        api_key={"BearerToken": f"Bearer {user['token']}"} if user.get("token") else {},
+        authority=authority,
+        certificate="\n".join(filter(None, (certificate, key))),
+        tls_server_name=cluster.get("tls-server-name", ""),
+        proxy=cluster.get("proxy-url", ""),
+    )
+
+
+def _load_with_package(origin: str, cluster: dict[str, Any], user: dict[str, Any]) -> SimpleNamespace:
+    from kubernetes.config.kube_config import KubeConfigLoader
+
     config = {
         "clusters": [{"name": "it", "cluster": cluster}],
         "users": [{"name": "it", "user": user}],
