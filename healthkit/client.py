@@ -6,7 +6,7 @@ import copy
 import os
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,7 +16,7 @@ from healthkit.manifests.reader import Folders, collector_paused, with_kustomize
 from healthkit.manifests.text import STDIN
 from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.report import Reports, ResourceReport
-from healthkit.model.resource import Resource
+from healthkit.model.resource import Resource, text_at
 
 # Each method imports what it needs: loading the live layer would double the time of a check of one file.
 if TYPE_CHECKING:
@@ -505,7 +505,7 @@ class Client:
                     if sources is None
                     else list(self._read(sources, whole=whole, deadline=input_deadline, stop=stop))
                 )
-            cluster = self._connect(limit)
+            cluster = self._connect(limit, [text_at(each.resource, "apiVersion") for each in manifests])
             evaluator = self._checks(cluster.limited(limit))
             started = min(clock.now(), latest_start)
             with Session(
@@ -597,7 +597,7 @@ class Client:
         given = namespace or self._namespace
         return Request(app=app, namespace=given or session.cluster.namespace, namespace_given=bool(given), **flags)
 
-    def _connect(self, limit: Limit | None = None) -> Cluster:
+    def _connect(self, limit: Limit | None = None, warm_up: Sequence[str] = ()) -> Cluster:
         from healthkit.cluster import connect
         from healthkit.live.destinations import Destinations
 
@@ -606,7 +606,7 @@ class Client:
         with self._connecting:
             if self._cluster is None:
                 destinations = Destinations(self._destinations, self._access["kubeconfig"])
-                self._cluster = connect(**self._access, limit=limit)
+                self._cluster = connect(**self._access, limit=limit, warm_up=warm_up)
                 self._cluster.destinations = destinations
             else:
                 # CRDs may have come or gone since the last call.

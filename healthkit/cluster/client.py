@@ -8,8 +8,8 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -40,6 +40,10 @@ T = TypeVar("T")
 _CHECK_SECONDS, _DOWN_SECONDS, _BUSY_ANSWERS = 60.0, 1.0, 10
 PAGE_SIZE = 500
 _LIST_RESTARTS = 3
+# Beyond this round trip a request is mostly waiting, so more of them are sent at once.
+_DISTANT_SECONDS = 0.02
+_NEAR_CONCURRENCY, _DISTANT_CONCURRENCY = 8, 48
+_WARM_UP_AFTER_SECONDS, _WARM_UP_SECONDS = 0.05, 5.0
 _METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _PODS = ResourceType("v1", "Pod", "pods", namespaced=True)
@@ -65,6 +69,7 @@ class Cluster:
         self._discovery = Discovery(transport)
         self._threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
         self._threads_lock = threading.Lock()
+        self._closed = threading.Event()
 
     def __enter__(self) -> Self:
         return self
@@ -73,6 +78,7 @@ class Cluster:
         self.close()
 
     def close(self) -> None:
+        self._closed.set()
         self._transport.close()
 
     def in_background(self, name: str, work: Callable[[], None]) -> None:
@@ -114,6 +120,41 @@ class Cluster:
     def latency(self) -> float:
         """The seconds that the slowest recent answer took. A short time allowance should grow by it."""
         return self._transport.latency
+
+    @property
+    def round_trip(self) -> float:
+        """The seconds that the fastest answer took, and at most one."""
+        return min(self._transport.fastest_answer, 1.0)
+
+    @property
+    def concurrency(self) -> int:
+        """How many requests are worth sending at once."""
+        return _DISTANT_CONCURRENCY if self.round_trip > _DISTANT_SECONDS else _NEAR_CONCURRENCY
+
+    def warm_up(self, api_versions: Sequence[str]) -> None:
+        """Prepares in the background for work on objects of these API versions, given once for each object.
+
+        On a distant server it opens their connections and discovers their types, which would take several round trips
+        later on. On a near one, or for a few objects, it does nothing.
+        """
+        limit = Limit(time.monotonic() + _WARM_UP_SECONDS, (self._closed,), attempts=1)
+
+        def ask(api_version: str) -> None:
+            with suppress(ClusterError):
+                if api_version:
+                    self._discovery.prefetch(api_version, limit)
+                else:
+                    self._transport.send(Request("GET", "/version"), limit)
+
+        def begin() -> None:
+            # By then a near server has answered, and our caller's request has taken the connection that is open.
+            if limit.sleep(_WARM_UP_AFTER_SECONDS) and self.round_trip > _DISTANT_SECONDS:
+                distinct = [*dict.fromkeys(api_versions)]
+                for api_version in (distinct + [""] * (len(api_versions) - len(distinct)))[:_DISTANT_CONCURRENCY]:
+                    self.in_background("warm-up", partial(ask, api_version))
+
+        if len(api_versions) > _NEAR_CONCURRENCY:
+            self.in_background("warm-up", begin)
 
     def warnings(self) -> builtins.list[str]:
         """The server's warnings since the last call of this."""
@@ -316,8 +357,12 @@ def connect(
     context: str | None = None,
     api_client: object | None = None,
     limit: Limit | None = None,
+    warm_up: Sequence[str] = (),
 ) -> Cluster:
-    """`api_client` is the kubernetes package's ApiClient. `limit` bounds this call, but no later one."""
+    """`api_client` is the kubernetes package's ApiClient. `limit` bounds this call, but no later one.
+
+    `warm_up` is for `Cluster.warm_up`, which then runs while the first connection is being opened.
+    """
     from healthkit.cluster.auth.access import find_access
     from healthkit.cluster.transport import Transport
 
@@ -325,18 +370,20 @@ def connect(
     with ExitStack() as on_failure:
         try:
             transport = Transport(access)
-            on_failure.callback(transport.close)
+            cluster = Cluster(transport, access.namespace, namespace_is_from_pod=access.namespace_is_from_pod)
+            on_failure.callback(cluster.close)
+            transport.authenticate(limit or Limit())
+            cluster.warm_up(warm_up)
             _check_server(transport, limit or Limit())
         except ClusterError as error:
             cause = str(error) if access.origin in str(error) else f"{error} ({access.origin})"
             raise ClusterError(cause, transient=error.transient) from None
         on_failure.pop_all()
-    return Cluster(transport, access.namespace, namespace_is_from_pod=access.namespace_is_from_pod)
+    return cluster
 
 
 def _check_server(transport: Transport, limit: Limit) -> None:
     """Waits for a server that is slow or busy, but not for one that is down: the address may simply be wrong."""
-    transport.authenticate(limit)
     began = time.monotonic()
     limit = limit.narrowed(began + _CHECK_SECONDS if limit.deadline is None else None)
 

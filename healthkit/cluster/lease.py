@@ -40,6 +40,8 @@ class Lease:
         self._held_until_by_wall = float("-inf")
         self._stopped = threading.Event()
         self._stopped.set()
+        self._has_tried = False
+        self._written: Resource | None = None
         self._observed: tuple[object, float] = (None, 0.0)
 
     @property
@@ -62,6 +64,8 @@ class Lease:
             return None
         cluster = cluster or self._cluster
         self._stopped.set()
+        if self._take_if_absent(cluster):
+            return None
         record = cluster.get(LEASES, self._namespace, self._name)
         if record and _holder_of(record) and not self._is_ours(record) and not self._has_expired(record):
             return _holder_of(record)
@@ -78,6 +82,9 @@ class Lease:
         raise ClusterError(f"cannot take Lease/{self._name}: it keeps changing, or writes are slow", transient=True)
 
     def release(self) -> None:
+        if not self.held:
+            # It may be another's by now, so it is read before anything is written.
+            self._written = None
         self._stopped.set()
         if not self._acquire_time:
             return
@@ -88,8 +95,24 @@ class Lease:
             self._cluster.limited(limit).retry(self._give_up, self._is_worth_retrying)
             self._acquire_time = ""
 
+    def _take_if_absent(self, cluster: Cluster) -> bool:
+        """There is usually no Lease, so the first try saves the read."""
+        if self._has_tried:
+            return False
+        self._has_tried = True
+        try:
+            self._take(cluster, None)
+        except ApiError as error:
+            # An account may be allowed to update a Lease that it may not create.
+            if error.status not in (403, 409):
+                raise
+            self._acquire_time = ""
+        return self.held
+
     def _give_up(self, cluster: Cluster) -> None:
-        record = cluster.get(LEASES, self._namespace, self._name)
+        # The delete's preconditions fail if the Lease has changed since we wrote it. The next attempt then reads it.
+        written, self._written = self._written, None
+        record = written or cluster.get(LEASES, self._namespace, self._name)
         if not record or not self._is_ours(record):
             return
         uid, version = uid_of(record), text_at(record, "metadata", "resourceVersion")
@@ -145,11 +168,12 @@ class Lease:
             "acquireTime": self._acquire_time,
             "renewTime": _now(),
         }
-        if record:
-            return cluster.replace(LEASES, record | {"spec": spec}), held_until
+        self._written = None
         metadata = {"name": self._name, "namespace": self._namespace}
         body = {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": metadata, "spec": spec}
-        return cluster.create(LEASES, body), held_until
+        written = cluster.replace(LEASES, record | {"spec": spec}) if record else cluster.create(LEASES, body)
+        self._written = written
+        return written, held_until
 
     def _hold_until(self, moment: float) -> None:
         self._held_until, self._held_until_by_wall = moment, time.time() + moment - time.monotonic()

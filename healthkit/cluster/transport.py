@@ -47,6 +47,7 @@ class Transport:
         self._lock = threading.Lock()
         self._upload_lock = threading.Lock()
         self._slowest = (0.0, 0.0)  # an answer's seconds, and when it came
+        self.fastest_answer = float("inf")
         self._timed_out_after: dict[tuple[str, str], float] = {}
         self._warnings: dict[str, None] = {}
 
@@ -155,6 +156,7 @@ class Transport:
     def _note_answer(self, request: Request, response: BaseHTTPResponse, seconds: float) -> None:
         with self._lock:
             self._timed_out_after.pop((request.method, request.path), None)
+            self.fastest_answer = min(self.fastest_answer, seconds)
             if seconds > self.latency:
                 self._slowest = (min(seconds, _LONGEST_SECONDS), time.monotonic())
             for text in _WARNING.findall(response.headers.get("Warning", "")):

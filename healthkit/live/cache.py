@@ -130,7 +130,7 @@ class Cache:
         with suppress(ClusterError):
             self._widen(cluster, [query for query in since if query not in self._asked], 0)
         unread = [query for query in since if not self._was_read(query, since[query])]
-        answers = in_parallel(lambda query: self.get(cluster, query, since=since[query]), unread)
+        answers = in_parallel(lambda query: self.get(cluster, query, since=since[query]), unread, cluster.concurrency)
         found = dict(zip(unread, answers, strict=True))
         return {query: found.get(query) or self.get(cluster, query, since=since[query]) for query in since}
 

@@ -69,10 +69,10 @@ def is_refusal(error: ClusterError) -> bool:
     return error.status in (400, 403, 405)
 
 
-def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_parallel(work: Callable[[T], R], items: Sequence[T], at_once: int = CONNECTIONS) -> list[R]:
     if len(items) < 2:
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(min(CONNECTIONS, len(items)), thread_name_prefix="healthkit")
+    pool = ThreadPoolExecutor(min(at_once, len(items)), thread_name_prefix="healthkit")
     try:
         results = list(pool.map(work, items))
         pool.shutdown()
@@ -191,7 +191,7 @@ def read_all(cluster: Cluster, refs: Iterable[ObjectRef], *, metadata_only: bool
     for part in in_parallel(listed, [group for group in groups.values() if len(group) > FEW]):
         found |= part
     rest = [ref for group in groups.values() for ref in group if ref not in found]
-    return found | dict(zip(rest, in_parallel(single, rest), strict=True))
+    return found | dict(zip(rest, in_parallel(single, rest, cluster.concurrency), strict=True))
 
 
 def list_autoscalers(cluster: Cluster, namespace: str) -> list[Resource] | None:

@@ -237,8 +237,12 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
 
     def work() -> Result:
         check_namespace(session, request)
-        if not _is_leased(session, request):
-            loaded(Store(request.namespace, request.app))
+        try:
+            entries = loaded(Store(request.namespace, request.app)).inventory.values()
+            session.cluster.warm_up([entry.object.api_version for entry in entries])
+        except HealthkitError as error:
+            if isinstance(error, ClusterError) or not _is_leased(session, request):
+                raise
         with _app_lock(session, request) as lock:
             if busy := _acquire(session, request, lock):
                 return busy

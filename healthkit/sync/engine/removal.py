@@ -1,6 +1,6 @@
 """Prunes and deletes: only what the inventory lists, in reverse order, waiting until each is gone."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -10,7 +10,7 @@ from healthkit.gate.observation import Observation
 from healthkit.model.fields import field_managers
 from healthkit.model.identity import FIELD_MANAGER, ObjectKey, ObjectRef, is_built_in
 from healthkit.model.report import ResourceReport
-from healthkit.model.resource import Resource, maps_at, text_at, uid_of, version_of
+from healthkit.model.resource import Resource, annotation, dig, maps_at, text_at, uid_of, version_of
 from healthkit.model.results import ApplyResult
 from healthkit.model.verdict import Status
 from healthkit.sync.engine.actions import CONFLICT, Delete, FailedError, ListContents, Read, Refused, Steps
@@ -19,11 +19,17 @@ from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import Settings, State
 from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.marks import managers_of, other_tools, owner_of
-from healthkit.sync.planning.dependencies import with_dependants_first
+from healthkit.sync.planning.dependencies import DEPENDS_ON, with_dependants_first
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, NAMESPACE, kind_of, kind_rank
 
 MOST_DELETE_TRIES = 5
+_PASSIVE_KINDS = frozenset(
+    {
+        *("ConfigMap", "Secret", "Service", "ServiceAccount", "NetworkPolicy", "PodDisruptionBudget"),
+        *("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "LimitRange", "ResourceQuota"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -197,11 +203,34 @@ def remove(state: State, removal: RemovalPlan, result: ApplyResult) -> Steps[Non
     lives = {entry.object: live for entry, live in removal.to_delete}
     ranks = with_dependants_first(lives, {entry.object: _rank(entry) for entry, _ in removal.to_delete})
     ordered = sorted(removal.to_delete, key=lambda each: ranks[each[0].object], reverse=True)
-    for _, group in groupby(ordered, key=lambda each: ranks[each[0].object]):
-        deleted = yield from _delete_group(state, removal, list(group))
+    for group in _in_steps(ordered, ranks):
+        deleted = yield from _delete_group(state, removal, group)
         yield from await_gone(deleted, state.deadline, partial(_record_progress, state, result))
     if removal.unreadable:
         raise FailedError("ReadFailed", f"left in place, since unreadable: {name_culprits(removal.unreadable)}")
+
+
+def _in_steps(
+    ordered: list[tuple[Entry, Resource]], ranks: Mapping[ObjectRef, tuple[int, ...]]
+) -> list[list[tuple[Entry, Resource]]]:
+    """One step for each rank, except that neighbouring kinds of a wave go together if their order cannot matter."""
+    steps: list[list[tuple[Entry, Resource]]] = []
+    open_wave = None
+    for rank, members in groupby(ordered, key=lambda each: ranks[each[0].object]):
+        group = list(members)
+        wave = rank[:2] if all(_goes_at_once(entry.object, live) for entry, live in group) else None
+        if wave and wave == open_wave:
+            steps[-1] += group
+        else:
+            steps.append(group)
+        open_wave = wave
+    return steps
+
+
+def _goes_at_once(ref: ObjectRef, live: Resource) -> bool:
+    """Whether it runs nothing, needs nothing in order to go, and asks for no place in the order."""
+    has_ties = dig(live, "metadata", "finalizers") or dig(live, "metadata", "ownerReferences")
+    return is_built_in(ref.group) and ref.kind in _PASSIVE_KINDS and not has_ties and not annotation(live, DEPENDS_ON)
 
 
 def _delete_group(

@@ -45,6 +45,7 @@ class FakeCluster:
     """`requests` lists each (verb, plural, namespace, selector). `errors` is by verb and plural."""
 
     server, namespace, latency = "fake", "shop", 0.0
+    concurrency = 8
 
     def __init__(self):
         self.limit = Limit()
