@@ -84,7 +84,7 @@ def _try_tasks(
 
     diffs: dict[ObjectRef, str] = {}
     refused: Refusals = []
-    for trial in validate(session.until_deadline(), state, writer, tasks, in_full=True):
+    for trial in validate(session.until_deadline(), state, writer, tasks):
         task = trial.task
         if not namespace_exists and trial.error and refusals.missing_namespace(trial.error) == request.namespace:
             trial.refused, trial.deferred = None, "its namespace does not exist yet"

@@ -1,6 +1,7 @@
 """Writes objects, and retries errors that should soon pass, such as a kind not yet served or a webhook not yet up."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
@@ -20,8 +21,8 @@ from healthkit.sync.runner.deletion import wait_until_gone
 
 # Admission and CRD schemas work from caches, which take a moment to show what we have just written.
 _CACHE_SECONDS = 5.0
-# How long validation's reads may stand in for the read before an apply.
-_FRESH_SECONDS = 0.25
+# How long an earlier read may stand in for the read before an apply: this long, and a few round trips more.
+_FRESH_SECONDS, _FRESH_ROUND_TRIPS = 0.25, 4
 
 
 class Applier:
@@ -39,7 +40,9 @@ class Applier:
         self._clock = clock
         self._confirm_lease = confirm_lease
         self._already_read: dict[ObjectKey, Resource | None] = {}
-        self._validated_at = float("-inf")
+        self._read_at = float("-inf")
+        # Each object's wave, and the place in it of the object that follows.
+        self._places: dict[ObjectKey, tuple[list[ObjectRef], int]] = {}
         self._deferred: set[tuple[str, str]] = set()
 
     def learn(self, trials: Sequence[Trial]) -> None:
@@ -48,21 +51,38 @@ class Applier:
         self._already_read = {
             t.task.object.key: t.live for t in trials if not t.error and t.task.object.key not in hooks
         }
-        self._validated_at = self._clock()
+        self._read_at = min((trial.read_at for trial in trials), default=float("-inf"))
+        waves: dict[tuple[str, int], list[ObjectRef]] = defaultdict(list)
+        for task in (trial.task for trial in trials if trial.task.object.key in self._already_read):
+            wave = waves[task.phase, task.wave]
+            wave.append(task.object)
+            self._places[task.object.key] = (wave, len(wave))
         self._deferred = {(trial.task.object.kind, trial.task.object.namespace) for trial in trials if trial.deferred}
 
     def apply_all(self, cluster: Cluster, bodies: Sequence[Resource]) -> list[Written | Refused | None]:
-        if self._clock() - self._validated_at > _FRESH_SECONDS:
-            # Another app may have taken an object meanwhile, and no conflict would show it: we share one manager.
-            found = read_all(cluster, map(ObjectRef.of, bodies))
-            self._already_read = {ref.key: live for ref, live in found.items() if not isinstance(live, ClusterError)}
+        self._read_if_stale(cluster, list(map(ObjectRef.of, bodies)))
         # One timer for all, or forty objects behind one dead webhook would each wait for the whole grace period.
         failing_since: dict[str, float] = {}
 
         def apply(body: Resource) -> Written | Refused | None:
             return self._with_retries(cluster, body, self._apply, failing_since) if cluster.limit.remaining else None
 
-        return in_parallel(apply, bodies)
+        return in_parallel(apply, bodies, cluster.concurrency)
+
+    def forget_reads(self) -> None:
+        """Call when something has run or been deleted, which may have changed other objects."""
+        self._read_at = float("-inf")
+
+    def _read_if_stale(self, cluster: Cluster, refs: list[ObjectRef]) -> None:
+        """Another app may have taken an object meanwhile, and no conflict would show it: we share one manager."""
+        is_fresh = self._clock() - self._read_at <= _FRESH_SECONDS + _FRESH_ROUND_TRIPS * cluster.round_trip
+        if not refs or (is_fresh and all(ref.key in self._already_read for ref in refs)):
+            return
+        # Spare connections read the wave's next objects in the same round trip.
+        wave, place = self._places.get(refs[-1].key, ([], 0))
+        found = read_all(cluster, [*refs, *wave[place : place + max(0, cluster.concurrency - len(refs))]])
+        self._already_read = {ref.key: live for ref, live in found.items() if not isinstance(live, ClusterError)}
+        self._read_at = self._clock()
 
     def create(self, cluster: Cluster, body: Resource) -> Written | Refused:
         return self._with_retries(cluster, body, self._create, {})

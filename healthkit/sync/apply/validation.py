@@ -1,6 +1,7 @@
 """Dry-runs a whole plan before anything is changed, and tells a wrong manifest from one that needs an earlier one."""
 
 import re
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -30,10 +31,8 @@ _ADMISSION = (
     (re.compile(r"storageclass that provisions"), {"StorageClass"}),
 )
 _MISSING = re.compile(r"not found|was found|not exist|does not match|missing|not declared in schema")
-# Reading these in full shows whether the plan changes them.
-_READ_IN_FULL = {"CustomResourceDefinition", "DaemonSet", "ReplicaSet", "ReplicationController", "StatefulSet"}.union(
-    *(kinds for _, kinds in _ADMISSION)
-)
+# A change to one of these may be what another object needs.
+_PREREQUISITES = {"CustomResourceDefinition"}.union(*(kinds for _, kinds in _ADMISSION))
 
 
 @dataclass
@@ -46,12 +45,13 @@ class Trial:
     error: ClusterError | RefusedError | None = None
     deferred: str = ""
     refused: Refused | None = None
+    read_at: float = 0.0
 
     @property
     def changes_something(self) -> bool:
         if self.live is None or self.result is None or is_terminating(self.live):
             return True
-        return self.task.object.kind in _READ_IN_FULL and content(self.live) != content(self.result)
+        return self.task.object.kind in _PREREQUISITES and content(self.live) != content(self.result)
 
 
 def content(resource: Resource) -> Resource:
@@ -59,13 +59,14 @@ def content(resource: Resource) -> Resource:
     return {**{key: value for key, value in resource.items() if key != "status"}, "metadata": metadata}
 
 
-def validate(
-    cluster: Cluster, state: State, writer: Writer, tasks: Sequence[Task], *, in_full: bool = False
-) -> list[Trial]:
-    named = [task.object for task in tasks if task.object.name]
-    lives = read_all(cluster, [ref for ref in named if in_full or ref.kind in _READ_IN_FULL])
-    lives |= read_all(cluster, [ref for ref in named if ref not in lives], metadata_only=True)
-    trials = in_parallel(lambda task: _try(cluster, state, writer, task, lives.get(task.object)), tasks)
+def validate(cluster: Cluster, state: State, writer: Writer, tasks: Sequence[Task]) -> list[Trial]:
+    lives = read_all(cluster, [task.object for task in tasks if task.object.name])
+    read_at = time.monotonic()
+    trials = in_parallel(
+        lambda task: _try(cluster, state, writer, Trial(task, read_at=read_at), lives.get(task.object)),
+        tasks,
+        cluster.concurrency,
+    )
 
     changing = [trial.task for trial in trials if trial.changes_something]
     for trial in trials:
@@ -78,10 +79,11 @@ def validate(
     return trials
 
 
-def _try(cluster: Cluster, state: State, writer: Writer, task: Task, live: Found) -> Trial:
+def _try(cluster: Cluster, state: State, writer: Writer, trial: Trial, live: Found) -> Trial:
     if isinstance(live, ClusterError):
-        return Trial(task, error=live)
-    trial = Trial(task, live)
+        trial.error = live
+        return trial
+    task, trial.live = trial.task, live
     name = task.object.name or f"{text_at(task.manifest, 'metadata', 'generateName')[:50]}dry-run"
     body = marked(task.manifest, state.settings.owner, name=name)
     try:

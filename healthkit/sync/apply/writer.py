@@ -22,6 +22,7 @@ from healthkit.sync.apply.ownership import (
     with_repaired_entries,
 )
 from healthkit.sync.apply.refusals import RefusedError
+from healthkit.sync.apply.unchanged import is_applied, is_same
 from healthkit.sync.engine.removal import MOST_DELETE_TRIES, reason_in_marks
 from healthkit.sync.engine.state import Settings
 from healthkit.sync.marks import HELD_TTL, OWNER, TTL_FIELD, other_tools, owner_of
@@ -59,6 +60,8 @@ class Writer:
         self._options = options
         self._warn = warn
         self._autoscalers = Autoscalers(plan.manifests, settings.owner if settings.prune else "", spared)
+        # Each body whose dry run changed nothing, and the resourceVersion that it was tried on.
+        self._no_ops: dict[ObjectRef, tuple[Resource, str]] = {}
 
     def refuse_if_foreign(self, cluster: Cluster, ref: ObjectRef, live: Resource | None) -> None:
         owner = owner_of(live) if live else ""
@@ -85,7 +88,7 @@ class Writer:
     def write(
         self, cluster: Cluster, type: ResourceType, body: Resource, live: Resource | None, *, dry_run: bool
     ) -> Resource:
-        """`live` is an earlier read of the object, its metadata at least."""
+        """`live` is an earlier read of the object, its metadata at least. It is returned if nothing would change."""
         ref, body = ObjectRef.of(body), normalised(body)
         self.refuse_if_foreign(cluster, ref, live)
         body = with_service_account_in_step(body, live, {FIELD_MANAGER, *self.takes_over_from(live)})
@@ -95,6 +98,8 @@ class Writer:
             if not (live and refusals.is_immutable(error) and has_option(body, "Force=true")):
                 raise
             return self._recreate(cluster, type, body, live, dry_run)
+        if dry_run and written is not live and is_same(written, live):
+            self._no_ops[ref] = (body, version_of(written))
         if not dry_run and annotation(body, HELD_TTL) and dig(written, "spec", TTL_FIELD) is not None:
             # Another manager has set a TTL, which would delete the Job before we read its result.
             patch = {"metadata": {"uid": uid_of(written)}, "spec": {TTL_FIELD: None}}
@@ -109,6 +114,12 @@ class Writer:
             )
         return written
 
+    def _changes_nothing(self, body: Resource, live: Resource) -> bool:
+        """Whether the object shows that, or a dry run has. Only the server knows that `cpu: 0.5` is `500m`."""
+        if self._no_ops.get(ObjectRef.of(body)) == (body, version_of(live)):
+            return True
+        return not other_tools(live) and is_applied(body, live)
+
     def _warn_once(self, text: str, dry_run: bool) -> None:
         if self._previewing or not dry_run:
             self._warn(text)
@@ -118,6 +129,8 @@ class Writer:
     ) -> Resource:
         ref = ObjectRef.of(body)
         replacing = has_option(body, "Replace=true")
+        if live and not replacing and not self.takes_over_from(live) and self._changes_nothing(body, live):
+            return live
         scaler = self._autoscalers.scaler_of(cluster, body, live) if live else ""
         if scaler or replacing or (self.takes_over_from(live) and not dry_run):
             live = cluster.get(type, ref.namespace, ref.name)

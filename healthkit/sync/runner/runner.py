@@ -145,6 +145,8 @@ class Runner:
         session = self._session
         if not isinstance(action, actions.Now | actions.Notify | actions.Observe):
             _log.debug("%s: %s", self._state.operation.step, type(action).__name__)
+        if isinstance(action, actions.Create | actions.Delete | actions.Observe):
+            self._applier.forget_reads()
         match action:
             case actions.Now():
                 return session.clock.now()
@@ -166,7 +168,9 @@ class Runner:
             case actions.Create(body):
                 return self._redacted(self._applier.create(cluster, body))
             case actions.Delete(objects, versions):
-                return in_parallel(lambda each: self._delete(cluster, *each, versions.get(each[1], "")), objects)
+                return in_parallel(
+                    lambda each: self._delete(cluster, *each, versions.get(each[1], "")), objects, cluster.concurrency
+                )
             case actions.RestoreTtl(ref, uid):
                 self._write(cluster, lambda once: deletion.restore_ttl(once, ref, uid))
             case actions.Read() | actions.ListContents():

@@ -42,8 +42,8 @@ def test_prune_needs_its_flag_and_a_healthy_sync_and_goes_in_reverse_before_post
     assert list(results(ending).items()) == [
         *(("stays", "Applied"), ("after", "Applied"), ("early", "Pruned"), ("web", "Pruned"), ("late", "Pruned"))
     ]
-    assert changes(control_plane, app.namespace)[-5:] == [
-        *("configmaps/stays", "configmaps/late", "deployments/web", "configmaps/early", "configmaps/after")
+    assert changes(control_plane, app.namespace)[-4:] == [
+        *("configmaps/late", "deployments/web", "configmaps/early", "configmaps/after")
     ]
     assert kube.list("v1", "Pod", app.namespace, labels="app=web") == []
 

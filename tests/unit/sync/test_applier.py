@@ -28,7 +28,7 @@ def stored(body=BODY, **metadata):
 class World:
     """Stands in for the cluster, its limit and the writer. Each write takes the next answer, and the last repeats."""
 
-    attempts = None
+    attempts, concurrency, round_trip = None, 1, 0.0
 
     def __init__(self):
         self.now, self.limit = 0.0, self
@@ -80,7 +80,7 @@ class World:
 def world(monkeypatch):
     world = World()
     monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=lambda: world.now))
-    monkeypatch.setattr(applier_module, "in_parallel", lambda work, items: list(map(work, items)))
+    monkeypatch.setattr(applier_module, "in_parallel", lambda work, items, _: list(map(work, items)))
     return world
 
 

@@ -42,6 +42,7 @@ class Server:
 
     server: str = "memory"
     latency: float = 0.0
+    fastest_answer: float = 0.0
     objects: dict = field(default_factory=dict)
     faults: list = field(default_factory=list)
     writes: list = field(default_factory=list)
