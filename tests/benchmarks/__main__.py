@@ -11,13 +11,15 @@ from pathlib import Path
 
 from tests.cluster.harness.control_plane import REPOSITORY
 
-from . import listing, lua, offline, rolling_back, scanning, serving, stuck, syncing, waiting
+from . import distant, listing, lua, offline, rolling_back, scanning, serving, stuck, syncing, waiting
 from .results import table
 
 BENCHMARKS = {
     "waves": syncing.waves,
     "configmaps": syncing.config_maps,
     "rollback": rolling_back.crashing_release,
+    "unchanged": syncing.unchanged_config_maps,
+    "distant": distant.chart,
     "lua": lua.certificate,
     "one": offline.one_object,
     "catalogue": offline.catalogue,
