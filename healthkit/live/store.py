@@ -13,6 +13,8 @@ from healthkit.model.resource import Resource, int_at, map_at, maps_at, text_at,
 
 # A deleted object is remembered for this long, so that a slow read cannot bring it back.
 _GONE_SECONDS = 60.0
+# A whole type is never listed while it is watched, and a mass deletion must not stay in memory.
+_MOST_GONE_IF_PACKED = 1000
 _LABEL_EQUALITY = re.compile(r"(?:^|,)([\w./-]+=[\w.-]*)(?=,|$)")
 _EVENT_SUBJECT = re.compile(r"involvedObject\.name=([^,\\]+)(?=,|$)")
 _ANY = ""
@@ -127,9 +129,10 @@ class Store:
         return changed + [each for item in listing.items for each in self.put(item, started=started, now=now)]
 
     def forget_deleted(self, now: float) -> None:
-        while self._deleted and now - self._deleted[0][0] >= _GONE_SECONDS:
-            name = self._deleted.popleft()[1]
-            if (entry := self._entries.get(name)) and entry.gone and now - entry.updated >= _GONE_SECONDS:
+        most = _MOST_GONE_IF_PACKED if self._packed else float("inf")
+        while self._deleted and (len(self._deleted) > most or now - self._deleted[0][0] >= _GONE_SECONDS):
+            deleted_at, name = self._deleted.popleft()
+            if (entry := self._entries.get(name)) and entry.gone and entry.updated <= deleted_at:
                 del self._entries[name]
 
     def _candidates(self, query: Query) -> set[Name]:

@@ -1,17 +1,18 @@
 """`healthkit serve -A` on the planted cluster: its cost while idle, how soon it shows a change, and its memory."""
 
 import contextlib
+import json
 import os
 import re
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.cluster.harness.kube import until
 from tests.cluster.harness.proxy import FaultProxy
 from tests.cluster.harness.server import serving
 
+from . import objects
 from .planted import APPS, REPLICAS, broken_apps, namespace_of, planted_cluster
 from .results import Row
 
@@ -20,6 +21,7 @@ TIMED_CHANGES = 40
 # In each round pods with new names come, a few of them fail, and all go.
 ROUNDS, PODS_PER_ROUND, FAILURES_PER_ROUND = 50, 950, 100
 WARM_UP_ROUNDS = ROUNDS // 5
+_PODS = "/api/v1/pods"
 
 
 def all_namespaces(folder):
@@ -32,7 +34,7 @@ def all_namespaces(folder):
         _assert_sees_what_was_planted(server)
         rate, core = _idle(server, proxy)
         delays = [_time_change(plane.kube, server, number) for number in range(TIMED_CHANGES)]
-        memory = [_churn(plane.kube, server, number) for number in range(ROUNDS)]
+        memory = [_churn(plane.kube, server, proxy, number) for number in range(ROUNDS)]
         _assert_sees_what_was_planted(server)
     per_round = 2 * PODS_PER_ROUND + FAILURES_PER_ROUND
     warm = f"after {WARM_UP_ROUNDS * per_round:,}"
@@ -81,29 +83,47 @@ def _time_change(kube, server, number):
     return delay
 
 
-def _churn(kube, server, number):
-    """One round, which the server must be seen to follow. Returns its resident memory after that, in MiB."""
-    namespace, names = namespace_of(number * 10), [f"churn-{number}-{index}" for index in range(PODS_PER_ROUND)]
-    spec = {"containers": [{"name": "app", "image": "example.com/app:1"}], "automountServiceAccountToken": False}
+def _churn(kube, server, proxy, number):
+    """One round, which the server must be seen to follow. Returns its resident memory after that, in MiB.
 
-    def create(name):
-        metadata = {"name": name, "labels": {"churn": "true"}}
-        kube.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}, namespace)
+    The proxy writes these changes into the pods' watch: the API server would take five minutes to make them all.
+    """
+    watch = _lasting_watch(proxy)
+    version = int(kube.request("GET", _PODS, limit=1)["metadata"]["resourceVersion"])
+    pod = objects.pod(number)
 
-    def fail(name):
-        kube.patch_status("v1", "Pod", namespace, name, {"phase": "Failed", "message": f"{name} has failed"})
+    def send(change, indexes, version, **status):
+        for index in indexes:
+            name = f"churn-{number}-{index}"
+            metadata = pod["metadata"] | {"name": name, "uid": name, "resourceVersion": str(version)}
+            changed = pod | {"metadata": metadata, "status": pod["status"] | status}
+            watch.stream.put(json.dumps({"type": change, "object": changed}).encode() + b"\n")
 
     def seen(**filters):
-        return server.get("/v1/resources", namespace=namespace, q="churn-", limit=1, **filters)["total"]
+        time.sleep(0.2)
+        return server.get("/v1/resources", q="churn-", limit=1, **filters)["total"]
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(create, names))
-        list(pool.map(fail, names[:FAILURES_PER_ROUND]))
+    # No version is ahead of the API server's, so the watch can still be renewed.
+    send("ADDED", range(PODS_PER_ROUND), version - 2)
+    send("MODIFIED", range(FAILURES_PER_ROUND), version - 1, phase="Failed", message=f"failed in round {number}")
     until(lambda: seen(status="Degraded") == FAILURES_PER_ROUND, timeout=120)
-    kube.request("DELETE", kube.path("v1", "Pod", namespace), labelSelector="churn=true")
+    send("DELETED", range(PODS_PER_ROUND), version)
     until(lambda: seen() == 0, timeout=120)
     assert server.request("/metrics").status == 200
     return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
+
+
+def _lasting_watch(proxy):
+    """The pods' watch, renewed if it might end within the round."""
+
+    def lasting():
+        for watch in [each for each in [*proxy.watches] if each.path == _PODS]:
+            if time.monotonic() - watch.at < int(watch.query["timeoutSeconds"]) / 2:
+                return watch
+            watch.stream.put("end")
+        return None
+
+    return until(lasting)
 
 
 def _processor_seconds(process):

@@ -98,3 +98,12 @@ def test_only_what_a_controller_made_loses_its_managed_fields():
     made["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet"}]
     kept = store_of(own, made).select(Query(JOBS, "shop"))
     assert ["managedFields" in each["metadata"] for each in kept] == [True, False]
+
+
+def test_a_store_of_a_whole_type_remembers_only_so_many_deletions():
+    store = Store(packed=True)
+    for number in range(3000):
+        store.forget_deleted(now=2)
+        store.put(job(9, name=f"job-{number}"), started=1, now=2, deleted=True)
+    assert store.get(Query(JOBS, "shop", "job-0")).resource is None
+    assert store.get(Query(JOBS, "shop", "job-2500")).resource is not None
