@@ -171,6 +171,10 @@ class Cluster:
         """Every type that is served, once for each of its versions."""
         return self._discovery.catalog(self.limit).types
 
+    def silent_group_versions(self) -> builtins.list[str]:
+        """Those whose API service does not answer, so that their types are unknown."""
+        return [*self._discovery.catalog(self.limit).failing]
+
     def type_of(self, api_version: str, kind: str, *, refresh: bool = False) -> ResourceType:
         return self._discovery.type_of(api_version, kind, self.limit, refresh=refresh)
 

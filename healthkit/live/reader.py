@@ -92,16 +92,6 @@ def served_type(cluster: Cluster, ref: ObjectRef) -> ResourceType | None:
             return None
 
 
-def silent_group_versions(cluster: Cluster) -> list[str]:
-    """Those whose API service does not answer, so that their types are unknown."""
-    try:
-        # A look-up that cannot succeed names them, as the reason why it is not sure.
-        cluster.resolve("*")
-    except ClusterError as error:
-        return re.findall(r"(?:incomplete \(|; )([\w.-]+/\w+): ", str(error))
-    return []
-
-
 def with_served_type(cluster: Cluster, type: ResourceType, call: Callable[[ResourceType], T]) -> T | None:
     """Repeats a call at another version if this one is no longer served. None if its CRD has been deleted."""
     try:

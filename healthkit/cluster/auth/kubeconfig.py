@@ -23,6 +23,7 @@ _SECRET = re.compile(r"(?:token|password|secret|key-data)\W*:\W*([\w.+/=-]{4,})"
 class KubeContext:
     """One context, with absolute paths and without empty values."""
 
+    name: str
     origin: str
     namespace: str
     cluster: dict[str, Any]
@@ -71,6 +72,7 @@ def load_context(explicit: str | None, context: str | None) -> KubeContext | Non
     cluster = find("clusters", _name(chosen.settings.get("cluster")))
     user = _name(chosen.settings.get("user"))
     return KubeContext(
+        name,
         f'kubeconfig {chosen.file}, context "{name}"',
         _name(chosen.settings.get("namespace")),
         _with_absolute_paths(cluster),

@@ -14,7 +14,7 @@ from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
 from healthkit.live.informer import Lapse, TypeInformer
 from healthkit.live.judge import Judge
-from healthkit.live.reader import Query, in_parallel, is_refusal, silent_group_versions
+from healthkit.live.reader import Query, in_parallel, is_refusal
 from healthkit.live.scan.examiner import Examiner, Reading
 from healthkit.live.scan.scope import Scope, can_have_state, types_with_state
 from healthkit.live.store import Name
@@ -281,7 +281,7 @@ class ClusterScan:
         """Holds the types that are new, and lets go of those that are no longer served."""
         now = self._clock.now()
         cluster = self._cluster.within(self._clock.monotonic_at(now + _DISCOVERY_TIMEOUT_SECONDS))
-        served, silent = cluster.types(), silent_group_versions(cluster)
+        served, silent = cluster.types(), cluster.silent_group_versions()
         self._served_kinds = {(type.group, type.kind) for type in served}
         self._next_discovery = self._clock.now() + _DISCOVERY_SECONDS
         self._undiscovered = [

@@ -254,7 +254,7 @@ def context_name(kubeconfig: str | os.PathLike[str] | None, context: str | None,
     from healthkit.cluster.auth.kubeconfig import load_context
 
     chosen = None if api_client is not None else load_context(os.fspath(kubeconfig) if kubeconfig else None, context)
-    return context or (chosen.origin.rpartition(', context "')[2].removesuffix('"') if chosen else "")
+    return chosen.name if chosen else context or ""
 
 
 def changes_between(before: Mapping[str, Problem], after: Mapping[str, Problem]) -> Iterator[ProblemEvent]:

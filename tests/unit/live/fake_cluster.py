@@ -93,8 +93,8 @@ class FakeCluster:
     def forget_types(self):
         pass
 
-    def resolve(self, name):
-        raise UnknownTypeError(name)
+    def silent_group_versions(self):
+        return []
 
     def type_of(self, api_version, kind, refresh=False):
         return self.preferred_type(api_version, kind)
