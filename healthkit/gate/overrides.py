@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from healthkit.model import annotations
 from healthkit.model.identity import ObjectRef
-from healthkit.model.resource import Resource, text_at, with_annotations
+from healthkit.model.resource import Resource, annotation, text_at, with_annotations
 
 
 def selects(pattern: str, kind: str, name: str) -> bool:
@@ -24,6 +24,13 @@ class Override:
     value: str
 
     def matches(self, resource: Resource) -> bool:
+        # A flag for all objects does not undo the skip that one of them asks for.
+        if (
+            self.pattern == "*"
+            and self.annotation == annotations.GATE
+            and annotation(resource, annotations.GATE) == "skip"
+        ):
+            return False
         name = ObjectRef.of(resource).name or text_at(resource, "metadata", "generateName")
         return selects(self.pattern, text_at(resource, "kind"), name)
 

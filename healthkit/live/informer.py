@@ -135,7 +135,7 @@ class Informer:
     def start(self, cluster: Cluster, pace: Pace) -> None:
         self._stopped = threading.Event()
         bounded = cluster.limited(cluster.limit.narrowed(cancelled=self._stopped, attempts=_READ_ATTEMPTS))
-        cluster.in_background(f"watch-{self.query.type.plural}", lambda: self._keep_current(bounded, pace))
+        cluster.in_background(f"watch-{self.query.type.plural}", lambda: self._run(bounded, pace))
 
     def reconnect(self) -> None:
         """For when the cluster was out of reach, which a watch may not have noticed."""
@@ -153,20 +153,33 @@ class Informer:
         except ClusterError as error:
             if query != self.query:
                 raise
-            with self._lock:
-                if started < self._read_at.get(query, started):
-                    return
-                affected = self._all_queries() if str(error) != str(self._error) else set()
-                self._error, self._read_at[query] = error, started
-                self._note_lapse(error)
-            self._reconnect.set()
-            self._on_change(affected)
+            self._fail(error, started)
+
+    def _fail(self, error: ClusterError, started: float) -> None:
+        with self._lock:
+            if started < self._read_at.get(self.query, started):
+                return
+            affected = self._all_queries() if str(error) != str(self._error) else set()
+            self._error, self._read_at[self.query] = error, started
+            self._note_lapse(error)
+        self._reconnect.set()
+        self._on_change(affected)
 
     def _read_into_store(self, cluster: Cluster, query: Query, started: float, as_list: bool) -> None:
         self.take_listing(query, read(cluster, query, metadata_only=holds_data(query.type), as_list=as_list), started)
 
     def _note_lapse(self, error: ClusterError | None) -> None:
         self.lapse = Lapse(self.lapse.since if self.lapse else self._clock.now(), error) if error else None
+
+    def _run(self, cluster: Cluster, pace: Pace) -> None:
+        while cluster.limit.remaining:
+            try:
+                self._keep_current(cluster, pace)
+            except Exception as error:
+                # If this thread ended, its objects would go on looking current.
+                self._version = ""
+                self._fail(ClusterError(f"the watch failed: {error!r}", transient=True), self._clock.now())
+                cluster.limit.sleep(pace.poll_seconds(refused=False))
 
     def _keep_current(self, cluster: Cluster, pace: Pace) -> None:
         failures, next_watch = 0, 0.0

@@ -122,7 +122,10 @@ class Store:
             entry = self._entries[name]
             is_newer = started < entry.updated if version is None or entry.version is None else version < entry.version
             if not is_newer:
-                entry.gone, entry.gone_at, entry.updated, resource = True, version, now, entry.resource
+                # If it has only stopped matching a narrower selector, its next state must bring it back.
+                may_exist = not known_to_match and (query.labels or query.fields)
+                entry.gone_at = entry.version if may_exist else version
+                entry.gone, entry.updated, resource = True, now, entry.resource
                 self._deleted.append((now, name))
                 self._unindex(name, resource)
                 changed.append(resource)

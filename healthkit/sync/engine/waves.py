@@ -316,6 +316,8 @@ def _record_round(state: State, tasks: dict[Target, Task], seen: Round) -> Steps
             recheck.remember(state, task, target, observation, ruling)
         if int_at(observation.resource, *REPLICAS) == 0 != int_at(task.manifest, *REPLICAS) and is_workload(target.ref):
             yield from state.warn(f"{target.ref} is scaled to zero, so no pod has tried its template")
+        if ruling.reason == "NoMatchingNodes":
+            yield from state.warn(f"{target.ref} matches no node, so no pod has tried its template")
         if ruling.assumed:
             state.assumed[task] = ruling
         elif ruling.warning:

@@ -6,7 +6,7 @@ from kubernetes import config
 
 from healthkit import Client, HealthkitError
 from healthkit.sync import Policy
-from tests.manifests import config_map, deployment, job, manifest
+from tests.manifests import config_map, deployment, job, manifest, workload
 
 
 @pytest.fixture
@@ -93,3 +93,8 @@ def test_requiring_every_status_passes_a_quota_and_kinds_that_have_none(client):
     quota = manifest("v1", "ResourceQuota", "limits", spec={"hard": {"pods": "50", "requests.memory": "1024Mi"}})
     result = client.sync("shop", [quota, config_map("settings")], require_status="*", policy=Policy(timeout=60))
     assert (result.phase, result.resources[0].verdict.reason) == ("Succeeded", "Enforced")
+
+
+def test_a_daemon_set_that_matches_no_node_passes_with_a_warning(client):
+    result = client.sync("shop", workload("DaemonSet", "agent", pod={"nodeSelector": {"gpu": "none"}}))
+    assert result.warnings == ("DaemonSet/agent matches no node, so no pod has tried its template",)

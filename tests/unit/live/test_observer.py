@@ -275,3 +275,12 @@ def test_diagnoses_of_a_plugin_get_no_time_after_the_last_read(cluster, judge, o
     seen = observer.read(cluster.within(time.monotonic()), targets)
     messages = [cause.message for each in seen for cause in each.causes]
     assert not any("ran out of time" in message for message in messages)
+
+
+def test_a_watch_that_raises_shows_as_a_failed_read_and_starts_again(cluster, look):
+    cluster.errors["watch", "widgets"] = cluster.errors["list", "widgets"] = RuntimeError("a bug")
+    targets = [target_of(cluster.put(widget(ready=False)))]
+    assert until(lambda: "a bug" in look(targets)[0].verdict.message)
+    cluster.errors.clear()
+    cluster.put(widget(ready=True))
+    assert until(lambda: look(targets)[0].verdict.status == "Healthy")

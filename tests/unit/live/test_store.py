@@ -107,3 +107,10 @@ def test_a_store_of_a_whole_type_remembers_only_so_many_deletions():
         store.put(job(9, name=f"job-{number}"), started=1, now=2, deleted=True)
     assert store.get(Query(JOBS, "shop", "job-0")).resource is None
     assert store.get(Query(JOBS, "shop", "job-2500")).resource is not None
+
+
+def test_an_object_that_a_narrow_read_missed_for_its_new_labels_comes_back():
+    store = store_of(job(1, app="web"))
+    store.merge(Query(JOBS, "shop", labels="app=web"), Listing([], "3"), started=3, now=4)
+    store.put(job(2, app="db"), started=5, now=5)
+    assert store.get(MIGRATE) == CachedObject(job(2, app="db"))
