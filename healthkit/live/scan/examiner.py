@@ -174,8 +174,8 @@ class Examiner:
         if resource is None and ref.key not in self._wanted:
             if old:
                 self._pending.update(owners, inventory.descendants(old))
-                for child in inventory.children(old):
-                    child.changed = self._clock.now()
+                for related in (*filter(self._faults.__contains__, owners), *inventory.children(old)):
+                    related.changed = self._clock.now()
                 self._record(old, None)
                 inventory.remove(old)
             return None
@@ -188,6 +188,10 @@ class Examiner:
         has_moved = before != (item.owner, item.is_selected, item.is_ignored)
         if has_moved or state != (pod, verdict.status):
             self._pending.update(owners, owners := inventory.owners(item))
+            # News of an object can come a moment before news of the queries that select it.
+            for owner in owners:
+                if owner in self._faults:
+                    owner.changed = self._clock.now()
             if not pod:
                 self._pending.update(inventory.children(item))
         if has_moved:
