@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import dropwhile
 
 from healthkit.diagnosis import CRITICAL_FINDINGS, RootCause, root_causes
 from healthkit.diagnosis.workload_pods import wanted_replicas
@@ -146,12 +147,20 @@ def _patience(evidence: Evidence, roots: Sequence[RootCause], is_down: bool, gra
 
 def _is_certain_fault(root: RootCause) -> bool:
     cause = root.cause
+    if _has_failed_maker(root):
+        return True
     # A new attempt to pull is no recovery yet.
     if cause.reason == PULLING_IMAGE:
         return "after an attempt that failed" in cause.message
     if cause.reason == "OldPodBlocksRollout":
         return cause.certain and any(each.certain and each.reason in STUCK_REASONS for each in cause.causes)
     return cause.certain and (cause.terminal or cause.reason in _CERTAIN_FAULTS or cause.reason.endswith("NotFound"))
+
+
+def _has_failed_maker(root: RootCause) -> bool:
+    """Whether a pod lacks a Secret, and what should write it has failed, as opposed to being at work."""
+    below = dropwhile(lambda cause: not (cause.certain and cause.reason == "SecretNotFound"), root.path)
+    return any(cause.certain and cause.reason.endswith(("Error", "Failed", "Denied")) for cause in below)
 
 
 def _is_down(evidence: Evidence) -> bool:

@@ -273,3 +273,27 @@ def test_it_can_be_limited_to_objects_and_all_that_they_own():
         ("critical", "NotFound", "Deployment/gone"),
         ("critical", "ImagePullFailed", "Widget/db"),
     ]
+
+
+def waiting_for_a_secret(api_version, kind, *conditions, **spec):
+    objects = app("web", "ready", "CreateContainerConfigError", rolled_out=False, age=10)
+    objects[-1]["status"]["containerStatuses"][0]["state"]["waiting"]["message"] = 'secret "login" not found'
+    return [*objects, thing(api_version, kind, "login", age=10, spec=spec, status={"conditions": list(conditions)})]
+
+
+@pytest.mark.parametrize(
+    ("api_version", "kind", "type", "reason"),
+    [
+        ("external-secrets.io/v1", "ExternalSecret", "Ready", "SecretSyncedError"),
+        ("bitnami.com/v1alpha1", "SealedSecret", "Synced", ""),
+    ],
+)
+def test_a_missing_secret_whose_maker_has_failed_is_a_problem_at_once(api_version, kind, type, reason):
+    failed = condition(type, False, 10, reason=reason, message="no")
+    (problem,) = scan(waiting_for_a_secret(api_version, kind, failed))
+    assert "Deployment/web" in map(str, problem.affected)
+
+
+def test_a_missing_secret_that_is_being_issued_is_quiet():
+    issuing = condition("Ready", False, 10, reason="DoesNotExist"), condition("Issuing", True, 10)
+    assert found(waiting_for_a_secret("cert-manager.io/v1", "Certificate", *issuing, secretName="login")) == []
