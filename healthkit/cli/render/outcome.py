@@ -94,7 +94,12 @@ def _summary(title: str, result: Result) -> Summary:
     details = [as_invoked(result.message)] if result.message else []
     if result.rollback:
         details += outcome_lines("the rollback", result.rollback, Style())
-    changes = [diff.rstrip("\n") for diff in result.diffs.values()]
+    # A diff's own header does not say which object it is of.
+    changes = [
+        f"# {ref}{f' in {ref.namespace}' if ref.namespace else ''}\n" + diff.rstrip("\n")
+        for ref, diff in result.diffs.items()
+        if diff
+    ]
     return of_result(title, result, _headline(title, result), details, changes)
 
 

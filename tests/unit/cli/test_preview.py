@@ -1,4 +1,7 @@
+import pytest
+
 from healthkit import ObjectRef, Status
+from healthkit.cli.render.outcome import print_outcome
 from healthkit.cli.render.preview import grouped_warnings, preview_lines
 from healthkit.cli.render.text import Style
 from healthkit.sync import Phase, Result
@@ -79,3 +82,10 @@ def test_warnings_that_differ_only_in_their_object_are_grouped_by_kind():
         "Secret/b is taken over from helm, which removes data.y",
         "the API server warns: old",
     ]
+
+
+@pytest.mark.parametrize("output", ["markdown", "junit"])
+def test_a_report_says_which_object_each_diff_is_of(output, capfd):
+    diffs = {ObjectRef("v1", "ConfigMap", "shop", name): f"--- live\n+++ planned\n+to {name}\n" for name in "ab"}
+    print_outcome("dry run of shop", Result(phase=Phase.SUCCEEDED, diffs=diffs), output)
+    assert "+to a\n# ConfigMap/b in shop\n--- live\n+++ planned\n+to b" in capfd.readouterr().out
