@@ -57,12 +57,19 @@ def choose_target(record: Record, app: str, number: int | None) -> RevisionEntry
         raise HealthkitError(f"{app} is partly deleted; finish the delete, or sync it again")
     if kept is None or not kept.revisions:
         raise HealthkitError(f"{app} keeps no history, so it cannot go back; `sync --history N` starts one")
+    newest, listed = kept.revisions[-1], ", ".join(f"{each.number} ({each.phase})" for each in kept.revisions)
     if target := history.default_target(kept) if number is None else kept.find(number):
+        # A job that is run twice must not bring back the release that its first run took away.
+        if number is None and newest.phase is Phase.SUCCEEDED and history.goes_forward(kept, target):
+            raise HealthkitError(
+                f"{app} has been rolled back to revision {newest.rollback_of} already, and this would go forward "
+                f"again, to {describe(target)}; name the revision that you want. It has {listed}"
+            )
         return target
-    listed = ", ".join(f"{each.number} ({each.phase})" for each in kept.revisions)
     if number is None:
-        newest = kept.revisions[-1].number
-        raise HealthkitError(f"{app} has no good revision before {newest}, so nothing to go back to; it has {listed}")
+        raise HealthkitError(
+            f"{app} has no good revision before {newest.number}, so nothing to go back to; it has {listed}"
+        )
     raise HealthkitError(f"{app} has no revision {number}; it has {listed}")
 
 
@@ -130,7 +137,7 @@ def _announce(session: Session, record: Record, target: RevisionEntry) -> None:
         reporter.note(f"revision {newest.number} was a rollback to it that did not succeed, so this tries again")
     elif newest.rollback_of and newest.manifests == target.manifests:
         reporter.warn(f"revision {newest.number} has these manifests already; to go further back, name a revision")
-    elif 0 < newest.rollback_of < target.number:
+    elif record.history and history.goes_forward(record.history, target):
         reporter.warn(f"this goes forward again: revision {newest.number} had gone back to {newest.rollback_of}")
 
 

@@ -29,11 +29,24 @@ def last_good(revisions: list[RevisionEntry]) -> RevisionEntry | None:
 
 
 def default_target(history: History) -> RevisionEntry | None:
-    """The last good revision before the newest. A rollback that did not succeed is tried again instead."""
+    """The last good revision before the newest. An unsuccessful rollback to a good one is tried again instead."""
     newest = history.revisions[-1] if history.revisions else None
     if newest and newest.rollback_of and newest.phase is not Phase.SUCCEEDED:
-        return history.find(newest.rollback_of)
+        target = history.find(newest.rollback_of)
+        if target is None or target.phase is Phase.SUCCEEDED:
+            return target
     return last_good(history.revisions[:-1])
+
+
+def goes_forward(history: History, target: RevisionEntry) -> bool:
+    """Whether the newest revision is a rollback, and the target has later manifests than it went back to."""
+
+    def origin(number: int) -> int:
+        while (revision := history.find(number)) and 0 < revision.rollback_of < number:
+            number = revision.rollback_of
+        return number
+
+    return 0 < origin(history.revisions[-1].rollback_of) < origin(target.number)
 
 
 def due_rollback(record: Record, digest_for: Callable[[str], str]) -> DueRollback | None:
@@ -117,6 +130,8 @@ def _trim(history: History) -> None:
     """Keeps the newest ones, and whatever a rollback would need now."""
     newest = history.revisions[-1]
     needed = [last_good(history.revisions)]
+    if newest.phase is not Phase.SUCCEEDED:
+        needed.append(history.find(newest.rollback_of))
     if history.limit > 1 or newest.phase is not Phase.SUCCEEDED:
         needed.append(default_target(history))
     first_kept = len(history.revisions) - history.limit

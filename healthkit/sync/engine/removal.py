@@ -13,7 +13,17 @@ from healthkit.model.report import ResourceReport
 from healthkit.model.resource import Resource, annotation, dig, maps_at, text_at, uid_of, version_of
 from healthkit.model.results import ApplyResult
 from healthkit.model.verdict import Status
-from healthkit.sync.engine.actions import CONFLICT, Delete, FailedError, ListContents, Read, Refused, Steps
+from healthkit.sync.engine.actions import (
+    CONFLICT,
+    Activity,
+    Delete,
+    FailedError,
+    Inspect,
+    ListContents,
+    Read,
+    Refused,
+    Steps,
+)
 from healthkit.sync.engine.record import Entry
 from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import Settings, State
@@ -21,7 +31,8 @@ from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.marks import managers_of, other_tools, owner_of
 from healthkit.sync.planning.dependencies import DEPENDS_ON, with_dependants_first
 from healthkit.sync.planning.directives import keep_marks
-from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, NAMESPACE, kind_of, kind_rank
+from healthkit.sync.planning.hazards import pod_needs
+from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, JOB, NAMESPACE, POD, kind_of, kind_rank
 
 MOST_DELETE_TRIES = 5
 _PASSIVE_KINDS = frozenset(
@@ -144,6 +155,8 @@ def plan_removal(state: State, entries: Sequence[Entry]) -> Steps[RemovalPlan]:
             removal.to_keep.append((entry, keep))
         else:
             removal.to_delete.append((entry, live))
+    if state.operation.rollback_of:
+        yield from _keep_running_work(state, removal)
 
     going = {entry.object.key for entry, _ in removal.to_delete}
     for entry, live in list(removal.to_delete):
@@ -151,6 +164,29 @@ def plan_removal(state: State, entries: Sequence[Entry]) -> Steps[RemovalPlan]:
             removal.to_delete.remove((entry, live))
             removal.to_keep.append((entry, keep))
     return removal
+
+
+def _keep_running_work(state: State, removal: RemovalPlan) -> Steps[None]:
+    """A rollback kills no migration: a Job or a one-off Pod that is at work stays, with what its pods refer to."""
+    keeps: dict[tuple[str, str, str], KeepReason] = {}
+    for ref in [entry.object for entry, _ in removal.to_delete]:
+        if kind_of(ref) not in (JOB, POD) or state.settings.allows_deleting(ref):
+            continue
+        found = yield from Inspect(ref)
+        if found is None or found.activity is not Activity.RUNNING:
+            continue
+        if kind_of(ref) == POD and text_at(found.resource, "spec", "restartPolicy") == "Always":
+            continue
+        for kind, name in pod_needs(found.resource):
+            keeps[ref.namespace, kind, name] = KeepReason("StillInUse", f"{ref} is still running, and needs it")
+        message = "it is still running, and deleting it would cut its work short"
+        keeps[ref.namespace, ref.kind, ref.name] = KeepReason("StillRunning", message, flag=f"--allow-delete {ref}")
+    planned, removal.to_delete = removal.to_delete, []
+    for entry, live in planned:
+        if keep := keeps.get((entry.object.namespace, entry.object.kind, entry.object.name)):
+            removal.to_keep.append((entry, keep))
+        else:
+            removal.to_delete.append((entry, live))
 
 
 def _reason_to_keep_contents(

@@ -215,6 +215,23 @@ def test_a_rollback_waits_for_a_running_hook_with_a_deadline_of_its_own(app, cli
     assert (ending.code, ending["rollback"]["phase"], live_release(kube, namespace)) == (1, "Succeeded", "1")
 
 
+def test_a_rollback_kills_no_running_job_unless_it_is_named(client, kube, namespace):
+    client.sync("shop", [settings(1)], history=5)
+    migrate = job("migrate", "hold", pod={"secret": "login"})
+    v2 = [settings(2), secret("login"), config_map("new"), migrate, job("stuck", "missing")]
+    client.sync("shop", v2, skip_gate=["Job"])
+    kube.until(lambda: "Running" in [pod["status"]["phase"] for pod in kube.list("v1", "Pod", namespace)])
+
+    result = client.rollback("shop")
+    assert (result.phase, names(kube, namespace)) == (Phase.SUCCEEDED, ["settings"])
+    assert [each["metadata"]["name"] for each in kube.list("batch/v1", "Job", namespace)] == ["migrate"]
+    assert kube.get("v1", "Secret", namespace, "login")
+    assert any("--allow-delete Job/migrate" in warning for warning in result.warnings)
+
+    assert client.rollback("shop", 1, allow_delete=["Job/migrate"]).phase is Phase.SUCCEEDED
+    assert (kube.list("batch/v1", "Job", namespace), kube.get("v1", "Secret", namespace, "login")) == ([], None)
+
+
 def test_no_rollback_follows_ctrl_c_or_a_failed_validation_but_one_can_be_asked_for(app, client, kube, namespace):
     client.sync("shop", [settings(1)], history=5)
     invalid = client.sync("shop", [settings(2), config_map("Bad_Name")], rollback_on_failure=True)

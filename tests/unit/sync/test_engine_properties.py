@@ -354,6 +354,7 @@ def test_whatever_crashes_a_failed_sync_ends_rolled_back_and_reruns_no_hook(app,
         operation = world.record().operation
         return operation.rollback_of and operation.phase is not Phase.RUNNING
 
+    at_work = set()
     for number, trouble in enumerate((*troubles, (-1, ""), (-1, ""))):
         record = world.record()
         if due := history.due_rollback(record, lambda _: "two"):
@@ -363,6 +364,8 @@ def test_whatever_crashes_a_failed_sync_ends_rolled_back_and_reruns_no_hook(app,
         else:
             assert record.operation.id == "one" or record.operation.phase is Phase.RUNNING, "the rollback was forgotten"
             sync.run(trouble)
+            jobs = [thing for thing in world.things.values() if thing.resource["kind"] == "Job"]
+            at_work = {family(thing.resource) for thing in jobs if thing.state(world.now) == "run"}
         record = world.record()
         assert {each.manifests.name for each in record.history.revisions if each.manifests} <= world.revisions.keys()
         if has_rolled_back():
@@ -372,7 +375,8 @@ def test_whatever_crashes_a_failed_sync_ends_rolled_back_and_reruns_no_hook(app,
     assert has_rolled_back() and record.operation.phase is Phase.SUCCEEDED and record.history.due is None
     assert world.named("settings").resource["data"] == {"release": "1"}
     left = {family(thing.resource) for thing in world.things.values() if not phase_of(thing.resource)}
-    assert left == {"settings", "unpruned"}
+    # A Job stays if it is still running when the rollback prunes.
+    assert left - at_work == {"settings", "unpruned"}
     born = Counter(family(thing.resource) for thing in world.history)
     assert (born["seed"], born["migrate"], born["undo"]) == (1, 1, 1)
     ran = Counter(

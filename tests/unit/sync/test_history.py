@@ -10,10 +10,12 @@ from itertools import count
 import pytest
 import yaml
 
+from healthkit import HealthkitError
 from healthkit.sync import Phase, Span, plan
 from healthkit.sync.engine import history
-from healthkit.sync.engine.record import Operation, Record
+from healthkit.sync.engine.record import History, Operation, Record, RevisionEntry
 from healthkit.sync.preparing import digest_function
+from healthkit.sync.rollbacks import choose_target
 from healthkit.sync.store.record_format import decode, encode
 from healthkit.sync.store.revisions import RevisionError, pack, unpack
 from tests.manifests import config_map, deployment, job, secret
@@ -151,3 +153,38 @@ def test_a_newer_revision_asks_for_an_upgrade():
     packed = gzip.compress(json.dumps({"version": 2}).encode())
     with pytest.raises(RevisionError, match="upgrade healthkit"):
         unpack([{"data": {"part": base64.b64encode(packed).decode()}}], hashlib.sha256(packed).hexdigest())
+
+
+def record_with(*revisions):
+    """Each is a phase, and the number of the revision that it went back to, or 0."""
+    entries = [RevisionEntry(n, "", "", phase, rollback_of=to) for n, (phase, to) in enumerate(revisions, 1)]
+    return Record(history=History(10, entries))
+
+
+GOOD, BAD = Phase.SUCCEEDED, Phase.FAILED
+
+
+@pytest.mark.parametrize(
+    ("revisions", "target"),
+    [
+        ([(GOOD, 0), (BAD, 0), (GOOD, 1)], 1),
+        ([(GOOD, 0), (GOOD, 0), (BAD, 1)], 1),
+        ([(GOOD, 0), (BAD, 0), (GOOD, 1), (BAD, 2)], 3),
+        ([(GOOD, 0), (BAD, 0), (GOOD, 1), (Phase.RUNNING, 2)], 3),
+        ([(GOOD, 0), (GOOD, 0), (GOOD, 1), (GOOD, 2)], 3),
+        ([(GOOD, 0), (BAD, 0), (GOOD, 1), (GOOD, 1)], 3),
+    ],
+)
+def test_a_rollback_without_a_number_goes_only_to_a_good_revision(revisions, target):
+    assert choose_target(record_with(*revisions), "shop", None).number == target
+
+
+@pytest.mark.parametrize(
+    ("revisions", "left"),
+    [([(GOOD, 0), (GOOD, 0), (GOOD, 1)], 2), ([(GOOD, 0), (GOOD, 0), (GOOD, 1), (GOOD, 0), (GOOD, 3)], 4)],
+)
+def test_only_a_number_leads_forward_to_the_revision_that_a_rollback_left(revisions, left):
+    record = record_with(*revisions)
+    with pytest.raises(HealthkitError, match=f"forward again, to revision {left}"):
+        choose_target(record, "shop", None)
+    assert choose_target(record, "shop", left).number == left
