@@ -32,7 +32,8 @@ def command(
     """Sync revision N of an app again: by default the last good one before the newest.
 
     It prunes what later revisions added, runs Helm's rollback hooks and no others, and starts no other Job. If it is
-    killed or interrupted, the same command resumes. Exit codes are those of sync.
+    killed or interrupted, the same command resumes. To go forward to a release that a rollback left, give its N.
+    Exit codes are those of sync.
 
     \b
     Examples:
