@@ -82,7 +82,8 @@ allow_delete = click.option(
     "--allow-delete",
     multiple=True,
     metavar="KIND[/NAME]",
-    help="Allow deleting a Namespace, CRD, claim or volume, or an object marked Prune=confirm. Repeatable.",
+    help="Allow deleting a Namespace, CRD, claim or volume, an object marked Prune=confirm, or in a rollback a Job "
+    "that still runs. Repeatable.",
 )
 max_prune = click.option(
     "--max-prune", type=click.IntRange(min=0), metavar="N", help="Fail rather than prune more than N objects."
