@@ -30,6 +30,7 @@ def healthkit_checks() -> list[Check]:
         Check("apps/StatefulSet", _lazily("stateful_set", "workloads")),
         Check("autoscaling/HorizontalPodAutoscaler", _lazily("autoscaler")),
         Check("batch/CronJob", _lazily("cron_job")),
+        Check("certificates.k8s.io/CertificateSigningRequest", _lazily("signing_request")),
         # Their group until Kubernetes 1.16, still met in old dumps.
         Check("extensions/DaemonSet", _lazily("daemon_set", "workloads")),
         Check("extensions/Deployment", _lazily("deployment", "workloads")),
