@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from healthkit.model.identity import ObjectRef
     from healthkit.model.problems import ProblemEvent, Problems, Skipped
     from healthkit.model.results import App, AppStatus, Progress, Result, Revision
-    from healthkit.sync.commands import Request
+    from healthkit.sync.request import Request
 
 # However short the timeout, there is this long to read the input and to connect, so that a timeout of 0 looks once.
 _INPUT_SECONDS, _SET_UP_SECONDS = 2.0, 5.0
@@ -592,7 +592,7 @@ class Client:
         return cluster, self._checks(cluster.limited(limit))
 
     def _request(self, session: Session, app: str, namespace: str | None, **flags: Any) -> Request:
-        from healthkit.sync.commands import Request
+        from healthkit.sync.request import Request
 
         given = namespace or self._namespace
         return Request(app=app, namespace=given or session.cluster.namespace, namespace_given=bool(given), **flags)

@@ -113,7 +113,7 @@ def _json():
     monitor = SimpleNamespace(
         problems=lambda: problems,
         skipped=lambda: problems.skipped,
-        resources=lambda: [ScannedResource("prod", report, True, False)],
+        resources=lambda: [ScannedResource("prod", report, False)],
         watches=lambda: [WatchState("prod", "*", True)],
     )
     served = State(monitor, [], SimpleNamespace(error=""), "")

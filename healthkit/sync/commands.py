@@ -1,14 +1,10 @@
 """Sync, roll back, delete and terminate one app."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Sequence
+from dataclasses import replace
 
 from healthkit.cluster import ApiError, Cluster, ClusterError
-from healthkit.cluster.lease import current_holder
 from healthkit.cluster.retries import is_outage
-from healthkit.gate.decision import DEADLINE_EXCEEDED
 from healthkit.live.redaction import Redactor
 from healthkit.live.session import Session, refuse_broken_plugins
 from healthkit.manifests import Manifest
@@ -16,73 +12,30 @@ from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.resource import Resource
 from healthkit.model.results import Phase, Result
 from healthkit.sync import helm_event, preparing, rollbacks
-from healthkit.sync.apply.writer import WriteOptions
 from healthkit.sync.engine import history
 from healthkit.sync.engine import operation as engine
 from healthkit.sync.engine.hooks import unfinished_runs
-from healthkit.sync.engine.record import Operation, Record, RevisionEntry
-from healthkit.sync.engine.state import Settings, State
-from healthkit.sync.planning.planner import check_helm_hooks, label, tasks_in
+from healthkit.sync.engine.record import Record, RevisionEntry
+from healthkit.sync.engine.state import State
+from healthkit.sync.planning.planner import label, tasks_in
 from healthkit.sync.planning.task import HelmEvent, Plan
+from healthkit.sync.request import (
+    Request,
+    acquire,
+    app_lock,
+    catching_outages,
+    check_namespace,
+    is_leased,
+    retrying,
+    run_operation,
+    start_or_resume,
+)
 from healthkit.sync.runner.runner import Runner
 from healthkit.sync.store.lock import AppLock
-from healthkit.sync.store.records import Store, check_names, record_name, refuse_ambiguous_namespace, refuse_oversized
+from healthkit.sync.store.records import Store, refuse_oversized
 from healthkit.sync.store.revisions import RevisionError
 
-T = TypeVar("T")
-
 _NO_PLAN = Plan((), (), (), (), ())
-_FIRST_CALLS_SECONDS = 4.0
-_LONGEST_LABEL = 200
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """Which app, and the flags that say how."""
-
-    app: str
-    namespace: str
-    namespace_given: bool = True  # false when `namespace` is only the cluster's default
-    create_namespace: bool = False
-    prune: bool = False
-    max_prune: int | None = None
-    allow_delete: tuple[str, ...] = ()
-    retries: int = 0
-    restart: bool = False
-    adopt: bool = False
-    force_conflicts: bool = True
-    helm_hooks: str = "argo"
-    history: int | None = None
-    revision: str = ""
-    rollback_on_failure: bool = False
-
-    def __post_init__(self) -> None:
-        check_names(self.app, self.namespace)
-        check_helm_hooks(self.helm_hooks)
-        if self.history is not None and not 0 <= self.history <= history.HIGHEST_LIMIT:
-            raise HealthkitError(f"--history takes a number from 0 to {history.HIGHEST_LIMIT}")
-        if self.history == 0 and self.rollback_on_failure:
-            raise HealthkitError("--rollback-on-failure needs a history, and --history 0 removes it")
-        if len(self.revision) > _LONGEST_LABEL:
-            raise HealthkitError(f"--revision takes up to {_LONGEST_LABEL} characters")
-
-    def settings(self, session: Session) -> Settings:
-        return Settings(
-            owner=f"{self.namespace}/{self.app}",
-            started=session.started,
-            policy=session.policy,
-            retries=self.retries,
-            prune=self.prune,
-            max_prune=self.max_prune,
-            allow_delete=self.allow_delete,
-            history=self.history,
-            label=session.reporter.redactor.whole_values(self.revision),
-            rollback_on_failure=self.rollback_on_failure,
-        )
-
-    @property
-    def write_options(self) -> WriteOptions:
-        return WriteOptions(self.force_conflicts, self.adopt)
 
 
 def sync(session: Session, request: Request, manifests: list[Manifest]) -> Result:
@@ -101,12 +54,12 @@ def sync(session: Session, request: Request, manifests: list[Manifest]) -> Resul
 
     def work() -> Result:
         plan = sync_plan(session, request, manifests)
-        if rejected := _retrying(session, lambda cluster: ensure_namespace(cluster, plan)):
+        if rejected := retrying(session, lambda cluster: ensure_namespace(cluster, plan)):
             return rejected
-        with _app_lock(session, request) as lock:
-            if busy := _acquire(session, request, lock):
+        with app_lock(session, request) as lock:
+            if busy := acquire(session, request, lock):
                 return busy
-            record = _retrying(session, lock.store.load) or Record()
+            record = retrying(session, lock.store.load) or Record()
             plan, event = plan_for_event(session, request, manifests, plan, record)
             refuse_oversized(record, plan)
             if history.limit_for(record, request.settings(session)):
@@ -115,9 +68,9 @@ def sync(session: Session, request: Request, manifests: list[Manifest]) -> Resul
                 session.reporter.warn(f"--revision is not kept, since {request.app} has no history; add --history N")
             if request.rollback_on_failure:
                 return _sync_or_roll_back(session, request, lock, plan, record, event)
-            return _operate(session, request, lock, plan, record, "sync", event)
+            return start_or_resume(session, request, lock, plan, record, "sync", event)
 
-    return _catching_outages(session, work)
+    return catching_outages(session, work)
 
 
 def _sync_or_roll_back(
@@ -129,9 +82,9 @@ def _sync_or_roll_back(
     due = None if request.restart else history.due_rollback(record, digest_for)
     if kept is None or target is None:
         reporter.warn(f"there is nothing to go back to if this sync fails: {request.app} has no good revision yet")
-        return _operate(session, request, lock, plan, record, "sync", event)
+        return start_or_resume(session, request, lock, plan, record, "sync", event)
     try:
-        manifests = _retrying(session, lambda cluster: lock.revisions.load(cluster, target))
+        manifests = retrying(session, lambda cluster: lock.revisions.load(cluster, target))
     except RevisionError as error:
         raise RevisionError(f"{error}. Nothing was changed; sync once without --rollback-on-failure") from None
     reporter.redactor = Redactor([*plan.manifests, *manifests])
@@ -142,7 +95,7 @@ def _sync_or_roll_back(
     else:
         reporter.note(f"if this sync fails, it goes back to {rollbacks.describe(target)}")
         earlier = kept.due
-        failed = _operate(session, request, lock, plan, record, "sync", event)
+        failed = start_or_resume(session, request, lock, plan, record, "sync", event)
         if failed.phase is Phase.SUCCEEDED:
             return failed
         if failed.phase is not Phase.FAILED or kept.due is None or kept.due is earlier:
@@ -160,21 +113,21 @@ def rollback(session: Session, request: Request, number: int | None) -> Result:
     def work() -> Result:
         check_namespace(session, request)
         # Chosen before any wait for the lease. Chosen after it, a second rollback would undo the first.
-        seen = _retrying(session, Store(request.namespace, request.app).load_existing)
+        seen = retrying(session, Store(request.namespace, request.app).load_existing)
         chosen = rollbacks.choose_target(seen, request.app, number).number
-        with _app_lock(session, request) as lock:
-            if busy := _acquire(session, request, lock):
+        with app_lock(session, request) as lock:
+            if busy := acquire(session, request, lock):
                 return busy
-            record = _retrying(session, lock.store.load_existing)
+            record = retrying(session, lock.store.load_existing)
             target = rollbacks.choose_target(record, request.app, chosen)
             try:
-                manifests = _retrying(session, lambda cluster: lock.revisions.load(cluster, target))
+                manifests = retrying(session, lambda cluster: lock.revisions.load(cluster, target))
             except RevisionError as error:
                 raise RevisionError(f"{error}. Nothing was changed; name another, or sync its manifests") from None
-            later = _retrying(session, lambda cluster: rollbacks.later_secrets(cluster, lock.revisions, record, target))
+            later = retrying(session, lambda cluster: rollbacks.later_secrets(cluster, lock.revisions, record, target))
             return _roll_back(session, request, lock, record, target, manifests, later)
 
-    return _catching_outages(session, work)
+    return catching_outages(session, work)
 
 
 def _roll_back(
@@ -188,11 +141,13 @@ def _roll_back(
 ) -> Result:
     plan = rollbacks.plan_for(session, request.app, request.namespace, target, manifests, masked)
     operation = rollbacks.operation_for(session, record, target, restart=request.restart)
-    return _run(session, replace(request, prune=True, rollback_on_failure=False), lock, plan, record, operation)
+    return run_operation(
+        session, replace(request, prune=True, rollback_on_failure=False), lock, plan, record, operation
+    )
 
 
 def _require_rights(session: Session, request: Request, lock: AppLock, verbs: Sequence[str]) -> None:
-    if missing := _retrying(session, lambda cluster: lock.revisions.missing_rights(cluster, verbs)):
+    if missing := retrying(session, lambda cluster: lock.revisions.missing_rights(cluster, verbs)):
         raise HealthkitError(
             f"the history of {request.app} is kept in Secrets, and this account may not {' or '.join(missing)} secrets "
             f'in the namespace "{request.namespace}". Nothing was changed'
@@ -218,7 +173,7 @@ def plan_for_event(
     if event is None:
         if request.helm_hooks == "argo":
             return plan, "both"
-        event = _retrying(session, lambda c: helm_event.install_or_upgrade(c, record, plan, adopt=request.adopt))
+        event = retrying(session, lambda c: helm_event.install_or_upgrade(c, record, plan, adopt=request.adopt))
     narrowed = preparing.plan_for(session, request.app, manifests, request.namespace, helm_event=event)
     session.reporter.note(f"this sync runs Helm's {'install and upgrade' if event == 'both' else event} hooks")
     if event == "upgrade" and (missed := helm_event.missed_install_hooks(record.operation, plan, narrowed)):
@@ -241,17 +196,17 @@ def delete(session: Session, request: Request, manifests: list[Manifest], *, no_
             entries = loaded(Store(request.namespace, request.app)).inventory.values()
             session.cluster.warm_up([entry.object.api_version for entry in entries])
         except HealthkitError as error:
-            if isinstance(error, ClusterError) or not _is_leased(session, request):
+            if isinstance(error, ClusterError) or not is_leased(session, request):
                 raise
-        with _app_lock(session, request) as lock:
-            if busy := _acquire(session, request, lock):
+        with app_lock(session, request) as lock:
+            if busy := acquire(session, request, lock):
                 return busy
             record = loaded(lock.store)
             if record.history:
                 _require_rights(session, request, lock, ("list", "delete"))
-            return _operate(session, request, lock, plan, record, "delete")
+            return start_or_resume(session, request, lock, plan, record, "delete")
 
-    return _catching_outages(session, work)
+    return catching_outages(session, work)
 
 
 def delete_plan(session: Session, request: Request, manifests: list[Manifest]) -> Plan:
@@ -264,7 +219,7 @@ def delete_plan(session: Session, request: Request, manifests: list[Manifest]) -
 
 def record_to_delete(session: Session, request: Request, store: Store, plan: Plan, *, no_hooks: bool) -> Record:
     """Raises if there is no such app, or if its delete hooks are not in the plan."""
-    record = _retrying(session, store.load_existing)
+    record = retrying(session, store.load_existing)
     given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
     if not no_hooks and record.delete_hooks and not given:
         hooks = ", ".join(record.delete_hooks)
@@ -289,12 +244,12 @@ def terminate(session: Session, request: Request) -> Result:
 
     def work() -> Result:
         check_namespace(session, request)
-        if not _is_leased(session, request):
-            _retrying(session, store.load_existing)
-        with _app_lock(session, request) as lock:
-            if busy := _acquire(session, request, lock, lambda: _retrying(session, ask_holder)):
+        if not is_leased(session, request):
+            retrying(session, store.load_existing)
+        with app_lock(session, request) as lock:
+            if busy := acquire(session, request, lock, lambda: retrying(session, ask_holder)):
                 return busy
-            record = _retrying(session, lock.store.load) or Record()
+            record = retrying(session, lock.store.load) or Record()
             operation = record.operation
             due = record.history and record.history.due
             if operation and (operation.phase is Phase.RUNNING or due or _has_unfinished_hooks(record)):
@@ -305,91 +260,9 @@ def terminate(session: Session, request: Request) -> Result:
             return session.finish(Result(phase=Phase.TERMINATED, reason="Terminated", message="its runner has stopped"))
         return session.finish(Result(phase=Phase.SUCCEEDED, reason="NotRunning", message="nothing is running"))
 
-    return _catching_outages(session, work)
-
-
-def check_namespace(session: Session, request: Request) -> None:
-    if not request.namespace_given:
-        _retrying(session, lambda cluster: refuse_ambiguous_namespace(cluster, request.app, request.namespace))
-
-
-def _is_leased(session: Session, request: Request) -> bool:
-    """An app can have a lease and no record: its first sync has just begun, or its delete was killed at the end."""
-    name = record_name(request.app)
-    return bool(_retrying(session, lambda cluster: current_holder(cluster, request.namespace, name)))
-
-
-def _retrying(session: Session, call: Callable[[Cluster], T]) -> T:
-    return session.until_deadline(_FIRST_CALLS_SECONDS).retry(call, note=session.reporter.note)
+    return catching_outages(session, work)
 
 
 def _has_unfinished_hooks(record: Record) -> bool:
     runs = record.leftovers + (unfinished_runs(record.operation) if record.operation else [])
     return any(run.hook and not run.finished for run in runs)
-
-
-def _operate(
-    session: Session,
-    request: Request,
-    lock: AppLock,
-    plan: Plan,
-    record: Record,
-    command: str,
-    event: HelmEvent = "both",
-) -> Result:
-    operation = preparing.operation_for(
-        session, record, plan, request.namespace, command, restart=request.restart, helm_event=event
-    )
-    return _run(session, request, lock, plan, record, operation)
-
-
-def _run(session: Session, request: Request, lock: AppLock, plan: Plan, record: Record, operation: Operation) -> Result:
-    state = State(plan, record, operation, request.settings(session))
-    return session.finish(Runner(session, lock, state, request.write_options).run(engine.run_operation(state)))
-
-
-@contextmanager
-def _app_lock(session: Session, request: Request) -> Iterator[AppLock]:
-    lock = AppLock(session.cluster, request.namespace, request.app)
-    try:
-        yield lock
-    finally:
-        lock.release()
-
-
-def _acquire(
-    session: Session, request: Request, lock: AppLock, meanwhile: Callable[[], None] | None = None
-) -> Result | None:
-    """The result to end on, if the lease could not be had."""
-
-    def while_waiting(holder: str) -> None:
-        session.reporter.note(
-            f"waiting: {holder} holds the lease of {request.app}; a dead holder's usually lapses in 15s"
-        )
-        if meanwhile:
-            meanwhile()
-
-    holder = lock.acquire(session.until_deadline(at_least=2.0), while_waiting, session.reporter.note)
-    if holder is None:
-        return None
-    if session.stop.is_set():
-        return session.interrupted()
-    message = f"{holder} is still working on {request.app}; wait for it, or stop it with `healthkit terminate`"
-    return _out_of_time(session, message, "Lease")
-
-
-def _catching_outages(session: Session, work: Callable[[], Result]) -> Result:
-    try:
-        return work()
-    except ClusterError as error:
-        if session.stop.is_set():
-            return session.interrupted()
-        if is_outage(error):
-            return _out_of_time(session, f"it could not begin: {error}")
-        raise
-
-
-def _out_of_time(session: Session, message: str, step: str = "") -> Result:
-    return session.finish(
-        Result(phase=Phase.FAILED, reason=DEADLINE_EXCEEDED, message=message, step=step, timed_out=True)
-    )

@@ -21,7 +21,6 @@ from healthkit.sync import commands, preparing
 from healthkit.sync.apply import refusals
 from healthkit.sync.apply.validation import Trial, content, validate
 from healthkit.sync.apply.writer import Writer
-from healthkit.sync.commands import Request
 from healthkit.sync.engine import removal
 from healthkit.sync.engine.actions import Action, ListContents, Read, Refused, drive
 from healthkit.sync.engine.record import Entry, Operation, Record
@@ -30,6 +29,7 @@ from healthkit.sync.engine.state import State
 from healthkit.sync.marks import APP_LABEL, HELD_TTL, OWNER, TTL_FIELD
 from healthkit.sync.planning.planner import tasks_in
 from healthkit.sync.planning.task import Wave
+from healthkit.sync.request import Request, check_namespace
 from healthkit.sync.runner.prune_reads import look_up
 from healthkit.sync.store.records import Store
 
@@ -55,7 +55,7 @@ def preview(session: Session, request: Request, manifests: list[Manifest], *, su
 
 def preview_delete(session: Session, request: Request, manifests: list[Manifest], *, no_hooks: bool) -> Result:
     plan = commands.delete_plan(session, request, [] if no_hooks else manifests)
-    commands.check_namespace(session, request)
+    check_namespace(session, request)
     store = Store(request.namespace, request.app)
     record = commands.record_to_delete(session, request, store, plan, no_hooks=no_hooks)
     state = State(plan, record, Operation("", "delete", "", ""), request.settings(session))

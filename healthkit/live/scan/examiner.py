@@ -27,7 +27,7 @@ from healthkit.model.view import View
 _MOST_LOGS = 20
 _REASONS_WITH_LOGS = CRASH_REASONS | {"ContainerFailed", "AttemptFailed", "StillRunning"}
 # Checks and causes can depend on the time. An object that is not well is looked at again, the later the longer
-# nothing has happened to it. A Healthy one is only when a finding's patience ends, or rarely if its kind is custom.
+# nothing has happened to it. A Healthy one is only when a finding becomes due, or rarely if its kind is custom.
 _SOONEST_SECONDS, _SOONEST_WITH_FAULT_SECONDS, _LATEST_SECONDS = 10.0, 60.0, 600.0
 # Each type has its own watch, and controllers take a moment, so an object and its owner may disagree for this long.
 _CATCH_UP_SECONDS = 5.0
@@ -58,7 +58,7 @@ class Source(Protocol):
 
 
 @dataclass(slots=True)
-class _Outcome:
+class _Examined:
     faults: list[Fault] = field(default_factory=list)
     causes: tuple[Cause, ...] = ()
     reading: Reading = field(default_factory=Reading)
@@ -129,18 +129,18 @@ class Examiner:
             item.in_scope, item.is_top_level = self.inventory.is_in_scope(item, owners), not owners
             if item.owner and not owners and item.changed > settled and item not in self._faults:
                 # It is about to be collected, or its owner is about to show.
-                self._record(item, _Outcome(due=item.changed + _CATCH_UP_SECONDS))
+                self._record(item, _Examined(due=item.changed + _CATCH_UP_SECONDS))
             elif item.in_scope and self.inventory.reports_for_itself(item, owners):
                 by_depth[len(owners)].append(item)
             else:
-                self._record(item, _Outcome())
+                self._record(item, _Examined())
         peers = sum(item.verdict.status is not Status.HEALTHY for item in pending)
         # An owner's bare verdict gives way to a fault in what it owns, so that comes first.
         for depth in range(max(by_depth, default=-1), -1, -1):
             items = list(dict.fromkeys(by_depth[depth]))
-            for item, outcome in zip(items, self._examine_all(items, peers), strict=True):
+            for item, examined in zip(items, self._examine_all(items, peers), strict=True):
                 had_faults = item in self._faults
-                self._record(item, outcome)
+                self._record(item, examined)
                 if had_faults != (item in self._faults):
                     for above, owner in enumerate(self.inventory.owners(item), start=1):
                         if owner.in_scope and self.inventory.reports_for_itself(owner, self.inventory.owners(owner)):
@@ -201,43 +201,43 @@ class Examiner:
                 self._pending.update(each for each in inventory.children(owners[0]) if each in self._faults)
         return item
 
-    def _examine_all(self, items: list[Item], peers: int) -> list[_Outcome]:
+    def _examine_all(self, items: list[Item], peers: int) -> list[_Examined]:
         """Only a search for causes is likely to wait for the network."""
         unwell = [item for item in items if item.verdict.status is not Status.HEALTHY]
-        outcomes = dict(zip(unwell, in_parallel(lambda item: self._examine(item, peers), unwell), strict=True))
-        return [outcomes.get(item) or self._examine(item, peers) for item in items]
+        results = dict(zip(unwell, in_parallel(lambda item: self._examine(item, peers), unwell), strict=True))
+        return [results.get(item) or self._examine(item, peers) for item in items]
 
-    def _examine(self, item: Item, peers: int) -> _Outcome:
+    def _examine(self, item: Item, peers: int) -> _Examined:
         ref, verdict, source = item.ref, item.verdict, self._source
         resource = _stand_in(ref) if verdict is NOT_FOUND else source.resource(ref)
         # It may have gone or changed since it was judged. The next round will hear of that.
         if resource is None or source.is_stale(ref):
-            return _Outcome(reading=Reading(self._queries.get(item, frozenset()), complete=False))
+            return _Examined(reading=Reading(self._queries.get(item, frozenset()), complete=False))
         if version_of(resource) != item.version:
             verdict = source.verdict(resource)
-        now, utc, outcome = self._clock.now(), self._clock.utc(), _Outcome()
+        now, utc, examined = self._clock.now(), self._clock.utc(), _Examined()
         pods = [each.pod for each in (item, *self.inventory.descendants(item)) if each.pod]
         findings: list[Cause] = []
 
         def work(view: View) -> None:
             if verdict.status is not Status.HEALTHY or any(pod.crashing for pod in pods):
-                outcome.causes = diagnose(resource, verdict, view=view, evaluator=source.evaluator, now=utc)
+                examined.causes = diagnose(resource, verdict, view=view, evaluator=source.evaluator, now=utc)
             findings.extend(findings_of(resource, verdict, view=view, evaluator=source.evaluator, now=utc))
 
         most_logs = sum(each is item for each in self._with_log.values())
-        outcome.reading = source.read(work, peers=peers, most_logs=most_logs)
-        if verdict.status is Status.HEALTHY and not outcome.causes and not findings:
-            return outcome
+        examined.reading = source.read(work, peers=peers, most_logs=most_logs)
+        if verdict.status is Status.HEALTHY and not examined.causes and not findings:
+            return examined
         named_after = item.owner if item.owner and ref.kind in ("Pod", "Job") else ref
-        evidence = Evidence(resource, verdict, outcome.causes, tuple(findings), pods, named_after)
+        evidence = Evidence(resource, verdict, examined.causes, tuple(findings), pods, named_after)
         since = min(state_since(resource, pods) or item.changed or now, now)
-        outcome.faults, outcome.due = faults_in(evidence, since, now, self._scope.grace)
-        return outcome
+        examined.faults, examined.due = faults_in(evidence, since, now, self._scope.grace)
+        return examined
 
-    def _record(self, item: Item, outcome: _Outcome | None) -> None:
+    def _record(self, item: Item, examined: _Examined | None) -> None:
         """None for an object that has gone."""
         known = self._faults.get(item, [])
-        faults = self._faults_to_keep(item, outcome, known) if outcome else []
+        faults = self._faults_to_keep(item, examined, known) if examined else []
         for fault in known:
             self._by_root[fault.key].pop(item, None)
         for fault in faults:
@@ -245,7 +245,7 @@ class Examiner:
         self._changed_roots.update(fault.key for fault in (*known, *faults))
         _set_or_drop(self._faults, item, faults)
 
-        queries, before = outcome.reading.queries if outcome else frozenset(), self._queries.get(item, frozenset())
+        queries, before = examined.reading.queries if examined else frozenset(), self._queries.get(item, frozenset())
         for query in before - queries:
             self.readers[query].discard(item)
             if not self.readers[query]:
@@ -256,30 +256,30 @@ class Examiner:
         _set_or_drop(self._queries, item, queries)
 
         self._incomplete.discard(item)
-        if outcome is None:
+        if examined is None:
             self._due.pop(item.ref.key, None)
             return
-        if not outcome.reading.complete:
+        if not examined.reading.complete:
             self._incomplete.add(item)
-        if outcome.reading.complete or not item.causes:
-            item.causes = outcome.causes
-        self._set_timer(item, outcome)
+        if examined.reading.complete or not item.causes:
+            item.causes = examined.causes
+        self._set_timer(item, examined)
 
-    def _faults_to_keep(self, item: Item, outcome: _Outcome, known: list[Fault]) -> list[Fault]:
-        if not outcome.reading.complete:
+    def _faults_to_keep(self, item: Item, examined: _Examined, known: list[Fault]) -> list[Fault]:
+        if not examined.reading.complete:
             # What could not be seen is not resolved.
-            return known or outcome.faults
-        if known and outcome.due and not outcome.faults and known[0].generation == item.generation:
+            return known or examined.faults
+        if known and examined.due and not examined.faults and known[0].generation == item.generation:
             # Its controller tries again with the same spec. That is no recovery until it is Healthy.
             return known
         caught_up = item.changed + _CATCH_UP_SECONDS
-        lost_its_cause = any(it.is_bare for it in outcome.faults) and known and not any(it.is_bare for it in known)
+        lost_its_cause = any(it.is_bare for it in examined.faults) and known and not any(it.is_bare for it in known)
         if lost_its_cause and self._clock.now() < caught_up:
-            outcome.due = caught_up
+            examined.due = caught_up
             return known
         before = {fault.key: fault for fault in known}
         # While the kubelet tries to pull again, the last failure is still the best account.
-        faults = [before.get(it.key, it) if it.root.reason == PULLING_IMAGE else it for it in outcome.faults]
+        faults = [before.get(it.key, it) if it.root.reason == PULLING_IMAGE else it for it in examined.faults]
         faulty = (each for each in self.inventory.descendants(item) if each in self._faults)
         if any(fault.is_bare for fault in faults) and any(item in self.inventory.owners(each) for each in faulty):
             faults = [fault for fault in faults if not fault.is_bare]
@@ -289,9 +289,9 @@ class Examiner:
             for fault in faults
         ]
 
-    def _set_timer(self, item: Item, outcome: _Outcome) -> None:
-        now, moments = self._clock.now(), [outcome.due] if outcome.due else []
-        reading, has_fault = outcome.reading, item in self._faults
+    def _set_timer(self, item: Item, examined: _Examined) -> None:
+        now, moments = self._clock.now(), [examined.due] if examined.due else []
+        reading, has_fault = examined.reading, item in self._faults
         if item.pod and item.pod.ready and item.pod.crashing:
             # Nothing happens to it when it has run long enough to count as recovered.
             moments.append(now + _SOONEST_SECONDS)

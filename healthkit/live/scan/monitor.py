@@ -37,7 +37,6 @@ class ScannedResource:
 
     cluster: str
     report: ResourceReport
-    top_level: bool
     stale: bool
 
 
@@ -150,7 +149,7 @@ class Monitor:
                 if item.in_scope and (item.is_top_level or not top_level_only):
                     stale = bool(member.error) or scan.is_stale(item.ref)
                     report = ResourceReport(item.ref, _stale(item.verdict) if stale else item.verdict, item.causes)
-                    yield ScannedResource(scan.name, report, item.is_top_level, stale)
+                    yield ScannedResource(scan.name, report, stale)
 
     def watches(self) -> list[WatchState]:
         """For each cluster a state of type `*`, and one for each type that it holds."""

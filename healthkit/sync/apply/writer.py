@@ -30,7 +30,7 @@ from healthkit.sync.planning.directives import has_option, is_strict, keep_marks
 from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, NAMESPACE, kind_of
 from healthkit.sync.planning.task import Plan
 from healthkit.sync.runner.deletion import delete, wait_until_gone
-from healthkit.sync.runner.prune_reads import tenants_of
+from healthkit.sync.runner.prune_reads import contents_of
 from healthkit.sync.store.records import has_record
 
 _APP = re.compile(r"([a-z0-9-]+)/([a-z0-9-]+)")
@@ -341,7 +341,7 @@ class Writer:
                 "NeedsConsent",
                 f"an immutable field changed, and recreating it destroys data; allow that with --allow-delete {ref}",
             )
-        if kind_of(ref) == CRD and (objects := tenants_of(cluster, ref)):
+        if kind_of(ref) == CRD and (objects := contents_of(cluster, ref)):
             raise RefusedError(
                 "HoldsKeptObject",
                 f"an immutable field changed, and recreating it would delete {objects[0]}; delete its objects first",

@@ -22,7 +22,7 @@ def look_up(cluster: Cluster, action: Read | ListContents) -> Sequence[Resource 
             _refused(cluster, each) if isinstance(each := found[ref], ClusterError) else each for ref in action.objects
         ]
     try:
-        return tenants_of(cluster, action.parent, action.going)
+        return contents_of(cluster, action.parent, action.going)
     except ClusterError as error:
         return _refused(cluster, error)
 
@@ -31,7 +31,7 @@ def _refused(cluster: Cluster, error: ClusterError) -> Refused:
     return refusal_for(error, out_of_time=not cluster.limit.remaining)
 
 
-def tenants_of(cluster: Cluster, holder: ObjectRef, going: Collection[ObjectKey] = ()) -> list[ObjectRef]:
+def contents_of(cluster: Cluster, holder: ObjectRef, going: Collection[ObjectKey] = ()) -> list[ObjectRef]:
     """A CRD's objects, or what any healthkit app has in a Namespace.
 
     It leaves out those that Kubernetes will delete anyway, because each of their owners is gone or among `going`.

@@ -17,7 +17,7 @@ def scrape(statuses=(), reasons=(), skipped=()):
     reports = map(ResourceReport, refs, map(Verdict, statuses))
     words = dict.fromkeys(("id", "cluster", "message", "hint"), "")
     monitor = SimpleNamespace(
-        resources=lambda top_level_only: [ScannedResource("", report, True, False) for report in reports],
+        resources=lambda top_level_only: [ScannedResource("", report, False) for report in reports],
         problems=lambda: [
             Problem(**words, severity=severity, reason=reason, since=utc_now(), affected=())
             for severity, reason in reasons
