@@ -66,7 +66,8 @@ def manifests_in(document: Document, file: str) -> Iterator[Manifest]:
 
 def kustomization_error(file: str, line: int | None = None) -> InputError:
     folder = shlex.quote(str(Path(file).parent)) if Path(file).is_file() else "DIR"
-    return InputError(f"this is a kustomization; build it with `-k {folder}` in place of -f", file, line)
+    remedy = f"build it with `-k {folder}` in place of -f, or pipe in the output of `kustomize build`"
+    return InputError(f"this is a kustomization; {remedy}", file, line)
 
 
 def is_kustomization(value: object) -> bool:
