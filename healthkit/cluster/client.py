@@ -27,8 +27,8 @@ from healthkit.cluster.messages import (
     without_secret_values,
 )
 from healthkit.cluster.retries import RetryRule, during_outage, is_outage, retry
-from healthkit.model.identity import FIELD_MANAGER
-from healthkit.model.resource import Resource, map_at, maps_at, text_at
+from healthkit.model.identity import FIELD_MANAGER, is_built_in
+from healthkit.model.resource import Resource, is_terminating, map_at, maps_at, text_at, uid_of
 
 if TYPE_CHECKING:
     from healthkit.cluster.transport import Transport
@@ -43,7 +43,7 @@ _LIST_RESTARTS = 3
 # Beyond this round trip a request is mostly waiting, so more of them are sent at once.
 _DISTANT_SECONDS = 0.02
 _NEAR_CONCURRENCY, _DISTANT_CONCURRENCY = 8, 48
-_WARM_UP_AFTER_SECONDS, _WARM_UP_SECONDS = 0.05, 5.0
+_WARM_UP_AFTER_SECONDS, _WARM_UP_SECONDS = 0.02, 5.0
 _METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _PODS = ResourceType("v1", "Pod", "pods", namespaced=True)
@@ -305,16 +305,18 @@ class Cluster:
         propagation: str = "Foreground",
         resource_version: str = "",
     ) -> bool:
-        """Starts the deletion. False if the object with this UID is gone already."""
+        """Starts the deletion. True if the object with this UID is gone now; False if it may still be going."""
         preconditions = {"uid": uid} | ({"resourceVersion": resource_version} if resource_version else {})
         body = encode({"propagationPolicy": propagation, "preconditions": preconditions})
         try:
-            self._call(Request("DELETE", type.object_path(namespace, name), body=body))
+            answer = self._call(Request("DELETE", type.object_path(namespace, name), body=body))
         except ApiError as error:
             if error.says_absent(name) or (error.status == 409 and "UID in" in error.message):
-                return False
+                return True
             raise
-        return True
+        # What has to wait comes back with a deletionTimestamp. An aggregated API server may answer as it likes.
+        names_it = uid in (uid_of(answer), text_at(answer, "details", "uid"))
+        return is_built_in(type.group) and names_it and not is_terminating(answer)
 
     def log_tail(self, namespace: str, pod: str, container: str, *, previous: bool, lines: int) -> str:
         query = {"container": container, "previous": "true" if previous else "", "tailLines": str(lines)}

@@ -143,6 +143,8 @@ class Survey:
             row.report = ObservedReport(ref, verdict, causes, findings=findings, _observation=seen)
 
         in_parallel(add, rows)
+        # Its informers refer back to it, so it would otherwise stay in memory until the next collection.
+        shared.cache.close()
 
 
 def _batches(rows: list[_Row]) -> list[list[_Row]]:

@@ -109,6 +109,7 @@ class Observer:
         self._lock = threading.Lock()
         self._queue: deque[_Tracked] = deque()
         self._workers = 0
+        self.gone_uids: set[str] = set()
         self._caller_limit = cluster.limit
 
     def close(self) -> None:
@@ -126,7 +127,8 @@ class Observer:
         if new:
             # The answer to our own write is a read too, and often the only one that is needed.
             reading = self._for_reading(cluster)
-            self._read(reading, [self._tracked[target] for target in new if target.applied is None])
+            unknown = [target for target in new if target.applied is None and target.uid not in self.gone_uids]
+            self._read(reading, [self._tracked[target] for target in unknown])
             self._judge_all(reading, [self._tracked[target] for target in new])
         else:
             self._await_change(cluster, tracked, self._clock.now() + min(max_wait, _LONGEST_WAIT_SECONDS))
@@ -151,7 +153,7 @@ class Observer:
         return [each.observation for each in tracked]
 
     def _track(self, target: Target) -> _Tracked:
-        return _Tracked(target, self._clock.now(), CachedObject(target.applied))
+        return _Tracked(target, self._clock.now(), CachedObject(target.applied, gone=target.uid in self.gone_uids))
 
     def _for_reading(self, cluster: Cluster) -> Cluster:
         """Even at the deadline there is time for one read, and a read that keeps failing is reported early."""

@@ -105,6 +105,10 @@ class Session:
             observations = self._observer.observe(cluster, look.targets, look.max_wait)
         return list(map(self.reporter.redactor.observation, observations))
 
+    def note_gone(self, uid: str) -> None:
+        """The answer to our delete said so, which saves a read."""
+        self._observer.gone_uids.add(uid)
+
     def until_deadline(self, at_least: float = 0.0) -> Cluster:
         deadline = max(
             self.started + self.policy.timeout, self.clock.now() + (at_least and at_least + self.cluster.latency)

@@ -361,7 +361,9 @@ def _rank(entry: Entry) -> tuple[int, int, int]:
         tier = -1 if is_built_in(entry.object.group) else 1
     else:
         tier = 0
-    return (tier, entry.wave, kind_rank(entry.object.kind))
+    # A budget's status changes as its pods go, so deleting it later would conflict and take a second try.
+    kind = "Deployment" if kind_of(entry.object) == ("policy", "PodDisruptionBudget") else entry.object.kind
+    return (tier, entry.wave, kind_rank(kind))
 
 
 def _record_progress(state: State, result: ApplyResult, seen: list[tuple[ObjectRef, Observation]]) -> Steps[None]:

@@ -12,19 +12,21 @@ _POD_OWNERS = {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "Repli
 _LOOK_AGAIN_SECONDS = 0.1
 
 
-def delete(cluster: Cluster, ref: ObjectRef, uid: str, version: str = "") -> None:
+def delete(cluster: Cluster, ref: ObjectRef, uid: str, version: str = "") -> bool:
+    """True if the server's answer says that it is gone."""
     if (type := served_type(cluster, ref)) is None:
-        return
+        return False
     # A workload is gone only once its pods are. Foreground deletion of a custom resource can last for ever, when its
     # controller keeps replacing the dependents.
     propagation = "Foreground" if ref.kind in _POD_OWNERS and is_built_in(ref.group) else "Background"
-    with_served_type(
+    gone = with_served_type(
         cluster,
         type,
         lambda served: cluster.delete(
             served, ref.namespace, ref.name, uid=uid, propagation=propagation, resource_version=version
         ),
     )
+    return bool(gone)
 
 
 def wait_until_gone(cluster: Cluster, type: ResourceType, ref: ObjectRef, uid: str) -> Resource | None:

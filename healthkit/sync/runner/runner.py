@@ -198,8 +198,12 @@ class Runner:
         return {trial.task: self._redacted(trial.refused) for trial in trials if trial.refused}
 
     def _delete(self, cluster: Cluster, ref: ObjectRef, uid: str, version: str) -> Refused | None:
+        def delete(once: Cluster) -> None:
+            if deletion.delete(once, ref, uid, version):
+                self._session.note_gone(uid)
+
         try:
-            self._write(cluster, lambda once: deletion.delete(once, ref, uid, version))
+            self._write(cluster, delete)
         except ClusterError as error:
             return refusal_for(error, out_of_time=_failure(error, cluster).timed_out)
         return None

@@ -63,9 +63,10 @@ def test_a_dict_patches_by_merging_and_a_list_by_operations(cluster, kube, names
 
 def test_delete_spares_a_replacement(cluster, kube, namespace):
     uid = kube.apply(config_map(namespace))["metadata"]["uid"]
-    assert cluster.delete(CONFIG_MAPS, namespace, "settings", uid="an-earlier-one") is False
+    assert cluster.delete(CONFIG_MAPS, namespace, "settings", uid="an-earlier-one") is True
+    assert cluster.get(CONFIG_MAPS, namespace, "settings")
     assert cluster.delete(CONFIG_MAPS, namespace, "settings", uid=uid, propagation="Background") is True
-    assert cluster.delete(CONFIG_MAPS, namespace, "settings", uid=uid) is False
+    assert cluster.delete(CONFIG_MAPS, namespace, "settings", uid=uid) is True
     assert cluster.get(CONFIG_MAPS, namespace, "settings") is None
 
 
@@ -85,3 +86,12 @@ def test_the_log_of_a_crashed_container_is_read(cluster, kube, namespace):
     kube.until(lambda: kube.get("v1", "Pod", namespace, "web")["status"]["phase"] == "Failed")
     last_line = kube.log(namespace, "web").splitlines()[-1]
     assert cluster.log_tail(namespace, "web", "web", previous=False, lines=1).splitlines() == [last_line]
+
+
+@pytest.mark.parametrize("propagation", ["Background", "Foreground"])
+def test_an_object_that_a_finalizer_holds_is_not_said_to_be_gone(cluster, namespace, propagation):
+    held = config_map(namespace)
+    held["metadata"]["finalizers"] = ["example.com/hold"]
+    uid = cluster.create(CONFIG_MAPS, held)["metadata"]["uid"]
+    for _ in range(2):
+        assert cluster.delete(CONFIG_MAPS, namespace, "settings", uid=uid, propagation=propagation) is False
