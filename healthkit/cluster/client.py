@@ -63,6 +63,7 @@ class Cluster:
         self.namespace_is_from_pod = namespace_is_from_pod
         self.server = transport.server
         self.limit = Limit()
+        self._lists_may_lag = False
         # The live layer's `Destinations`: the other clusters that diagnoses may read.
         self.destinations: Any = None
         self._transport = transport
@@ -156,6 +157,15 @@ class Cluster:
         if len(api_versions) > _NEAR_CONCURRENCY:
             self.in_background("warm-up", begin)
 
+    def allowing_lag(self, allowed: bool = True) -> Cluster:
+        """The same cluster, where a list by label may come from the server's cache. A watch must follow such a list.
+
+        Otherwise the server may have to read every object of the namespace from etcd to find the few that match.
+        """
+        other = copy.copy(self)
+        other._lists_may_lag = allowed
+        return other
+
     def warnings(self) -> builtins.list[str]:
         """The server's warnings since the last call of this."""
         return self._transport.drain_warnings()
@@ -216,6 +226,7 @@ class Cluster:
         metadata_only: bool = False,
     ) -> Iterator[Page]:
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(PAGE_SIZE), "continue": ""}
+        query["resourceVersion"] = "0" if labels and self._lists_may_lag else ""
         large = not fields.startswith("metadata.name=")
         accept = _METADATA_LIST if metadata_only else JSON
         request = Request("GET", type.collection_path(namespace), query, accept=accept, large=large)
@@ -234,6 +245,7 @@ class Cluster:
             items = [_typed(item, type) for item in maps_at(document, "items")]
             yield Page(items, restarted, text_at(document, "metadata", "resourceVersion"))
             query["continue"], restarted = text_at(document, "metadata", "continue"), False
+            query["resourceVersion"] = ""
             if not query["continue"]:
                 return
 

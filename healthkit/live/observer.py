@@ -166,7 +166,7 @@ class Observer:
         before = [(each.judged, each.reported_causes) for each in tracked]
         while True:
             self._news.clear()
-            reading = self._for_reading(cluster)
+            reading = self._for_reading(cluster).allowing_lag()
             due = [each for each in tracked if self._needs_judging(each)]
             self._read(reading, due)
             self._judge_all(reading, due)
@@ -254,7 +254,7 @@ class Observer:
         if seen.pods is None and seen.verdict.status is Status.HEALTHY and each.since < each.heard_at:
             # It would pass without its pods. Read them directly, in case their watch is only behind.
             each.since = each.heard_at
-            view = self._view(cluster, each)
+            view = self._view(cluster.allowing_lag(False), each)
             seen = with_pods(each.judged, view, self._clock.utc())
         if seen.pods is None and seen.verdict.status is Status.HEALTHY and (outages := view.outages()):
             # The gate does without pods that it may not read, but an outage must not hide a crash from it.
@@ -301,7 +301,7 @@ class Observer:
                     return
                 each = self._queue.popleft()
             try:
-                self._diagnose(self._for_reading(self._cluster), each)
+                self._diagnose(self._for_reading(self._cluster).allowing_lag(), each)
             except Exception:
                 # A worker that died would still be counted, and never be replaced. The search is repeated later.
                 _log.exception("the search for the causes of %s failed", each.target.ref)

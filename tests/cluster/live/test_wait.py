@@ -163,3 +163,12 @@ def test_an_interrupt_on_a_terminal_brings_the_cursor_back(kube, namespace, heal
     assert process.wait(30) == 130
     assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l")
     assert b"\x1b[0m" not in shown
+
+
+def test_pods_are_first_listed_from_the_servers_cache_but_a_failure_is_confirmed_without_it(
+    kube, namespace, ask, proxy
+):
+    kube.apply(deployment("web", "missing"), namespace)
+    code, _ = ask("wait", "deploy/web", "--grace", "1s", kubeconfig=proxy.kubeconfig)
+    lists = [each for each in proxy.requests if each.path.endswith("/pods") and not each.watch]
+    assert (code, lists[0].query.get("resourceVersion"), lists[-1].query.get("resourceVersion")) == (1, "0", None)

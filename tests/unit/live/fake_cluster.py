@@ -80,6 +80,9 @@ class FakeCluster:
         other.limit = limit
         return other
 
+    def allowing_lag(self, allowed=True):
+        return self
+
     def within(self, deadline, cancelled=None):
         return self.limited(self.limit.narrowed(deadline, cancelled))
 
