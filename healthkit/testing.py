@@ -12,7 +12,8 @@ from functools import cache
 from os import PathLike
 from pathlib import Path
 
-from healthkit.checks.evaluator import CheckWarning, Evaluator, registry_of
+from healthkit.checks.broken_plugins import refuse_broken_plugins
+from healthkit.checks.evaluator import CheckWarning, Evaluator
 from healthkit.kit.cases import Case, find_cases
 from healthkit.kit.runner import CaseRunner, describe_failure
 from healthkit.model.verdict import Verdict
@@ -33,9 +34,7 @@ def assert_case(case: Case, evaluator: Evaluator | None = None) -> Verdict:
     """Returns the verdict if it is the expected one, and raises `AssertionError` with the difference if not."""
     __tracebackhide__ = True
     evaluator = evaluator or _default_evaluator()
-    # The generic check would stand in for a broken plugin, and might well pass its cases.
-    for name, cause in registry_of(evaluator).broken_plugins.items():
-        raise AssertionError(f"plugin {name} failed to load: {cause}")
+    refuse_broken_plugins(evaluator)
     runner = CaseRunner(evaluator)
     result = runner.run(case)
     for warning in runner.warnings:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from healthkit.checks.broken_plugins import refuse_broken_plugins
 from healthkit.client.connection import Connection
 from healthkit.client.sessions import run_in_session
 from healthkit.gate.rules import Policy
 from healthkit.kit import recording
-from healthkit.live.overall import refuse_broken_plugins
 from healthkit.live.select import Selection
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest

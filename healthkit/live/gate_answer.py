@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from healthkit.checks.broken_plugins import refuse_broken_plugins
 from healthkit.checks.evaluator import Evaluator
 from healthkit.gate.decision import gate
 from healthkit.gate.observation import Observation, Target, placeholder
@@ -11,7 +12,6 @@ from healthkit.gate.rules import GATE_SKIPPED
 from healthkit.gate.state import read_state
 from healthkit.gate.waiting import report_of
 from healthkit.live.judge import NOT_FOUND
-from healthkit.live.overall import refuse_broken_plugins
 from healthkit.live.snapshot_gate import observe_snapshot
 from healthkit.live.tracker.snapshot_source import NOT_GIVEN
 from healthkit.model import json_types as form

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from healthkit.checks.evaluator import Evaluator, registry_of
-from healthkit.model.commands import shell_word
-from healthkit.model.errors import HealthkitError
+from healthkit.checks.broken_plugins import refuse_broken_plugins
+from healthkit.checks.evaluator import Evaluator
 from healthkit.model.identity import is_built_in
 from healthkit.model.report import Reports, ResourceReport
 from healthkit.model.verdict import Status
@@ -19,11 +18,3 @@ def summed_up(each: Iterable[ResourceReport], counts: Sequence[bool], evaluator:
     if reports.status in (Status.HEALTHY, Status.SUSPENDED) and any(guesses):
         refuse_broken_plugins(evaluator)
     return reports
-
-
-def refuse_broken_plugins(evaluator: Evaluator) -> None:
-    """Without its plugin a kind would fall to the generic check, and could pass on a guess."""
-    for name, cause in registry_of(evaluator).broken_plugins.items():
-        raise HealthkitError(
-            f"plugin {name} failed to load ({cause}); fix it, or leave it out with --disable-plugin {shell_word(name)}"
-        )

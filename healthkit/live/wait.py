@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from healthkit.checks.broken_plugins import refuse_broken_plugins
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.gate.answers import BRIEF_SETTLE_SECONDS
 from healthkit.gate.decision import Decision, warnings_of
@@ -17,7 +18,6 @@ from healthkit.live.cluster_check import Sweep
 from healthkit.live.installation import Finder, Installation, NoInstallationError
 from healthkit.live.judge import NOT_FOUND
 from healthkit.live.manifest_match import ManifestMatch
-from healthkit.live.overall import refuse_broken_plugins
 from healthkit.live.reader import Query, read, read_one
 from healthkit.live.select import Selection, counterparts, nothing_found
 from healthkit.live.session import LOOKUP_SECONDS, Session

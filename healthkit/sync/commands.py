@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
+from healthkit.checks.broken_plugins import refuse_broken_plugins
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.gate.superseded import SUPERSEDED
-from healthkit.live.overall import refuse_broken_plugins
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest
 from healthkit.model.errors import HealthkitError

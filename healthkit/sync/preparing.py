@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from healthkit.checks.broken_plugins import refuse_broken_plugins
 from healthkit.checks.evaluator import known_kinds
 from healthkit.cluster import ApiError, Cluster, ClusterError
 from healthkit.cluster.discovery import NAMESPACES
@@ -14,7 +15,6 @@ from healthkit.cluster.errors import unless_forbidden
 from healthkit.cluster.limit import Background
 from healthkit.cluster.retries import is_outage
 from healthkit.gate.superseded import is_workload
-from healthkit.live.overall import refuse_broken_plugins
 from healthkit.live.reader import in_parallel, read_all
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest

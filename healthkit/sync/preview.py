@@ -7,9 +7,9 @@ from functools import partial
 
 import yaml
 
+from healthkit.checks.broken_plugins import refuse_broken_plugins
 from healthkit.cluster import Cluster
 from healthkit.gate.decision import name_culprits
-from healthkit.live.overall import refuse_broken_plugins
 from healthkit.live.reader import read_all
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest

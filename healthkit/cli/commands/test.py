@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from healthkit.checks.broken_plugins import refuse_broken_plugins
 from healthkit.checks.entry import Level
 from healthkit.checks.evaluator import registry_of
 from healthkit.cli import exit_codes, options
@@ -13,8 +14,6 @@ from healthkit.cli.render.summary import Item, ItemState, Summary, command_item,
 from healthkit.cli.render.text import RED, plain
 from healthkit.kit.cases import find_cases
 from healthkit.kit.runner import CaseResult, CaseRunner, describe_failure, missing_open_libs
-from healthkit.model.commands import shell_word
-from healthkit.model.errors import HealthkitError
 
 
 @click.command
@@ -55,11 +54,7 @@ def test(paths: tuple[str, ...], output: str, customizations: tuple[str, ...], d
         streams.warn(warning)
     failed = sum(not result.passed for result in results)
     if not failed and any(result.verdict and result.verdict.source == "generic" for result in results):
-        for name in registry_of(evaluator).broken_plugins:
-            raise HealthkitError(
-                f"the generic check may have passed these cases in place of plugin {name}, which failed to load; "
-                f"fix it, or leave it out with --disable-plugin {shell_word(name)}"
-            )
+        refuse_broken_plugins(evaluator)
     headline = f"{len(cases) - failed} passed, {failed} failed"
     if output == "table":
         streams.print_lines([headline])

@@ -6,6 +6,8 @@ import pytest
 from healthkit import Client, Evaluator, HealthkitError, Status
 from healthkit.checks.evaluator import CheckWarning, registry_of
 from healthkit.checks.plugins import time_limit
+from healthkit.cli.root import run
+from healthkit.testing import assert_case, load_cases
 from tests.unit.checks.support import WIDGET, install_plugin, resource, says, stale, write
 
 
@@ -261,3 +263,14 @@ def test_a_check_does_not_pass_on_a_guess_while_a_plugin_is_broken(install):
         with pytest.raises(HealthkitError, match="--disable-plugin broken"):
             Client.snapshot(ready).check(brief=brief)
     assert Client.snapshot({"apiVersion": "v1", "kind": "ConfigMap"}).check().status is Status.HEALTHY
+
+
+@pytest.mark.filterwarnings("ignore:plugin broken failed to load")
+def test_a_case_does_not_pass_on_a_guess_while_a_plugin_is_broken(install, tmp_path, capsys):
+    install("broken", "raise ValueError")
+    (file := tmp_path / "health_test.yaml").write_text(
+        "tests: [{input: {apiVersion: acme.example.com/v1, kind: Gadget}, healthStatus: {status: Healthy}}]"
+    )
+    assert (run(["test", str(file)]), "--disable-plugin broken" in capsys.readouterr().err) == (2, True)
+    with pytest.raises(HealthkitError, match="plugin broken failed to load"):
+        assert_case(*load_cases(file), Evaluator())
