@@ -1,4 +1,8 @@
-"""Finds the objects that another refers to, such as the Secrets and ConfigMaps of its pods."""
+"""Finds the objects that another refers to, such as the Secrets and ConfigMaps of its pods.
+
+It does not ask a plugin's `needs`. What a prune keeps must not depend on which plugins are enabled, and it keeps more
+than what must exist first: an optional Secret, or the one that cert-manager has yet to make for an Ingress.
+"""
 
 import re
 from collections.abc import Iterator
