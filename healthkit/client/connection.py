@@ -146,6 +146,7 @@ class Connection:
             self.snapshot or [], self.note, dump=dump, on_skip=lambda *it: left_out.append(": ".join(it))
         )
         dump.objects = [manifest.resource for manifest in found]
+        dump.recorded = self.snapshot_time or dump.recorded
         for what, files in (("skipped", left_out), ("could not read", dump.unreadable)):
             if files:
                 self.note(f"{what} {files[0]}" if len(files) == 1 else f"{what} {len(files)} files, such as {files[0]}")

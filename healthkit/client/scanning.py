@@ -53,7 +53,7 @@ def scan(
     if connection.snapshot is None or contexts:
         return monitor_of(connection, scope, contexts).scan_once()
     dump = prepared(connection.dump, scope.namespace, False)
-    return scan_snapshot(dump, connection.checks(None), scope, StoppedClock(connection.snapshot_time or dump.time()))
+    return scan_snapshot(dump, connection.checks(None), scope, StoppedClock(dump.time()))
 
 
 def scan_for(

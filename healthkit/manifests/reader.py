@@ -92,6 +92,8 @@ class _Reader:
         if not path:
             # An unset shell variable must not mean the current folder.
             raise InputError("a path is empty; name a file, a folder, or - for standard input")
+        if self._dump:
+            self._dump.is_saved = True
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
             found = self._dump and dump_in_folder(Path(path))
             return self._of_dump(found, path) if found else self._folder(Path(path))

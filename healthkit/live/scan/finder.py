@@ -1,7 +1,7 @@
 """Takes the Tracker's news of one cluster or snapshot, tells it what to explain, and keeps the problems current."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.checks.plugins.kinds import Kinds
@@ -40,11 +40,19 @@ _FIRST_SEARCH_SECONDS, _LATER_SEARCH_SECONDS = 15.0, 0.25
 class ProblemFinder:
     """The Tracker's thread calls it. Others may call `skipped`, `too_new` and `seen_from`, and read `problems`."""
 
-    def __init__(self, cluster: str, tracker: Tracker, scope: Scope, clock: Clock, kinds: Kinds) -> None:
+    def __init__(
+        self,
+        cluster: str,
+        tracker: Tracker,
+        scope: Scope,
+        clock: Clock,
+        kinds: Kinds,
+        proven_time: Callable[[], float] = lambda: math.inf,
+    ) -> None:
         self.inventory = Inventory(scope, kinds)
         self.triage = Triage(cluster, self.inventory, scope, clock, kinds)
         self._onsets = Onsets(self.inventory)
-        self._failed_pods = FailedPods()
+        self._failed_pods = FailedPods(proven_time)
         self._faults = ObjectFaults(self.inventory, scope.grace, kinds, clock)
         self._grouping = Grouping(cluster, self.inventory, self._faults, self._onsets, self.triage, clock)
         # Only ever replaced. They have no owners yet, and their silences may have ended.

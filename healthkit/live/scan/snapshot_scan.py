@@ -47,7 +47,7 @@ def scan_snapshot(dump: Dump, evaluator: Evaluator, scope: Scope, clock: Clock) 
             is_scanned = matches_labels(resource, labels) if labels else has_state(ref.api_version, ref.kind)
             if is_scanned and is_here(ref) and ref.key not in tracker.items:
                 tracker.track(Target(ref), key=ref.key)
-        finder = ProblemFinder(index.cluster, tracker, scope, clock, kinds_of(evaluator))
+        finder = ProblemFinder(index.cluster, tracker, scope, clock, kinds_of(evaluator), cache(dump.proven_time))
         if scope.owner_label:
             namespaces = (it for it in dump.objects if group_kind(it) == "Namespace")
             finder.triage.take_namespaces(namespaces, Skipped(index.cluster, "namespaces", "NotInSnapshot"))

@@ -1,13 +1,16 @@
 """What a dump holds, and the index that a snapshot of ours adds to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 import msgspec
 
+from healthkit.model.conditions import conditions_of
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.ownership import created
 from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import parse_time, utc_now
 
@@ -65,6 +68,8 @@ class Dump:
     # When it was made, if it says, and when its newest file was written, in seconds since the epoch.
     recorded: datetime | None = None
     written: float = 0.0
+    # Whether any of it comes from a path or a pipe, and not from objects that a program has in hand.
+    is_saved: bool = False
     # Lists that it has in full, although they are empty.
     empty: set[Read] = field(default_factory=set)
     # Why each file that was left out cannot be read.
@@ -91,11 +96,27 @@ class Dump:
         """The moment to which its ages count."""
         if self.recorded:
             return self.recorded
-        now, created = utc_now(), (text_at(each, "metadata", "creationTimestamp") for each in self.objects)
-        newest = parse_time(max(created, default=""))
+        now, newest = utc_now(), parse_time(max(map(created, self.objects), default=""))
         # A file that seems older than its objects has lost its time, or comes from a machine whose clock was wrong.
         is_credible = (newest.timestamp() if newest else 0) < self.written < now.timestamp()
         return datetime.fromtimestamp(self.written, UTC) if is_credible else now
+
+    def proven_time(self) -> float:
+        """A moment that had surely come when it was made. A file's time proves nothing, since copying moves it."""
+        if self.recorded or not self.is_saved:
+            return self.time().timestamp()
+        newest = newest_timestamp(self.objects)
+        return newest.timestamp() if newest else 0.0
+
+
+def newest_timestamp(objects: Iterable[Resource]) -> datetime | None:
+    """Only of things that have happened, unlike a deletionTimestamp or the end of a certificate."""
+    times: set[str] = set()
+    for each in objects:
+        times.update((created(each), text_at(each, "lastTimestamp")))
+        for condition in conditions_of(each):
+            times.update((text_at(condition, "lastTransitionTime"), text_at(condition, "lastHeartbeatTime")))
+    return max(filter(None, map(parse_time, times)), default=None)
 
 
 def log_read(name: LogName) -> Read:

@@ -17,15 +17,17 @@ from healthkit.manifests.dumps.dump import (
     Index,
     LogName,
     Read,
+    newest_timestamp,
 )
 from healthkit.manifests.dumps.packed import DAMAGE, File
 from healthkit.manifests.formats import documents_in
 from healthkit.manifests.objects import is_usable
 from healthkit.manifests.text import MAX_FILE_BYTES, decode
+from healthkit.model.conditions import find_condition, is_true
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectKey, ObjectRef, group_of
 from healthkit.model.logs import LOG_SIZE
-from healthkit.model.resource import Resource, maps_at, text_at
+from healthkit.model.resource import Resource, text_at
 from healthkit.model.times import parse_time
 
 # For all the files of objects together. Of a log, only the end is kept.
@@ -185,13 +187,9 @@ class _Reader:
 
 def _time_by_nodes(dump: Dump) -> datetime | None:
     """Copying gives files a later time. A node that is Ready reports every few minutes, so it can tell."""
-    nodes = (each for each in dump.objects if each["kind"] == "Node")
-    conditions = [it for each in nodes for it in maps_at(each, "status", "conditions") if it.get("type") == "Ready"]
-    if not (times := [text_at(it, "lastHeartbeatTime") for it in conditions if it.get("status") == "True"]):
+    if not any(each["kind"] == "Node" and is_true(find_condition(each, "Ready")) for each in dump.objects):
         return None
-    for each in dump.objects:
-        times += (text_at(each, "metadata", "creationTimestamp"), text_at(each, "lastTimestamp"))
-    newest = parse_time(max(times))
+    newest = newest_timestamp(dump.objects)
     return newest if newest and dump.written - newest.timestamp() > _COPIED_AFTER_SECONDS else None
 
 

@@ -15,7 +15,7 @@ from healthkit import Client, InputError
 from healthkit.cli.root import run
 from healthkit.manifests.dumps import layouts, packed
 from tests.documents import ROOT
-from tests.unit.live.test_scan_rules import app
+from tests.unit.live.test_scan_rules import HOUR, ago, app, attempt
 
 LINE = "fatal: unknown flag --lisen"
 OBJECTS = DEPLOYMENT, REPLICA_SET, POD = app("web", "CrashLoopBackOff", restarts=5)
@@ -190,6 +190,21 @@ NEW_CLAIM = {"apiVersion": "v1", "kind": "PersistentVolumeClaim"} | {
 def test_ages_count_to_the_files_time_if_that_can_be_right(tmp_path, saved_after, flags, code):
     (file := tmp_path / "dump.json").write_text(json.dumps(NEW_CLAIM))
     os.utime(file, (0, CREATED.timestamp() + saved_after))
+    assert run(["scan", "-f", str(file), *flags]) == code
+
+
+@pytest.mark.parametrize(
+    ("others", "flags", "code"),
+    [
+        ([], [], 1),
+        (app("web", "ready", age=49 * HOUR), [], 1),
+        (app("web", "ready", age=49 * HOUR, since=23 * HOUR), [], 0),
+        ([], ["--now", ago(0)], 0),
+        (app("web", "ready"), ["--now", ago(47 * HOUR)], 1),
+    ],
+)
+def test_copying_a_dump_does_not_make_a_failed_pod_history(tmp_path, others, flags, code):
+    (file := tmp_path / "dump.json").write_text(json.dumps([attempt("one", "Failed", 48 * HOUR), *others]))
     assert run(["scan", "-f", str(file), *flags]) == code
 
 
