@@ -151,7 +151,7 @@ def no_controller(resource: Resource, now: datetime) -> Iterator[Cause]:
         return
     message = f"no controller has written a status to it{lasting(created(resource), now)}"
     hint = f"If {ref.kind} should have one, check that the controller for {ref.group} runs and watches this namespace."
-    yield Cause(ref, "NoController", message, hint=hint, certain=False, key=f"NoController {ref.group}")
+    yield Cause(ref, "NoController", message, hint=hint, certain=False, key=f"NoController {ref.group}", says_age=True)
 
 
 def _causes_in_owned(owner: Resource, context: DiagnosisContext) -> Iterator[Cause]:

@@ -38,7 +38,8 @@ class Cause:
     Causes with one `key` are one problem, and a cause with a key is the root whatever is beneath it. `missing` is an
     object that does not exist: causes that lack the same one are one problem too. `incomplete` is one that exists
     and lacks what is needed, such as a key. `context` names the cluster if it is in another one, `since` is when it
-    began, and `link` is the URL of a runbook.
+    began, and `link` is the URL of a runbook. `says_age` is true if the message tells how long it has lasted, so that
+    a scan's line does not add that.
 
     `log` is what a container wrote: the end of its log, its termination message, or the output of a probe or a hook.
     `secrets_masked` is true if all the Secrets of its pod could be read, and their values are masked in it.
@@ -66,6 +67,7 @@ class Cause:
     context: str = ""
     since: datetime | None = None
     link: str = ""
+    says_age: bool = False
 
     def __post_init__(self) -> None:
         if self.fault is None:

@@ -101,7 +101,7 @@ def _groups(
 def problem_lines(problem: Problem, style: Style, now: datetime, *, with_cluster: bool = False) -> Iterator[str]:
     subject, severity, root = subject_in_words(problem, with_cluster), problem.severity.upper(), problem.root
     message, _, rest = _message(problem).partition("\n")
-    headline = f"{severity}  {subject}: {message.rstrip('. ')}, {_age(problem, now)}"
+    headline = f"{severity}  {subject}: {message.rstrip('. ')}{_age(problem, now)}"
     head, *more = wrap(headline, style.room(len(_BENEATH)))
     head = head.replace(subject, style.paint(subject, BOLD), 1)
     yield head.replace(severity, style.paint(severity, _COLOURS[problem.severity]), 1)
@@ -148,7 +148,7 @@ def _one_line(problem: Problem, style: Style, now: datetime, with_cluster: bool)
     severity, id = f"{problem.severity.upper():8}", problem.id[:_SHORT_ID]
     subject, message = subject_in_words(problem, with_cluster), first_line(_message(problem)).rstrip(". ")
     others = len(others_affected(problem))
-    end = f", {_age(problem, now)}" + (f", affects {others:,} more" if others else "")
+    end = _age(problem, now) + (f", affects {others:,} more" if others else "")
     end += plain(f" [{', '.join(problem.owners)}]") if problem.owners else ""
     if style.width:
         room = max(style.width - cell_width(f"{severity}  {id}  {subject}: {end}"), _SHORTEST_MESSAGE)
@@ -171,8 +171,10 @@ def _edit_in_words(edit: list[Change], problem: Problem, now: datetime) -> str:
 
 
 def _age(problem: Problem, now: datetime) -> str:
+    if problem.root.says_age:
+        return ""
     age = format_duration(round((now - problem.since).total_seconds()))
-    return f"for {age}" if problem.is_since_exact else f"for up to {age}"
+    return f", for {age}" if problem.is_since_exact else f", for up to {age}"
 
 
 def summary(problems: Problems, comparison: Comparison | None = None) -> str:

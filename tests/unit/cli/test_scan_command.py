@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,7 +9,7 @@ from healthkit.cli.render.problems import scan_lines
 from healthkit.cli.render.text import Style
 from healthkit.cli.root import run
 from healthkit.diagnosis.problem_wording import affected_in_words
-from tests.unit.live.test_scan_rules import app, thing
+from tests.unit.live.test_scan_rules import app, pod, thing
 
 NOW = datetime(2026, 1, 5, 10, tzinfo=UTC)
 
@@ -45,6 +46,29 @@ def test_a_problem_is_its_root_cause_one_hint_and_what_it_affects():
         "",
         "✗ 1 problem (1 critical) in 9 objects",
     ]
+
+
+def hanging_init_container():
+    hanging = pod("web", "unready", initContainers=[{"name": "main"}])
+    status = hanging["status"]
+    status |= {"phase": "Pending", "initContainerStatuses": status.pop("containerStatuses")}
+    return hanging
+
+
+@pytest.mark.parametrize(
+    ("stuck", "ages"),
+    [
+        (hanging_init_container(), ["1h"]),
+        (pod("web", "unready"), ["1h"]),
+        (thing("v1", "Pod", "web", spec={"schedulerName": "batch"}, status={"phase": "Pending"}), ["1h"]),
+        (pod("web", "ImagePullBackOff"), ["1h"]),
+        # That of this run, and that of the problem, can differ.
+        (pod("web", "unready", restarts=1), ["1h", "1h"]),
+    ],
+)
+def test_a_problems_line_gives_its_age_once(scan, stuck, ages):
+    _, printed = scan([stuck])
+    assert re.findall(r"for (?:up to )?(\d+h)", printed.out.splitlines()[0]) == ages
 
 
 def test_the_changes_of_one_write_share_a_line_and_the_nearest_has_its_undo():

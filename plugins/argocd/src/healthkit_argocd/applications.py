@@ -201,9 +201,8 @@ def _operation(destination: Destination) -> Cause | None:
         duration = lasting(state.get("startedAt"), destination.context.now)
         doing = "has been running" if phase == "Running" else "is being terminated, having run"
         hint = "" if behind else f"If this lasts, check the application controller. {destination.terminate_hint}"
-        return Cause(
-            ref, "OperationRunning", with_words(f"its sync {doing}{duration}", words), hint=hint, causes=behind
-        )
+        message = with_words(f"its sync {doing}{duration}", words)
+        return Cause(ref, "OperationRunning", message, hint=hint, causes=behind, says_age=bool(duration))
     if application.get("operation"):
         hint = "If this lasts, check that the application controller runs and is not overloaded."
         return Cause(ref, "OperationNotStarted", "a sync was requested and has not started", hint=hint)

@@ -49,13 +49,22 @@ def explain_service(service: Resource, verdict: Verdict, context: DiagnosisConte
     elif events or texts_at(service, "metadata", "finalizers"):
         message = f"its load balancer has been in the making{waited}" + (f": {events[-1]}" if events else "")
         hint = "This often takes a few minutes."
-        yield Cause(ref, "LoadBalancerProvisioning", message, hint=hint, certain=bool(events))
+        yield Cause(ref, "LoadBalancerProvisioning", message, hint=hint, certain=bool(events), says_age=True)
     else:
         wanted = text_at(service, "spec", "loadBalancerClass")
         who = f'no controller of class "{wanted}"' if wanted else "no load balancer controller"
         hint = f"Install one (MetalLB, on bare metal), or use type NodePort. {IF_NO_ADDRESS_IS_EXPECTED}"
         message, key = f"{who} has taken it up{waited}", f"NoLoadBalancerController {wanted}"
-        yield Cause(ref, "NoLoadBalancerController", message, hint=hint, certain=False, severity="warning", key=key)
+        yield Cause(
+            ref,
+            "NoLoadBalancerController",
+            message,
+            hint=hint,
+            certain=False,
+            severity="warning",
+            key=key,
+            says_age=True,
+        )
 
 
 def has_address(resource: Resource) -> bool:
@@ -123,6 +132,7 @@ def _not_published(ingress: Resource, ingress_class: Resource, context: Diagnosi
         certain=False,
         key=f"AddressNotPublished {controller}" if controller and not behind else "",
         causes=behind,
+        says_age=True,
     )
 
 

@@ -14,6 +14,7 @@ from healthkit.toolkit import (
     counted,
     dig,
     does_not_exist,
+    find_condition,
     int_at,
     lasting,
     map_at,
@@ -70,13 +71,15 @@ def container_causes(container: Container, context: DiagnosisContext) -> Iterato
         case ContainerState.CRASHING | ContainerState.FAILED:
             yield _crashed(container, events, context, looping=state is ContainerState.CRASHING)
         case ContainerState.INITIALIZING if not _is_starting(container, context):
-            running = lasting(container.started_at, context.now)
-            message = f"{container} has been running{running}"
-            yield Cause(
-                ObjectRef.of(pod), "Initializing", message, hint=_read_the_log(container, context), routine=True
-            )
+            yield _initializing(container, context)
         case ContainerState.NOT_READY:
             yield from _not_ready(pod, container, events, context)
+
+
+def _initializing(container: Container, context: DiagnosisContext) -> Cause:
+    age, hint = lasting(container.started_at, context.now), _read_the_log(container, context)
+    ref, message = ObjectRef.of(container.pod), f"{container} has been running{age}"
+    return Cause(ref, "Initializing", message, hint=hint, routine=True, says_age=bool(age) and not container.restarts)
 
 
 def _cannot_pull(pod: Resource, container: Container, events: list[Event], context: DiagnosisContext) -> Cause:
@@ -238,20 +241,23 @@ def _not_ready(pod: Resource, container: Container, events: list[Event], context
     restarts = f" after {counted(container.restarts, 'restart')}" if container.restarts else ""
     hint = f"Check the probe's port and path. {_read_the_log(container, context)}"
     has_run = f"{container} has run{lasting(started, context.now)}{restarts}"
+    # The age of a first run that was never ready is that of the trouble too.
+    says_age = not container.restarts and text_at(find_condition(pod, "Ready"), "lastTransitionTime") <= started
     if failure:
         said, output = _probe_failure(failure, container, context)
         cause = Cause(ref, "ProbeFailing", f"{container} is not ready{restarts}: {said}", hint=hint)
         clue = probe_clue(container, failure.message.partition(" ")[0].lower(), failure.message)
         yield _with_reason(with_output(cause, output, container, context), clue, container, context)
     elif any(container.spec.get(probe) for probe in _GATING_PROBES):
-        cause = Cause(ref, "NotReady", f"{has_run}, and its probes have not passed", hint=hint)
+        cause = Cause(ref, "NotReady", f"{has_run}, and its probes have not passed", hint=hint, says_age=says_age)
         is_started = container.status.get("started") is not False
         yield _with_reason(
             cause, probe_clue(container, "readiness" if is_started else "startup", ""), container, context
         )
     else:
         ending = "has not finished" if dig(pod, "spec", "restartPolicy") in ("Never", "OnFailure") else "is not ready"
-        yield Cause(ref, "NotReady", f"{has_run}, and {ending}", hint=_read_the_log(container, context))
+        hint = _read_the_log(container, context)
+        yield Cause(ref, "NotReady", f"{has_run}, and {ending}", hint=hint, says_age=says_age)
 
 
 def _with_reason(cause: Cause, clue: Clue | None, container: Container, context: DiagnosisContext) -> Cause:

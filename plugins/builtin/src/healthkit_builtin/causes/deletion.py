@@ -54,13 +54,14 @@ def explain_deletion(resource: Resource, verdict: Verdict, context: DiagnosisCon
             hint=hints.get(finalizer, FINALIZER_HINT),
             causes=tuple(_waits_for(resource, finalizer, context)),
             key="" if finalizer in hints else finalizer_key(finalizer),
+            says_age=overdue,
         )
     if not finalizers and group_kind(resource) == "Pod":
         node = node_of(resource)
         if overdue:
             message = f'has been past its grace period{duration}, and node "{node.name}" has not confirmed its end'
             hint = look_at_node(resource, context)
-            cause = Cause(ref, "Terminating", message, hint=hint, routine=True, key=node_key(resource))
+            cause = Cause(ref, "Terminating", message, hint=hint, routine=True, key=node_key(resource), says_age=True)
             yield traced_to_node(cause, resource, context)
         else:
             hint = "It is killed when its grace period ends."

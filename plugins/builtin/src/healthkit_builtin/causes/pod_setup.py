@@ -72,7 +72,9 @@ def setup_causes(pod: Resource, context: DiagnosisContext, *, any_started: bool)
         message = f'has not started on node "{node.name}"{lasting(created(pod), context.now)}'
         hint = look_at_node(pod, context)
         behind = tuple(claim_causes(pod, context))
-        causes.append(Cause(ref, "NotStarted", message, hint=hint, certain=False, routine=True, causes=behind))
+        causes.append(
+            Cause(ref, "NotStarted", message, hint=hint, certain=False, routine=True, causes=behind, says_age=True)
+        )
     yield from causes
 
 

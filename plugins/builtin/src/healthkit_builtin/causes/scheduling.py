@@ -94,4 +94,6 @@ def _not_looked_at(pod: Resource, context: DiagnosisContext) -> Cause:
     key = f"NotScheduled {scheduler}"
     # A scheduler for batch work may keep a Job's pods in its queue without a word.
     ref, urgent = ObjectRef.of(pod), is_other and is_server(pod) and not context.is_new(pod, _STOPPING_SECONDS)
-    return Cause(ref, "NotScheduled", message, hint=hint, certain=is_other, routine=True, urgent=urgent, key=key)
+    return Cause(
+        ref, "NotScheduled", message, hint=hint, certain=is_other, routine=True, urgent=urgent, key=key, says_age=True
+    )
