@@ -98,12 +98,11 @@ def run(args: Sequence[str]) -> int:
         if "--progress=json" in args or ("--progress", "json") in pairwise(args):
             streams.use_json_lines()
         command = error.ctx.command_path if error.ctx else program_name()
-        streams.error(f"{error.format_message()}\nSee '{command} --help'.")
+        _print_error(root, f"{error.format_message()}\nSee '{command} --help'.")
     except click.ClickException as error:
-        streams.error(error.format_message())
+        _print_error(root, error.format_message())
     except HealthkitError as error:
-        streams.error(str(error))
-        _print_error_report(root, str(error))
+        _print_error(root, str(error))
     except (KeyboardInterrupt, click.Abort):
         streams.note("interrupted")
         return exit_codes.INTERRUPTED
@@ -111,9 +110,9 @@ def run(args: Sequence[str]) -> int:
         streams.discard_output()
         return exit_codes.BROKEN_PIPE
     except MemoryError:
-        streams.error("out of memory")
+        _print_error(root, "out of memory")
     except Exception as error:
-        _report_bug(error, with_traceback=root.verbosity > 0)
+        _report_bug(root, error)
     else:
         return code
     return exit_codes.ERROR
@@ -131,19 +130,20 @@ def _invoke(root: Root, args: Sequence[str]) -> int:
     return code if isinstance(code, int) else exit_codes.OK
 
 
-def _print_error_report(root: Root, message: str) -> None:
-    """A reporter takes an empty file for a broken one, or for no failure."""
+def _print_error(root: Root, message: str) -> None:
+    streams.error(message)
+    # A reporter takes an empty file for a broken one, or for no failure.
     if root.report:
         command, output = root.report
         with suppress(HealthkitError):
             print_summary(of_error(command, as_invoked(message)), output)
 
 
-def _report_bug(error: Exception, *, with_traceback: bool) -> None:
-    if with_traceback:
+def _report_bug(root: Root, error: Exception) -> None:
+    if root.verbosity:
         streams.note("".join(traceback.format_exception(error)))
-    advice = "" if with_traceback else "; -v shows the traceback"
-    streams.error(f"unexpected {type(error).__name__}: {error} (this is a bug in healthkit{advice})")
+    advice = "" if root.verbosity else "; -v shows the traceback"
+    _print_error(root, f"unexpected {type(error).__name__}: {error} (this is a bug in healthkit{advice})")
 
 
 class _StderrHandler(logging.Handler):

@@ -42,6 +42,16 @@ class ApplyResult(StrEnum):
     DEFERRED = "Deferred"
 
 
+# A dry run found a change, or could not rule one out. Hooks do not count: they run on every sync.
+DRIFT = (
+    ApplyResult.WOULD_CREATE,
+    ApplyResult.WOULD_CHANGE,
+    ApplyResult.WOULD_PRUNE,
+    ApplyResult.WOULD_DELETE,
+    ApplyResult.DEFERRED,
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Progress:
     """The state of the current step. `done` of `total` objects are through; `note` is news to show once.
@@ -96,14 +106,8 @@ class Result:
 
     @property
     def would_change(self) -> bool:
-        """Whether a dry run found a change, or could not rule one out. Hooks do not count: they run on every sync."""
-        changes = (
-            ApplyResult.WOULD_CREATE,
-            ApplyResult.WOULD_CHANGE,
-            ApplyResult.WOULD_PRUNE,
-            ApplyResult.WOULD_DELETE,
-        )
-        return any(report.result in (*changes, ApplyResult.DEFERRED) for report in self.resources)
+        """Whether a dry run found a change, or could not rule one out. Hooks do not count."""
+        return any(report.result in DRIFT for report in self.resources)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -111,8 +111,8 @@ def sync(
     title = f"{'dry run of' if dry_run else 'sync'} {app}"
     with gate_options.progress_and_signals(title, group_warnings=dry_run and output != "json") as shown:
         result = access.client().sync(app, options.announced(files), dry_run=dry_run, **flags, **gate, **shown)
-    code = print_outcome(title, result, output, dry_run=dry_run)
-    return exit_codes.WOULD_CHANGE if exit_code and code == exit_codes.OK and result.would_change else code
+    has_drift = exit_code and result.phase is Phase.SUCCEEDED and result.would_change
+    return print_outcome(title, result, output, dry_run=dry_run, code=exit_codes.WOULD_CHANGE if has_drift else None)
 
 
 def _revision_number(_context: click.Context, _parameter: click.Parameter, text: str | None) -> int | None:
@@ -238,5 +238,6 @@ def terminate(app: str, namespace: str, timeout: float, output: str, access: opt
     with gate_options.progress_and_signals(f"terminate {app}") as shown:
         result = access.client().terminate(app, namespace=namespace, timeout=timeout, **shown)
     terminated = result.phase is Phase.TERMINATED
-    code = print_outcome(f"sync {app}" if terminated else f"terminate {app}", replace(result, step=""), output)
-    return exit_codes.OK if terminated and result.reason == "Terminated" else code
+    title = f"sync {app}" if terminated else f"terminate {app}"
+    code = exit_codes.OK if terminated and result.reason == "Terminated" else None
+    return print_outcome(title, replace(result, step=""), output, code=code)

@@ -33,15 +33,20 @@ _MOST_STEPS = 20
 _TRACK, _NARROW_TRACK = 24, 10
 
 
-def print_outcome(title: str, result: Result, output: str, *, dry_run: bool = False) -> int:
-    """Returns the exit code."""
+def print_outcome(title: str, result: Result, output: str, *, dry_run: bool = False, code: int | None = None) -> int:
+    """Returns the exit code: `code`, or else the usual one for this result. A report fails unless that is 0."""
+    code = _exit_code(result) if code is None else code
     if output == "json":
         print_json(result_json(result, dry_run=dry_run))
     elif output in REPORT_FORMATS:
-        print_summary(_summary(title, result), output)
+        print_summary(_summary(title, result, code), output)
     else:
         style = result_style()
         print_lines([*(preview_lines(result, style) if dry_run else ()), *outcome_lines(title, result, style)])
+    return code
+
+
+def _exit_code(result: Result) -> int:
     if result.phase is Phase.SUCCEEDED:
         return exit_codes.OK
     if result.phase is Phase.RUNNING:
@@ -81,8 +86,10 @@ def outcome_lines(title: str, result: Result, style: Style) -> Iterator[str]:
         yield from outcome_lines("the rollback", result.rollback, style)
 
 
-def _summary(title: str, result: Result) -> Summary:
+def _summary(title: str, result: Result, code: int) -> Summary:
     details = [as_invoked(result.message)] if result.message else []
+    if code == exit_codes.WOULD_CHANGE:
+        details.append("Something would change, which --exit-code counts as a failure.")
     if result.rollback:
         details += outcome_lines("the rollback", replace(result.rollback, timeline=()), Style())
     # A diff's own header does not say which object it is of.
@@ -91,7 +98,7 @@ def _summary(title: str, result: Result) -> Summary:
         for ref, diff in result.diffs.items()
         if diff
     ]
-    return of_result(title, result, _headline(title, result), details, changes)
+    return of_result(title, result, code, _headline(title, result), details, changes)
 
 
 def _headline(title: str, result: Result) -> str:

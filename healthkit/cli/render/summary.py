@@ -16,7 +16,7 @@ from healthkit.cli.render.streams import print_lines
 from healthkit.cli.render.text import Style, cut, first_line, plain, plain_lines
 from healthkit.model.cause import walk_causes
 from healthkit.model.report import ResourceReport
-from healthkit.model.results import ApplyResult, Phase, Result
+from healthkit.model.results import DRIFT, ApplyResult, Result
 from healthkit.model.verdict import Status
 from healthkit.redaction import BY_FORM
 
@@ -42,6 +42,9 @@ class ItemState(Enum):
     FAILED = "failure"
     SKIPPED = "skipped"
     PASSED = "passed"
+
+
+_FOLDED = {ItemState.FAILED: "would change", ItemState.SKIPPED: "neither passed nor failed", ItemState.PASSED: "passed"}
 
 
 @dataclass(frozen=True)
@@ -95,29 +98,38 @@ def of_check(overall: Status, reports: Sequence[ResourceReport], headline: str) 
     return Summary(command_item("check", state(overall), headline, overall), items)
 
 
-def of_result(title: str, result: Result, headline: str, details: Sequence[str], changes: Sequence[str]) -> Summary:
-    succeeded = result.phase is Phase.SUCCEEDED
+def of_result(
+    title: str, result: Result, code: int, headline: str, details: Sequence[str], changes: Sequence[str]
+) -> Summary:
+    """`code` is the command's exit code."""
+    has_failed = code not in (exit_codes.OK, exit_codes.WOULD_CHANGE)
 
     def state(report: ResourceReport) -> ItemState:
+        if code == exit_codes.WOULD_CHANGE and report.result in DRIFT:
+            return ItemState.FAILED
         if report.result in (ApplyResult.NOT_REACHED, ApplyResult.SKIPPED, ApplyResult.DEFERRED):
             return ItemState.SKIPPED
         if report.verdict.status is Status.HEALTHY:
             return ItemState.PASSED
-        return (
-            ItemState.SKIPPED if succeeded or not (report.verdict.blocking and is_awaited(report)) else ItemState.FAILED
-        )
+        return ItemState.FAILED if has_failed and report.verdict.blocking and is_awaited(report) else ItemState.SKIPPED
 
-    overall = command_item(title, ItemState.PASSED if succeeded else ItemState.FAILED, headline, result.reason, details)
+    ending = ItemState.PASSED if code == exit_codes.OK else ItemState.FAILED
+    overall = command_item(title, ending, headline, result.reason, details)
     items = [_object_item(report, state(report)) for report in result.resources]
     return Summary(replace(overall, seconds=result.seconds), items, result.warnings, changes)
 
 
 def _object_item(report: ResourceReport, state: ItemState) -> Item:
-    verdict = report.verdict
+    verdict, ref = report.verdict, report.object
+    if report.result in DRIFT:
+        # A dry run has judged no health, so the result says it all.
+        return Item(
+            ref.namespace, str(ref), state, report.result, message_of(report), report.result, result=report.result
+        )
     links = [verdict.link, *(cause.link for cause in walk_causes(report.causes))]
     return Item(
-        report.object.namespace,
-        str(report.object),
+        ref.namespace,
+        str(ref),
         state,
         label=_label(report, state),
         message=message_of(report),
@@ -175,7 +187,7 @@ def _add_case(suite: Element, item: Item, group: str, name: str) -> None:
     if item.fails:
         failure = SubElement(case, item.state.value, message=_attribute(message), type=_attribute(item.reason))
         # GitLab shows the text and not the message, so the text says it all.
-        failure.text = _text(item.details if item.label else [message, *item.details])
+        failure.text = _text(item.details if item.label and item.details else [message, *item.details])
     elif item.state is ItemState.SKIPPED:
         SubElement(case, "skipped", message=_attribute(message))
     elif message:
@@ -210,12 +222,12 @@ def markdown_lines(summary: Summary) -> Iterator[str]:
     page.add([f"### {'Failed' if overall.fails else 'Passed'}: {_span(overall.message)}", ""])
     if overall.details:
         page.add(_fenced(overall.details, _MOST_DETAIL_BYTES))
-    failed = sorted((item for item in summary.items if item.fails), key=lambda item: item.is_progressing)
+    failed = sorted(filter(_needs_a_block, summary.items), key=lambda item: item.is_progressing)
     page.add_all(map(_failure, failed), len(failed), page.room - (_MOST_WARNING_BYTES if summary.warnings else 0))
     if summary.warnings:
         page.add(["**Warnings**", ""])
         page.add_all(([f"- {_span(each)}"] for each in summary.warnings), len(summary.warnings), _MOST_WARNING_BYTES)
-    others = [item for item in summary.items if not item.fails]
+    others = [item for item in summary.items if not _needs_a_block(item)]
     # No diff shows these, and a reviewer must not have to unfold a list to find them.
     for results, title in ((_REMOVALS, "Deletions"), ((ApplyResult.KEPT,), "Not deleted")):
         if items := [item for item in others if item.result in results]:
@@ -224,7 +236,7 @@ def markdown_lines(summary: Summary) -> Iterator[str]:
             others = [item for item in others if item.result not in results]
     if summary.changes:
         page.add(_fenced(summary.changes, min(page.room, _MOST_CHANGE_BYTES), "diff"))
-    for state, title in ((ItemState.SKIPPED, "neither passed nor failed"), (ItemState.PASSED, "passed")):
+    for state, title in _FOLDED.items():
         if items := [item for item in others if item.state is state]:
             page.add([f"<details><summary>{len(items):,} {title}</summary>", ""])
             page.add_all(map(_list_entry, items), len(items))
@@ -253,6 +265,11 @@ class _Page:
             self.add([""])
         if count:
             self.add([f"{count:,} more are left out; `-o json` or `-o junit` has them all.", ""])
+
+
+def _needs_a_block(item: Item) -> bool:
+    """Drift is only listed, since a block for each object would leave no room for the deletions and the diffs."""
+    return item.fails and item.result not in DRIFT
 
 
 def _failure(item: Item) -> Block:

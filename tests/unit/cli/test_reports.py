@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from healthkit import Cause, ObjectRef, Status, Verdict
+from healthkit import Cause, Client, ObjectRef, Status, Verdict
 from healthkit.cli.render.outcome import print_outcome
 from healthkit.cli.render.summary import MOST_BYTES, junit_lines, markdown_lines, of_result
 from healthkit.cli.root import run
@@ -30,7 +30,7 @@ def report(name, status=Status.DEGRADED, message="", **more):
 def summary_with(text):
     reports = (report(text, message=text), report(text, Status.HEALTHY, text))
     result = Result(phase=Phase.FAILED, reason=text, resources=reports, warnings=(text,))
-    return of_result(text, result, text, [text], [text])
+    return of_result(text, result, 1, text, [text], [text])
 
 
 def outcomes(xml):
@@ -78,14 +78,14 @@ def test_markdown_fits_a_comment_and_has_failures_first(message):
     reports = [report(f"good-{n}", Status.HEALTHY, message[:400]) for n in range(3_000)]
     reports += [report(f"bad-{n}", message=message) for n in range(20)]
     result = Result(phase=Phase.FAILED, resources=tuple(reports), warnings=(message,) * 500)
-    page = "\n".join(markdown_lines(of_result("wait", result, message, [message], [message] * 9)))
+    page = "\n".join(markdown_lines(of_result("wait", result, 1, message, [message], [message] * 9)))
     assert len(page.encode()) <= MOST_BYTES
     assert page.index("bad-0") < page.index("3,000 passed") < page.rindex("more are left out")
 
 
 def links_in_markdown(link):
     degraded = ResourceReport(ObjectRef("v1", "Pod", "shop", "a"), Verdict(Status.DEGRADED, hint="Look.", link=link))
-    summary = of_result("wait", Result(phase=Phase.FAILED, resources=(degraded,)), "failed", [], [])
+    summary = of_result("wait", Result(phase=Phase.FAILED, resources=(degraded,)), 1, "failed", [], [])
     assert "hint: Look." in ElementTree.fromstring("\n".join(junit_lines(summary))).findall(".//failure")[1].text
     parser = MarkdownIt("js-default", {"html": True})
     parser.validateLink = lambda url: True
@@ -119,6 +119,37 @@ def test_a_failure_of_no_object_is_a_failing_case(capsys):
     xml = capsys.readouterr().out
     assert outcomes(xml) == {"sync shop": "failure", "Pod/web": "passed", "Pod/db": "skipped"}
     assert "ci-7 has the Lease" in ElementTree.fromstring(xml).find(".//failure").text
+
+
+@pytest.fixture
+def drift(healthkit, monkeypatch):
+    results = {"same": "Unchanged", "new": "WouldCreate", "old": "WouldPrune", "late": "Deferred", "hook": "WouldRun"}
+    reports = tuple(report(name, Status.HEALTHY, "why", result=result) for name, result in results.items())
+    result = Result(phase=Phase.SUCCEEDED, resources=reports, diffs={reports[1].object: "+a"})
+    monkeypatch.setattr(Client, "sync", lambda *_, **__: result)
+    return lambda *flags: healthkit("sync", "shop", "-f", DUMP, "--dry-run", *flags)
+
+
+def test_drift_is_a_failing_case_only_with_exit_code(drift):
+    code, xml = drift("--exit-code", "-o", "junit")
+    failing = [name for name, outcome in outcomes(xml).items() if outcome == "failure"]
+    assert (code, failing) == (4, ["dry run of shop", "Pod/new", "Pod/old", "Pod/late"])
+    assert ElementTree.fromstring(xml).findall(".//failure")[1].text == "WouldCreate: why"
+    code, xml = drift("-o", "junit")
+    assert code == 0 and "failure" not in outcomes(xml).values()
+
+
+def test_drift_in_markdown_keeps_the_deletions_and_the_diffs_first(drift):
+    first, _, rest = drift("--exit-code", "-o", "markdown")[1].partition("```diff")
+    assert first.startswith("### Failed") and "**WouldPrune** `Pod/old`" in first and "Pod/new" not in first
+    assert "<summary>2 would change" in rest
+
+
+@pytest.mark.parametrize(("reason", "code", "outcome"), [("Terminated", 0, "passed"), ("HookNotKilled", 1, "failure")])
+def test_the_report_of_terminate_agrees_with_its_exit_code(healthkit, monkeypatch, reason, code, outcome):
+    monkeypatch.setattr(Client, "terminate", lambda *_, **__: Result(phase=Phase.TERMINATED, reason=reason))
+    found, xml = healthkit("terminate", "shop", "-o", "junit")
+    assert (found, outcomes(xml)) == (code, {"sync shop": outcome})
 
 
 def test_what_does_not_fail_the_command_is_no_failing_case(healthkit, tmp_path):
@@ -157,6 +188,13 @@ def test_a_command_that_cannot_run_still_writes_a_report(healthkit, tmp_path):
     assert "absent.yaml" in xml
 
 
+def test_bad_usage_and_a_bug_write_a_report_too(healthkit, monkeypatch):
+    monkeypatch.setattr(Client, "check", lambda *_, **__: 1 / 0)
+    for flags in (["-A"], []):
+        code, xml = healthkit("check", "-f", DUMP, "-o", "junit", *flags)
+        assert (code, outcomes(xml)) == (2, {"check": "error"})
+
+
 def test_errors_suggest_commands_as_the_program_was_started(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["/usr/bin/kubectl-healthkit"])
     assert run(["wait"]) == 2
@@ -168,7 +206,7 @@ def test_errors_suggest_commands_as_the_program_was_started(monkeypatch, capsys)
 def test_markdown_shows_what_is_deleted_or_kept_without_unfolding_and_before_the_diffs():
     results = {"same": "Unchanged", "old": "WouldPrune", "data": "Kept"}
     reports = tuple(report(name, Status.HEALTHY, result=result) for name, result in results.items())
-    summary = of_result("dry run", Result(phase=Phase.SUCCEEDED, resources=reports), "passed", [], ["+a"])
+    summary = of_result("dry run", Result(phase=Phase.SUCCEEDED, resources=reports), 0, "passed", [], ["+a"])
     first, _, rest = "\n".join(markdown_lines(summary)).partition("```diff")
     assert "**WouldPrune** `Pod/old`" in first and "**Kept** `Pod/data`" in first
     assert "<summary>1 passed" in rest and "Pod/same" in rest
@@ -180,5 +218,5 @@ def test_an_object_that_was_not_judged_is_given_no_status():
         report("db", Status.MISSING, result="NotReached"),
         report("alert", Status.HEALTHY, result="Skipped"),
     )
-    summary = of_result("sync", Result(phase=Phase.FAILED, resources=reports), "failed", [], [])
+    summary = of_result("sync", Result(phase=Phase.FAILED, resources=reports), 1, "failed", [], [])
     assert [item.label for item in summary.items] == ["Degraded, Applied", "NotReached", "Skipped"]
