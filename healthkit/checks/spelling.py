@@ -38,14 +38,14 @@ def likely_mistake(api_version: str, kind: str, view: View) -> str:
     # Of Kubernetes' own kinds, only Event is in two groups.
     is_unique = is_built_in(group) and kind != "Event"
     for its_group, its_kind in (*view.kinds(), *_WELL_KNOWN):
-        if its_group == group and _is_nearly(kind.lower(), its_kind.lower()):
+        if its_group == group and is_nearly(kind.lower(), its_kind.lower()):
             return f"{api_version} has no kind {kind}; did you mean {its_kind}?"
-        if its_kind == kind and (_is_nearly(group, its_group) or (is_unique and is_built_in(its_group))):
+        if its_kind == kind and (is_nearly(group, its_group) or (is_unique and is_built_in(its_group))):
             return f"{api_version} has no kind {kind}; it is in {f'the group {its_group}' if its_group else 'v1'}"
     return ""
 
 
-def _is_nearly(written: str, real: str) -> bool:
+def is_nearly(written: str, real: str) -> bool:
     """The same, its plural, or one slip of a key away. A digit is no slip: BucketV2 is not BucketV1."""
     if written in (real, f"{real}es", f"{real[:-1]}ies"):
         return True

@@ -53,7 +53,7 @@ def scan(
     if connection.snapshot is None or contexts:
         return monitor_of(connection, scope, contexts).scan_once()
     dump = prepared(connection.dump, scope.namespace, False)
-    return scan_snapshot(dump, connection.checks(None), scope, StoppedClock(dump.time()))
+    return scan_snapshot(dump, connection.checks(None), scope, StoppedClock(dump.time()), connection.note)
 
 
 def scan_for(
@@ -85,4 +85,5 @@ def monitor_of(connection: Connection, scope: Scope, contexts: Iterable[str] = (
         # Bad checks are bad input, not a cluster that is down.
         connection.checks(None)
     connections = [connection.with_access(context=name) for name in names] or [connection]
-    return Monitor({context_name(each.access): each.cluster_and_checks for each in connections}, scope, APP_RECORDS)
+    clusters = {context_name(each.access): each.cluster_and_checks for each in connections}
+    return Monitor(clusters, scope, APP_RECORDS, connection.note)

@@ -45,6 +45,11 @@ class Silence:
             raise HealthkitError("the end of a silence needs a time zone")
 
     @property
+    def kind(self) -> str:
+        """As it is written in `object`."""
+        return self.object.split("/")[-2] if self.object else "*"
+
+    @property
     def end(self) -> float:
         """Seconds since the epoch."""
         return self.until.timestamp() if self.until else float("inf")

@@ -20,6 +20,7 @@ from healthkit.live.scan.cluster_scan import CheckStats, ClusterScan, WatchState
 from healthkit.live.scan.details import Details, details_of
 from healthkit.live.scan.finder import ProblemFinder, problems_of
 from healthkit.live.scan.scope import Scope
+from healthkit.live.scan.silenced_kinds import notes_on_unknown_kinds
 from healthkit.live.scan.triage import refuse_unknown_owners
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
@@ -68,9 +69,17 @@ class Monitor:
     """Thread-safe. It works from `start` until `close`, in a thread for each of the named `clusters`.
 
     Reading it takes no request. A cluster that is cut off keeps its last problems, and is listed as skipped.
+    `note` is told of the silences whose kinds are mistyped, once the first lists are in.
     """
 
-    def __init__(self, clusters: Mapping[str, Connect], scope: Scope, records: AppRecords | None = None) -> None:
+    def __init__(
+        self,
+        clusters: Mapping[str, Connect],
+        scope: Scope,
+        records: AppRecords | None = None,
+        note: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        self._note, self._unchecked_silences = note, scope.silences
         self._scope, self._records, self._clock = scope, records, Clock()
         self._members = [_Member(name, connect, self._clock.now()) for name, connect in clusters.items()]
         self._evaluator: Evaluator | None = None
@@ -256,6 +265,20 @@ class Monitor:
             self._revision += 1
             self._changed.notify_all()
 
+    def _check_silences(self) -> None:
+        """Against all the clusters together, since a kind may be installed in only one."""
+        with self._changed:
+            if not self.is_ready:
+                return
+            silences, self._unchecked_silences = self._unchecked_silences, ()
+        scans = self._scans()
+        names = [None, *(scan.name for scan in scans)]
+        present = [ObjectRef(type.api_version, type.kind, "", "") for type in self.types()]
+        are_all = len(scans) == len(self._members) and not any(scan.source.types.undiscovered for scan in scans)
+        meant = (each for each in silences if each.cluster in names)
+        for text in notes_on_unknown_kinds(meant, present, scans[0].source.evaluator, are_all=are_all):
+            self._note(text)
+
     def _run(self, member: _Member, once: bool) -> None:
         while not self._closed.is_set():
             try:
@@ -264,6 +287,7 @@ class Monitor:
                 if not (once or isinstance(error, HealthkitError)):
                     _log.exception("the scan of %s failed, and starts again", member.name or "the cluster")
                 member.since, member.error = member.since if member.error else self._clock.now(), error
+                self._check_silences()
                 self._note_change()
             if once or self._closed.wait(_RECONNECT_SECONDS):
                 return
@@ -279,6 +303,7 @@ class Monitor:
             with self._changed:
                 member.scan, member.error = scan, None
                 scan.use(self._evaluator or evaluator)
+            self._check_silences()
             self._note_change()
             if not once:
                 scan.follow()

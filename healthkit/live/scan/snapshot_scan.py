@@ -1,5 +1,6 @@
 """The scan of the objects in a file."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
@@ -10,6 +11,7 @@ from healthkit.live.clock import Clock
 from healthkit.live.scan.finder import SOUGHT, ProblemFinder, problems_of
 from healthkit.live.scan.installation_scan import with_record_faults
 from healthkit.live.scan.scope import Scope, can_have_state, scanned_labels
+from healthkit.live.scan.silenced_kinds import notes_on_unknown_kinds
 from healthkit.live.scan.triage import refuse_unknown_owners
 from healthkit.live.tracker.snapshot_source import SnapshotSource
 from healthkit.live.tracker.tracker import Tracker
@@ -20,7 +22,9 @@ from healthkit.model.selectors import matches_labels
 from healthkit.redaction import Redactor
 
 
-def scan_snapshot(dump: Dump, evaluator: Evaluator, scope: Scope, clock: Clock) -> Problems:
+def scan_snapshot(
+    dump: Dump, evaluator: Evaluator, scope: Scope, clock: Clock, note: Callable[[str], None] = lambda text: None
+) -> Problems:
     """Without a namespace in the scope, it looks at the whole file, or at what the scan of a snapshot did."""
     has_state = cache(partial(can_have_state, evaluator=evaluator))
     labels_of = cache(partial(scanned_labels, evaluator=evaluator))
@@ -63,6 +67,10 @@ def scan_snapshot(dump: Dump, evaluator: Evaluator, scope: Scope, clock: Clock) 
     if dump.lacks_workloads:
         skipped.add(Skipped(index.cluster, EVERY_TYPE, UNREADABLE, "some of its pods or workloads may be missing"))
     problems.skipped, problems.time = tuple(sorted(skipped)), clock.utc()
+    if silences := [each for each in scope.silences if each.cluster in (None, index.cluster)]:
+        present = {(it["apiVersion"], it["kind"]): it for it in dump.objects}.values()
+        for text in notes_on_unknown_kinds(silences, list(map(ObjectRef.of, present)), evaluator, are_all=False):
+            note(text)
     refuse_unknown_owners([finder.triage], scope)
     if not problems.scanned and not names_objects and (scope.namespace or scope.selector or not dump.index):
         raise scope.nothing_in("the snapshot")

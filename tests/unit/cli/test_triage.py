@@ -88,6 +88,21 @@ def test_what_a_silence_matches(scan, silence, is_silenced):
     assert scan(broken("web"), silences=[silence])[0] == (0 if is_silenced else 1)
 
 
+@pytest.mark.parametrize(
+    ("kind", "meant"),
+    [("Deploymnet", "Deployment"), ("deploymets", "Deployments"), ("Deployment.aps", "Deployment.apps")],
+)
+def test_a_silence_with_a_mistyped_kind_is_named(scan, kind, meant):
+    code, said = scan(broken("web"), text=True, silences=[{"object": f"shop/{kind}/web"}])
+    assert code == 1 and f'shop/{kind}/web has no effect: found no kind "{kind}"; did you mean {meant}?' in said
+
+
+def test_a_valid_silence_that_matches_nothing_is_not_named(scan):
+    kinds = ("deploy", "Deployment.apps", "*", "StatefulSet", "hpa", "DeploymentConfig", "Widget", "Pool")
+    silences = [{"object": f"shop/{kind}/web"} for kind in kinds] + [{"reason": "CrashLoop"}]
+    assert scan(app("web", "ready"), text=True, silences=silences) == scan(app("web", "ready"), text=True)
+
+
 def test_in_a_dump_the_time_of_the_dump_ends_a_silence(scan):
     silences = [{"reason": "ImagePullFailed", "until": format_time(end := utc_now() + timedelta(days=1))}]
     codes = [

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from healthkit import Evaluator, HealthkitError
+from healthkit import Evaluator, HealthkitError, Silence
 from healthkit.cluster import ApiError, ClusterError, ResourceType
 from healthkit.live.scan import held_types
 from healthkit.live.scan.cluster_scan import ClusterScan
@@ -20,8 +20,9 @@ FORBIDDEN = ApiError(403, "Forbidden", "forbidden")
 DOWN = ClusterError("connection refused", transient=True)
 
 
-def monitor_of(clusters, **scope):
-    return Monitor({name: lambda limit, it=it: (it, Evaluator()) for name, it in clusters.items()}, Scope(**scope))
+def monitor_of(clusters, note=print, **scope):
+    connects = {name: lambda limit, it=it: (it, Evaluator()) for name, it in clusters.items()}
+    return Monitor(connects, Scope(**scope), note=note)
 
 
 @pytest.fixture
@@ -127,6 +128,19 @@ def test_a_cluster_that_stops_answering_is_down_and_one_fault_has_an_id_in_each(
     assert [problem.cluster for problem in problems] == ["b", "c"]
     assert problems[0].id != problems[1].id
     assert [(each.cluster, each.type) for each in problems.skipped] == [("a", "*")]
+
+
+def test_a_silence_for_a_kind_that_no_cluster_serves_is_named_once(cluster):
+    other, notes = FakeCluster(), []
+    other.served = [type for type in other.served if type.kind != "Widget"]
+    add_deployment(cluster, "web", "ready")
+    kinds = ("Deploymnet", "Dplmt", "Widget", "deploy", "Certificate")
+    silences = (*(Silence(object=f"shop/{kind}/web") for kind in kinds), Silence(object="Gadget/a", cluster="dev"))
+    monitor_of({"prod": cluster, "staging": other}, notes.append, silences=silences).scan_once()
+    assert notes == [
+        'the silence for shop/Deploymnet/web has no effect: found no kind "Deploymnet"; did you mean Deployment?',
+        'the silence for shop/Dplmt/web has no effect: found no kind "Dplmt"; write it as a manifest does',
+    ]
 
 
 def test_a_later_success_resolves_a_failed_pod(cluster, watch):
