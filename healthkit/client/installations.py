@@ -1,7 +1,6 @@
 """Turns `app=` or `helm_release=` into what finds its objects, and the cluster to look in."""
 
-from functools import partial
-
+from healthkit.checks.evaluator import kinds_of
 from healthkit.client.connection import Connection
 from healthkit.live.helm import HelmFinder, helm_context, helm_overrides
 from healthkit.live.installation import Finder
@@ -24,7 +23,7 @@ def finder_for(
     # It loads the sync engine, which a plain check or wait does without.
     from healthkit.sync.store.status import find_app
 
-    return partial(find_app, app or "", namespace)
+    return lambda cluster: find_app(app or "", namespace, cluster, kinds_of(connection.checks(cluster)))
 
 
 def for_release(connection: Connection, helm_release: str | None) -> Connection:

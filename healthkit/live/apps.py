@@ -7,6 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from healthkit.checks.evaluator import Evaluator
+from healthkit.checks.plugins.kinds import Kinds
 from healthkit.cluster import Cluster, ClusterError, ResourceType
 from healthkit.live.cache import Cache
 from healthkit.live.installation import Installation
@@ -33,7 +34,7 @@ class AppRecords(msgspec.Struct, frozen=True):
 
     type: ResourceType
     label: str
-    read: Callable[[Cluster, str], list[Installation]]
+    read: Callable[[Cluster, str, Kinds], list[Installation]]
     with_runner: Callable[[Cluster, AppStatus], AppStatus]
 
 
@@ -72,19 +73,19 @@ def required_by(installation: Installation) -> list[ObjectRef]:
 class AppFollower:
     """One thread calls `read` and then `follow`. `apps` is only ever replaced, so any thread may read it."""
 
-    def __init__(self, records: AppRecords, cluster: Cluster, cache: Cache, scope: Scope) -> None:
+    def __init__(self, records: AppRecords, cluster: Cluster, cache: Cache, scope: Scope, kinds: Kinds) -> None:
         self.apps: list[Installation] = []
         self.error: ClusterError | None = None
         namespace = "" if scope.all_namespaces else scope.namespace or cluster.namespace
         self.query = Query(records.type, namespace, labels=records.label)
-        self._records, self._cluster, self._cache = records, cluster, cache
+        self._records, self._cluster, self._cache, self._kinds = records, cluster, cache, kinds
         self._is_following, self._runners_read_at = False, 0.0
         self._keeps = scope.keeps or (lambda namespace: True)
 
     def read(self, namespace: str) -> None:
         """Of one namespace, or of all for ""."""
         try:
-            read = self._records.read(self._cluster, namespace)
+            read = self._records.read(self._cluster, namespace, self._kinds)
         except ClusterError as error:
             self.error = error
             return

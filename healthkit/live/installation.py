@@ -9,7 +9,7 @@ from healthkit.diagnosis.wording import some_of
 from healthkit.gate.observation import Target
 from healthkit.live.reader import read_all
 from healthkit.model.errors import HealthkitError
-from healthkit.model.identity import ObjectRef
+from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.report import ResourceReport
 from healthkit.model.results import App
 from healthkit.model.verdict import Status, Verdict
@@ -53,8 +53,9 @@ class Installation:
         gone = {ref for ref, live in found.items() if live is None}
         for warning in self.warnings:
             warn(warning)
-        if self.is_settled and (jobs := sorted(str(ref) for ref in gone if ref.kind == "Job")):
-            warn(f"left out {some_of(jobs)}: a Job may be removed once it has finished")
+        one_offs = sorted(str(ref) for ref in gone if ref.kind == "Job" or not is_built_in(ref.group))
+        if self.is_settled and one_offs:
+            warn(f"left out {some_of(one_offs)}: a Job or the like may be removed once it has finished")
         targets = [target for target in self.targets if target.ref not in gone]
         if self.is_settled and not targets:
             raise HealthkitError(f"{self.title} has no objects to judge")

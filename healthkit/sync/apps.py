@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable
 
-from healthkit.checks.evaluator import Evaluator
+from healthkit.checks.evaluator import Evaluator, kinds_of
+from healthkit.checks.plugins.kinds import Kinds
 from healthkit.cluster import Cluster
 from healthkit.gate.observation import Target
 from healthkit.live.apps import AppRecords, with_health
@@ -22,7 +23,7 @@ from healthkit.sync.store.status import installation_of, with_runner
 
 def list_apps(cluster: Cluster, namespace: str, evaluator: Evaluator) -> list[App]:
     """The apps of a namespace, or of all if it is empty."""
-    installations, clock = _read_apps(cluster, namespace), Clock()
+    installations, clock = _read_apps(cluster, namespace, kinds_of(evaluator)), Clock()
     refs = {target.ref.key: target.ref for each in installations for target in each.targets}
     with LiveCheck(cluster, Judge(evaluator, lambda: cluster, clock), clock, brief=True) as check:
         check.explain(items := check.add_named(list(map(Target, refs.values()))))
@@ -30,23 +31,24 @@ def list_apps(cluster: Cluster, namespace: str, evaluator: Evaluator) -> list[Ap
     return [with_health(each, tracked, evaluator) for each in installations]
 
 
-def _read_apps(cluster: Cluster, namespace: str) -> list[Installation]:
+def _read_apps(cluster: Cluster, namespace: str, kinds: Kinds) -> list[Installation]:
     records = [
         each
         for each in cluster.list(CONFIG_MAPS, namespace, labels=RECORD_LABEL)
         if text_at(each, "metadata", "name") == record_name(_app_name(each))
     ]
-    return list(map(_installation, sorted(records, key=lambda each: (ObjectRef.of(each).namespace, _app_name(each)))))
+    records.sort(key=lambda each: (ObjectRef.of(each).namespace, _app_name(each)))
+    return [_installation(each, kinds) for each in records]
 
 
 def _app_name(config_map: Resource) -> str:
     return text_at(config_map, "metadata", "labels", RECORD_LABEL)
 
 
-def _installation(config_map: Resource) -> Installation:
+def _installation(config_map: Resource, kinds: Kinds) -> Installation:
     name, ref = _app_name(config_map), ObjectRef.of(config_map)
     try:
-        return installation_of(name, ref.namespace, decode(config_map))
+        return installation_of(name, ref.namespace, decode(config_map), kinds)
     except RecordError as error:
         state = operation_verdict(Status.UNKNOWN, "BadRecord", f"its record {error}")
         return Installation(title=name, record=ref, state=state, app=App(name=name, namespace=ref.namespace))

@@ -154,14 +154,15 @@ class ClusterScan:
         cluster = cluster.limited(cluster.limit.narrowed(cancelled=self._closed))
         self.source = ScanSource(name, cluster, evaluator, scope, clock)
         self.tracker = LiveTracker(self.source, clock, SOUGHT, _PACE)
-        self.finder = ProblemFinder(name, self.tracker, scope, clock, kinds_of(evaluator))
+        kinds = kinds_of(evaluator)
+        self.finder = ProblemFinder(name, self.tracker, scope, clock, kinds)
         # It found no object, and could not ask whether the namespace exists.
         self.may_lack_namespace = False
         self._cluster, self.scope, self._clock, self._on_change = self.source.bounded, scope, clock, on_change
         self._namespace = "" if scope.all_namespaces else scope.namespace or cluster.namespace
         self._used_evaluator = self._wanted_evaluator = evaluator
         records = records if scope.objects is None else None
-        self._follower = AppFollower(records, self._cluster, self.source.cache, scope) if records else None
+        self._follower = AppFollower(records, self._cluster, self.source.cache, scope, kinds) if records else None
         self._tracked_apps: list[Installation] = []
         self._namespaces: WatchedNamespaces | None = None
         self._next_labels_look = 0.0

@@ -1,7 +1,7 @@
 """What the plan knows about kinds without asking a cluster."""
 
 from healthkit.checks.plugins.kinds import Kinds
-from healthkit.model.identity import ObjectRef, group_kind, is_built_in
+from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.resource import Resource, text_at
 
 # Argo CD's order, which ignores the group.
@@ -52,7 +52,10 @@ def has_work(kind: tuple[str, str]) -> bool:
 
 def is_one_off(resource: Resource, kinds: Kinds) -> bool:
     """Whether this ordinary object does its work once, as a migration does. A rollback starts none of them."""
-    kind = kind_of(ObjectRef.of(resource))
-    if kind == POD:
+    if kind_of(ref := ObjectRef.of(resource)) == POD:
         return text_at(resource, "spec", "restartPolicy") in ("Never", "OnFailure")
-    return kind == JOB or kinds.of(group_kind(resource)).one_off
+    return is_one_off_kind(ref, kinds)
+
+
+def is_one_off_kind(ref: ObjectRef, kinds: Kinds) -> bool:
+    return kind_of(ref) == JOB or kinds.of(ref.group_kind).one_off

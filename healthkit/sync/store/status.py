@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from healthkit.checks.plugins.kinds import Kinds
 from healthkit.cluster import ApiError, Cluster
 from healthkit.cluster.lease import LEASES
 from healthkit.gate.observation import Target
@@ -15,7 +16,7 @@ from healthkit.model.times import parse_time, utc_now
 from healthkit.model.verdict import Status, Verdict
 from healthkit.sync.engine.record import History, Operation, Record, RunState
 from healthkit.sync.options import check_names
-from healthkit.sync.planning.kinds import JOB, kind_of
+from healthkit.sync.planning.kinds import is_one_off_kind
 from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL, Store, record_name
 
 
@@ -80,23 +81,23 @@ def app_history(cluster: Cluster, app: str, namespace: str) -> list[Revision]:
     ]
 
 
-def find_app(app: str, namespace: str, cluster: Cluster) -> Installation:
+def find_app(app: str, namespace: str, cluster: Cluster, kinds: Kinds) -> Installation:
     """An empty `namespace` is the context's own."""
     namespace = namespace or cluster.namespace
     check_names(app, namespace)
     if (record := Store(namespace, app).load(cluster)) is None:
         raise not_found("app", app, namespace, _app_names(cluster, namespace))
-    return installation_of(app, namespace, record)
+    return installation_of(app, namespace, record, kinds)
 
 
-def installation_of(app: str, namespace: str, record: Record) -> Installation:
+def installation_of(app: str, namespace: str, record: Record, kinds: Kinds) -> Installation:
     status, operation = status_of(app, namespace, record), record.operation
     # A hook is no part of the app, but it is often why a sync is stuck.
     runs = operation.runs.values() if operation and status.phase is not Phase.SUCCEEDED else ()
     stuck = [run.object for run in runs if run.hook and run.state in (RunState.RUNNING, RunState.FAILED)]
     entries = [entry for entry in record.inventory.values() if not entry.hook]
-    # An entry with no UID may never have been written, and a Job may be removed once it has finished.
-    optional = [entry.object for entry in entries if not entry.uid or kind_of(entry.object) == JOB]
+    # An entry with no UID may never have been written, and a one-off may be removed once it has finished.
+    optional = [entry.object for entry in entries if not entry.uid or is_one_off_kind(entry.object, kinds)]
     is_rollback = status.command == "rollback"
     return Installation(
         title=f"the app {app}",

@@ -4,7 +4,7 @@ import json
 
 from healthkit import Client
 from healthkit.sync import Policy
-from tests.manifests import config_map, job
+from tests.manifests import config_map, job, manifest
 
 
 def test_each_app_has_its_last_sync_and_its_live_health(control_plane, kube, namespace, healthkit):
@@ -28,3 +28,15 @@ def test_each_app_has_its_last_sync_and_its_live_health(control_plane, kube, nam
     assert "is damaged" in wiki["message"]
     rows = healthkit("apps", "-n", namespace).stdout.splitlines()
     assert rows[1].split()[:5] == [namespace, "blog", "Missing", "sync", "Succeeded"]
+
+
+def test_a_one_off_that_was_cleaned_up_is_not_missed(control_plane, kube, namespace):
+    api_version = kube.install_crd("jobset.x-k8s.io", "JobSet", version="v1alpha2")
+    with Client(kubeconfig=control_plane.kubeconfig, namespace=namespace) as client:
+        client.sync("shop", [config_map("settings"), manifest(api_version, "JobSet", "seed")], skip_gate=["JobSet"])
+        kube.delete(api_version, "JobSet", namespace, "seed")
+        assert [app.status for app in client.apps()] == ["Healthy"]
+        assert client.scan() == []
+        waited = client.wait(app="shop", policy=Policy(timeout=10))
+    assert waited.phase == "Succeeded"
+    assert waited.warnings == ("left out JobSet/seed: a Job or the like may be removed once it has finished",)
