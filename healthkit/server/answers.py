@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from healthkit.checks.evaluator import Evaluator, registry_of
 from healthkit.live.gate_answer import answer_request
@@ -25,21 +25,6 @@ _SLOW_SECONDS = 0.25
 # For all the checks of one request to the gate.
 _GATE_SECONDS = 10.0
 _BODY = "the body"
-
-
-class Latest(Generic[T]):
-    """One result for all who ask, until its key changes."""
-
-    def __init__(self, make: Callable[[], T]) -> None:
-        self._make = make
-        self._lock = asyncio.Lock()
-        self._known: tuple[object, T] | None = None
-
-    async def get(self, key: Callable[[], object]) -> T:
-        async with self._lock:
-            if self._known is None or self._known[0] != key():
-                self._known = key(), await asyncio.to_thread(self._make)
-            return self._known[1]
 
 
 class NewestFirst:

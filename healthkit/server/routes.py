@@ -21,7 +21,7 @@ from healthkit.model.errors import HealthkitError
 from healthkit.model.json_forms import Json
 from healthkit.redaction import BY_FORM
 from healthkit.server import metrics
-from healthkit.server.answers import BusyError, Evaluations, Latest, NewestFirst
+from healthkit.server.answers import BusyError, Evaluations, NewestFirst
 from healthkit.server.object_view import object_view
 from healthkit.server.openapi import openapi_document
 from healthkit.server.overview import overview
@@ -44,9 +44,10 @@ class Routes:
         self._state, self._evaluations, self._address = state, evaluations, address
         self._token_digest = _digest(token) if token else b""
         self._page, self._policy = _page_and_policy()
-        self._metrics = Latest(metrics.Metrics(state).text)
         # Each has a queue of its own, since an object's view runs plugins' code.
         self._lists, self._overviews, self._views = NewestFirst(), NewestFirst(), NewestFirst()
+        self._scrapes, collector = NewestFirst(), metrics.Metrics(state)
+        self._metrics = lru_cache(1)(lambda revision, second: collector.text())
         self._overview = lru_cache(_MOST_OVERVIEWS)(lambda pairs, revision: _encoded(overview(state, pairs)))
 
     def application(self) -> web.Application:
@@ -169,7 +170,7 @@ class Routes:
 
     async def _scrape(self, request: web.Request) -> web.StreamResponse:
         # Staleness grows with time alone.
-        body = await self._metrics.get(lambda: (self._state.revision, int(time.monotonic())))
+        body = await self._scrapes.get("metrics", lambda: self._metrics(self._state.revision, int(time.monotonic())))
         return await _send(request, body, {"Content-Type": metrics.CONTENT_TYPE})
 
     async def _alive(self, request: web.Request) -> web.Response:
