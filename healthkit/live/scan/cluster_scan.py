@@ -149,7 +149,6 @@ class ClusterScan:
         records: AppRecords | None = None,
     ) -> None:
         self.name = name
-        self.is_listed = False
         self._closed = threading.Event()
         cluster = cluster.limited(cluster.limit.narrowed(cancelled=self._closed))
         self.source = ScanSource(name, cluster, evaluator, scope, clock)
@@ -200,7 +199,6 @@ class ClusterScan:
         self._take_namespace_labels()
         self.finder.finish_first_round()
         self._look_for_namespace()
-        self.is_listed = True
         if self.scope.recorder:
             self.scope.recorder.finish(self)
 
@@ -284,7 +282,7 @@ class ClusterScan:
             name = query.type.full_name
             lapses[name] = lapses.get(name) or informer.lapse or cut_off
         for name, lapse in lapses.items():
-            state = WatchState(self.name, name, self.is_listed)
+            state = WatchState(self.name, name, listed=True)
             yield replace(state, stale_seconds=now - lapse.since, error=str(lapse.error)) if lapse else state
 
     def _in_background(self, name: str, work: Callable[[], None]) -> None:

@@ -1,7 +1,7 @@
 """Scans the objects of an app or a Helm release, and adds what only its record can show."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
@@ -29,21 +29,15 @@ def scan_installation(
     if is_running := installation.state.status is Status.PROGRESSING:
         refs = [ref for ref, found in read_all(cluster, refs, metadata_only=True).items() if found]
     monitor = monitor_of(replace(scope, objects=frozenset(refs)))
-    problems, (name,), now = monitor.scan_once(), monitor.clusters(), utc_now()
+    problems, (finder,), now = monitor.scan_once(), monitor.finders(), utc_now()
     reports = installation.state_reports()
     # A killed Helm or sync leaves its operation unfinished for good, so only a recent one is no problem.
     if is_running and _idle_seconds(cluster, installation.record, now) < scope.grace:
         warn(installation.state.message)
         reports = []
-    faults = [(report.object, report.verdict.reason, report.verdict.message) for report in reports]
-    return installation.redactor.result(with_record_faults(problems, faults, name, monitor.finders()[0].triage, now))
-
-
-def with_record_faults(
-    problems: Problems, faults: Iterable[tuple[ObjectRef, str, str]], cluster: str, triage: Triage, now: datetime
-) -> Problems:
-    triage.add((_problem(Cause(*fault), cluster, triage, now) for fault in faults), problems)
-    return problems
+    roots = (Cause(report.object, report.verdict.reason, report.verdict.message) for report in reports)
+    finder.triage.add((record_problem(root, finder.triage, now) for root in roots), problems)
+    return installation.redactor.result(problems)
 
 
 def _idle_seconds(cluster: Cluster, record: ObjectRef, now: datetime) -> float:
@@ -53,8 +47,8 @@ def _idle_seconds(cluster: Cluster, record: ObjectRef, now: datetime) -> float:
     return now.timestamp() - max([created_at(stored), *writes]) if stored else 0.0
 
 
-def _problem(root: Cause, cluster: str, triage: Triage, now: datetime) -> Problem:
-    ref = root.object
+def record_problem(root: Cause, triage: Triage, now: datetime) -> Problem:
+    ref, cluster = root.object, triage.cluster
     return Problem(
         id=hashlib.sha256(repr((cluster, ref.key, root.reason)).encode()).hexdigest()[:16],
         cluster=cluster,

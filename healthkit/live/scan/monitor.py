@@ -56,13 +56,9 @@ class _Member(msgspec.Struct, eq=False):
     name: str
     connect: Connect
     since: float
-    cluster: Cluster | None = None
+    # The last one whose first lists came in.
     scan: ClusterScan | None = None
     error: Exception | None = None
-
-    @property
-    def listed(self) -> ClusterScan | None:
-        return self.scan if self.scan and self.scan.is_listed else None
 
 
 class Monitor:
@@ -79,7 +75,7 @@ class Monitor:
         records: AppRecords | None = None,
         note: Callable[[str], None] = lambda text: None,
     ) -> None:
-        self._note, self._unchecked_silences = note, scope.silences
+        self._note, self._has_unchecked_silences = note, bool(scope.silences)
         self._scope, self._records, self._clock = scope, records, Clock()
         self._members = [_Member(name, connect, self._clock.now()) for name, connect in clusters.items()]
         self._evaluator: Evaluator | None = None
@@ -133,13 +129,7 @@ class Monitor:
     def is_ready(self) -> bool:
         """Each cluster has been listed or found to be down, and at least one has been listed."""
         members = self._members
-        return all(each.listed or each.error for each in members) and any(each.listed for each in members)
-
-    def wait(self, revision: int, seconds: float) -> int:
-        """Waits until `revision` is no longer the current one, or it is closed. Returns the current one."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._revision != revision or self._closed.is_set(), seconds)
-            return self._revision
+        return all(each.scan or each.error for each in members) and any(each.scan for each in members)
 
     def problems(self) -> Problems:
         found = problems_of(self.finders())
@@ -154,7 +144,7 @@ class Monitor:
         for member in self._members:
             if error := member.error:
                 skipped.append(Skipped(member.name, EVERY_TYPE, "Unreachable", str(error)))
-            elif scan := member.listed:
+            elif scan := member.scan:
                 skipped += scan.skipped()
             else:
                 skipped.append(Skipped(member.name, EVERY_TYPE, "NotListedYet"))
@@ -163,7 +153,7 @@ class Monitor:
     def resources(self, *, top_level_only: bool = False) -> Iterator[ScannedResource]:
         """In no particular order."""
         for member in self._members:
-            if (scan := member.listed) is None:
+            if (scan := member.scan) is None:
                 continue
             owner_of = scan.finder.triage.owner_of if self._scope.owner_label else lambda ref: ""
             for item in [*scan.finder.inventory.items.values()]:
@@ -195,7 +185,7 @@ class Monitor:
     @property
     def records_error(self) -> str:
         """Why the apps of a cluster are not known."""
-        errors = (member.listed.records_error if member.listed else "not read yet" for member in self._members)
+        errors = (member.scan.records_error if member.scan else "not read yet" for member in self._members)
         return next(filter(None, errors), "")
 
     def watches(self) -> list[WatchState]:
@@ -213,10 +203,6 @@ class Monitor:
         stats = [member.scan.source.stats for member in self._members if member.scan]
         return CheckStats(sum(it.runs for it in stats), sum(it.errors for it in stats), sum(it.seconds for it in stats))
 
-    def clusters(self) -> dict[str, Cluster]:
-        """Those that it has connected to, by name."""
-        return {member.name: member.cluster for member in self._members if member.cluster}
-
     def use(self, evaluator: Evaluator) -> None:
         """Has every object judged again with these checks. Returns at once."""
         with self._changed:
@@ -231,7 +217,7 @@ class Monitor:
         revision, skipped = 0, None
         with self:
             while not (stop.is_set() or self._closed.is_set()):
-                if revision == (revision := self.wait(revision, _STOP_CHECK_SECONDS)):
+                if revision == (revision := self._next_revision(revision)):
                     continue
                 self._raise_if_hopeless()
                 is_ready = self.is_ready
@@ -247,7 +233,7 @@ class Monitor:
                     on_skipped(skipped := unread)
 
     def _scans(self, cluster: str | None = None) -> list[ClusterScan]:
-        return [scan for member in self._members if (scan := member.listed) and cluster in (None, member.name)]
+        return [scan for member in self._members if (scan := member.scan) and cluster in (None, member.name)]
 
     def _raise_if_hopeless(self) -> None:
         errors = [member.error for member in self._members if member.error]
@@ -260,6 +246,12 @@ class Monitor:
             raise errors[0]
         raise HealthkitError("; ".join(f"{member.name}: {member.error}" for member in self._members))
 
+    def _next_revision(self, known: int) -> int:
+        """The known one again if nothing changes within a moment."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._revision != known, _STOP_CHECK_SECONDS)
+            return self._revision
+
     def _note_change(self) -> None:
         with self._changed:
             self._revision += 1
@@ -268,15 +260,14 @@ class Monitor:
     def _check_silences(self) -> None:
         """Against all the clusters together, since a kind may be installed in only one."""
         with self._changed:
-            if not self.is_ready:
+            if not (self._has_unchecked_silences and self.is_ready):
                 return
-            silences, self._unchecked_silences = self._unchecked_silences, ()
+            self._has_unchecked_silences = False
         scans = self._scans()
-        names = [None, *(scan.name for scan in scans)]
+        silences = dict.fromkeys(each for scan in scans for each in scan.finder.triage.silences)
         present = [ObjectRef(type.api_version, type.kind, "", "") for type in self.types()]
         are_all = len(scans) == len(self._members) and not any(scan.source.types.undiscovered for scan in scans)
-        meant = (each for each in silences if each.cluster in names)
-        for text in notes_on_unknown_kinds(meant, present, scans[0].source.evaluator, are_all=are_all):
+        for text in notes_on_unknown_kinds(silences, present, scans[0].source.evaluator, are_all=are_all):
             self._note(text)
 
     def _run(self, member: _Member, once: bool) -> None:
@@ -293,8 +284,8 @@ class Monitor:
                 return
 
     def _scan(self, member: _Member, once: bool) -> None:
-        member.cluster, evaluator = member.connect(Limit(time.monotonic() + _CONNECT_SECONDS, (self._closed,)))
-        cluster = member.cluster.limited(Limit(None, (self._closed,)))
+        cluster, evaluator = member.connect(Limit(time.monotonic() + _CONNECT_SECONDS, (self._closed,)))
+        cluster = cluster.limited(Limit(None, (self._closed,)))
         checks = self._evaluator or evaluator
         scan = ClusterScan(member.name, cluster, checks, self._scope, self._clock, self._note_change, self._records)
         try:

@@ -9,13 +9,14 @@ from healthkit.diagnosis.wording import counted
 from healthkit.gate.observation import Target
 from healthkit.live.clock import Clock
 from healthkit.live.scan.finder import SOUGHT, ProblemFinder, problems_of
-from healthkit.live.scan.installation_scan import with_record_faults
+from healthkit.live.scan.installation_scan import record_problem
 from healthkit.live.scan.scope import Scope, can_have_state, scanned_labels
 from healthkit.live.scan.silenced_kinds import notes_on_unknown_kinds
 from healthkit.live.scan.triage import refuse_unknown_owners
 from healthkit.live.tracker.snapshot_source import SnapshotSource
 from healthkit.live.tracker.tracker import Tracker
 from healthkit.manifests.dumps.dump import Dump, Index
+from healthkit.model.cause import Cause
 from healthkit.model.identity import ObjectRef, group_kind
 from healthkit.model.problems import EVERY_TYPE, UNREADABLE, Problem, Problems, Skipped, worst_first
 from healthkit.model.selectors import matches_labels
@@ -58,7 +59,8 @@ def scan_snapshot(
         required = list(filter(is_here, index.required) if dump.index else scope.objects or ())
         finder.expect(required, required)
         finder.finish_first_round()
-    problems = with_record_faults(problems_of([finder]), index.record_faults, index.cluster, finder.triage, clock.utc())
+    problems = problems_of([finder])
+    finder.triage.add((record_problem(Cause(*it), finder.triage, clock.utc()) for it in index.record_faults), problems)
     problems[:] = sorted(map(dated, problems), key=worst_first)
     problems.silenced = tuple(map(dated, problems.silenced))
     skipped = {*finder.skipped(evaluator), *(Skipped(index.cluster, *each) for each in index.skipped)}
@@ -67,7 +69,7 @@ def scan_snapshot(
     if dump.lacks_workloads:
         skipped.add(Skipped(index.cluster, EVERY_TYPE, UNREADABLE, "some of its pods or workloads may be missing"))
     problems.skipped, problems.time = tuple(sorted(skipped)), clock.utc()
-    if silences := [each for each in scope.silences if each.cluster in (None, index.cluster)]:
+    if silences := finder.triage.silences:
         present = {(it["apiVersion"], it["kind"]): it for it in dump.objects}.values()
         for text in notes_on_unknown_kinds(silences, list(map(ObjectRef.of, present)), evaluator, are_all=False):
             note(text)

@@ -21,9 +21,9 @@ class Triage:
     """For one cluster or snapshot. One thread calls `take_namespaces`, and any may call the rest."""
 
     def __init__(self, cluster: str, inventory: Inventory, scope: Scope, clock: Clock, kinds: Kinds) -> None:
-        self._cluster, self._inventory, self._scope, self._clock = cluster, inventory, scope, clock
+        self.cluster, self._inventory, self._scope, self._clock = cluster, inventory, scope, clock
         self._kinds = kinds
-        self._silences = [each for each in scope.silences if each.cluster in (None, cluster)]
+        self.silences = [each for each in scope.silences if each.cluster in (None, cluster)]
         self._by_namespace: dict[str, str] = {}
         # Why the other namespaces are not known.
         self._unread: Skipped | None = None
@@ -31,7 +31,7 @@ class Triage:
     @property
     def state(self) -> object:
         """Changes when a problem may be sorted otherwise, although no scanned object has changed."""
-        return self._by_namespace, sum(map(self._is_in_force, self._silences))
+        return self._by_namespace, sum(map(self._is_in_force, self.silences))
 
     def take_namespaces(self, namespaces: Iterable[Resource], unread: Skipped | None) -> None:
         label = self._scope.owner_label
@@ -56,10 +56,10 @@ class Triage:
         refs, others = list[ObjectRef](), list(too_new)
         for item in [*self._inventory.items.values()]:
             (refs if item.in_scope and self.is_asked_for(item.ref) else others).append(item.ref)
-        to.unjudged |= {(self._cluster, ref.key) for ref in others}
+        to.unjudged |= {(self.cluster, ref.key) for ref in others}
         namespaces = {"*"} if self._scope.all_namespaces else {ref.namespace for ref in refs}
         to.scanned += len(refs)
-        to.places |= {(self._cluster, namespace) for namespace in namespaces}
+        to.places |= {(self.cluster, namespace) for namespace in namespaces}
 
     def skipped(self, problems: Iterable[Problem]) -> list[Skipped]:
         """The namespaces, if the owners of a problem are not known without them."""
@@ -71,7 +71,7 @@ class Triage:
 
         Of those silences, the one that ends first decides when the problem comes back.
         """
-        silences = [each for each in self._silences if (each.reason or reason).casefold() == reason.casefold()]
+        silences = [each for each in self.silences if (each.reason or reason).casefold() == reason.casefold()]
         if not silences:
             return None
         needed = []
