@@ -16,7 +16,7 @@ from healthkit.live.scan.faults import CATCH_UP_SECONDS, ObjectFaults
 from healthkit.live.scan.grouping import Grouping
 from healthkit.live.scan.inventory import Inventory, Item
 from healthkit.live.scan.log_choice import items_with_logs
-from healthkit.live.scan.onset import Onsets
+from healthkit.live.scan.onset import onset_of
 from healthkit.live.scan.rules import PodState
 from healthkit.live.scan.scope import Scope
 from healthkit.live.scan.triage import Triage
@@ -51,10 +51,9 @@ class ProblemFinder:
     ) -> None:
         self.inventory = Inventory(scope, kinds)
         self.triage = Triage(cluster, self.inventory, scope, clock, kinds)
-        self._onsets = Onsets(self.inventory)
         self._failed_pods = FailedPods(proven_time)
         self._faults = ObjectFaults(self.inventory, scope.grace, kinds, clock)
-        self._grouping = Grouping(cluster, self.inventory, self._faults, self._onsets, self.triage, clock)
+        self._grouping = Grouping(cluster, self.inventory, self._faults, self.triage, clock)
         # Only ever replaced. They have no owners yet, and their silences may have ended.
         self.problems: dict[str, Problem] = {}
         # By object: the reads that failed, with the name of each one's type.
@@ -155,7 +154,7 @@ class ProblemFinder:
         pod = PodState.of(seen.resource, self._clock.utc()) if is_pod else None
         item = inventory.put(ref, seen.resource, seen.verdict, pod)
         self._pending.add(item)
-        self._onsets.note(item, seen.resource)
+        item.onset = onset_of(item, seen.resource)
         if is_pod and not pod and not inventory.owners(item):
             self._pending |= self._failed_pods.note(item, seen.resource)
         else:
@@ -195,7 +194,6 @@ class ProblemFinder:
             self._clear(item)
             self._faults.forget(item)
             self._pending.discard(item)
-            self._onsets.forget(item)
             self._failed_pods.forget(item)
             inventory.remove(item)
 

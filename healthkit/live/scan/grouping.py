@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from healthkit.live.clock import Clock
 from healthkit.live.scan.faults import ObjectFaults
 from healthkit.live.scan.inventory import Inventory, Item
-from healthkit.live.scan.onset import Onsets, path_to_root
+from healthkit.live.scan.onset import onset_of_root, path_to_root
 from healthkit.live.scan.rules import Fault
 from healthkit.live.scan.triage import Triage
 from healthkit.model.cause import PULLING_IMAGE, walk_causes
@@ -21,11 +21,9 @@ from healthkit.model.workloads import workload_of
 class Grouping:
     """Keeps nothing of its own. A `key` is that of a root cause."""
 
-    def __init__(
-        self, cluster: str, inventory: Inventory, faults: ObjectFaults, onsets: Onsets, triage: Triage, clock: Clock
-    ) -> None:
+    def __init__(self, cluster: str, inventory: Inventory, faults: ObjectFaults, triage: Triage, clock: Clock) -> None:
         self._cluster, self._inventory, self._faults = cluster, inventory, faults
-        self._onsets, self._triage, self._clock = onsets, triage, clock
+        self._triage, self._clock = triage, clock
 
     def example(self, key: str, with_log: Collection[Item]) -> Item:
         """The object whose tree is shown: one that is surely reached, is down, and is close to the root."""
@@ -42,7 +40,7 @@ class Grouping:
     def problem(self, key: str, shown: Item, known: Problem | None) -> Problem:
         faults = self._faults.of_root(key)
         example = faults[shown]
-        tops, onset = set(map(self._top, faults)), self._onsets.of(faults.values())
+        tops, onset = set(map(self._top, faults)), onset_of_root(faults.values(), self._inventory)
         since = min(onset or min(fault.since for fault in faults.values()), self._clock.now())
         if onset and known and known.is_since_exact:
             # Pods are replaced, and one that is ready between crashes gets a new timestamp each time.

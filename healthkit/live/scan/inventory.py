@@ -29,6 +29,8 @@ class Item(msgspec.Struct, eq=False):
     generation: int | None = None
     created: float = 0.0
     changed: float = 0.0
+    # When its trouble began. 0 if it has none, or nothing records that.
+    onset: float = 0.0
     pod: PodState | None = None
     is_selected: bool = True
     is_ignored: bool = False

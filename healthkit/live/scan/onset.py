@@ -1,7 +1,7 @@
 """Tells when a root cause began, where the objects' own timestamps record that."""
 
-from collections.abc import Callable, Iterable
-from functools import cache, partial
+from collections.abc import Iterable
+from functools import cache
 
 from healthkit.live.scan.inventory import Inventory, Item
 from healthkit.live.scan.rules import Fault, created_at, moment
@@ -9,7 +9,7 @@ from healthkit.model.cause import Cause
 from healthkit.model.conditions import conditions_of, find_condition, is_true
 from healthkit.model.pods import Container, containers_of
 from healthkit.model.resource import Resource, dig, int_at, is_terminating
-from healthkit.model.verdict import Status, Verdict
+from healthkit.model.verdict import Status
 from healthkit.model.workloads import POD, workload_of
 
 # The kubelet restarts a container at once, then after 10 s, and doubles that up to 5 minutes.
@@ -17,47 +17,32 @@ _FIRST_BACK_OFF, _LONGEST_BACK_OFF, _DOUBLINGS = 10, 300, 5
 _SLACK_PER_RESTART, _SLACK_FOR_PULL = 20, 120
 
 
-class Onsets:
-    """When the trouble of each unwell object began. A time of 0 means that nothing records it."""
+def onset_of_root(faults: Iterable[Fault], inventory: Inventory) -> float:
+    """When their root cause began or, failing that, the first trouble that it caused. 0 if nothing records it."""
 
-    def __init__(self, inventory: Inventory) -> None:
-        self._inventory = inventory
-        self._known: dict[Item, float] = {}
+    @cache
+    def first_among_pods(owner: Item, reason: str) -> float:
+        alike = (each for each in inventory.children(owner) if each.verdict.reason == reason)
+        return min((each.onset for each in alike if each.onset), default=0.0)
 
-    def note(self, item: Item, resource: Resource) -> None:
-        self.forget(item)
-        is_unwell = item.verdict.status is not Status.HEALTHY or (item.pod and item.pod.crashing)
-        if is_unwell and (onset := _onset_of(resource, item.verdict)):
-            self._known[item] = onset
-
-    def forget(self, item: Item) -> None:
-        self._known.pop(item, None)
-
-    def of(self, faults: Iterable[Fault]) -> float:
-        """When their root cause began or, failing that, the first trouble that it caused."""
-        at_root, further_up = list[float](), list[float]()
-        began_at = partial(self._began, cache(self._first_of))
-        for fault in faults:
-            *above, root = path_to_root(fault)
-            if began := began_at(root):
-                at_root.append(began)
-            elif began := next(filter(None, map(began_at, reversed(above))), 0.0):
-                further_up.append(began)
-        return min(at_root or further_up, default=0.0)
-
-    def _began(self, first_of: Callable[[Item, str], float], cause: Cause) -> float:
+    def began_at(cause: Cause) -> float:
         if cause.since:
             return max(cause.since.timestamp(), 0.0)
-        item = self._inventory.items.get(cause.object.key)
-        if cause.context or item not in self._known:
+        item = inventory.items.get(cause.object.key)
+        if cause.context or not (item and item.onset):
             return 0.0
         # One pod stands for all of its owner's that fail alike.
-        owners = self._inventory.owners(item) if item.pod else []
-        return first_of(owners[0], item.verdict.reason) if owners else self._known[item]
+        owners = inventory.owners(item) if item.pod else []
+        return first_among_pods(owners[0], item.verdict.reason) if owners else item.onset
 
-    def _first_of(self, owner: Item, reason: str) -> float:
-        alike = (each for each in self._inventory.children(owner) if each.verdict.reason == reason)
-        return min((self._known[each] for each in alike if each in self._known), default=0.0)
+    at_root, further_up = list[float](), list[float]()
+    for fault in faults:
+        *above, root = path_to_root(fault)
+        if began := began_at(root):
+            at_root.append(began)
+        elif began := next(filter(None, map(began_at, reversed(above))), 0.0):
+            further_up.append(began)
+    return min(at_root or further_up, default=0.0)
 
 
 def path_to_root(fault: Fault) -> list[Cause]:
@@ -68,7 +53,10 @@ def path_to_root(fault: Fault) -> list[Cause]:
     return path
 
 
-def _onset_of(resource: Resource, verdict: Verdict) -> float:
+def onset_of(item: Item, resource: Resource) -> float:
+    verdict = item.verdict
+    if verdict.status is Status.HEALTHY and not (item.pod and item.pod.crashing):
+        return 0.0
     if is_terminating(resource):
         grace = int_at(resource, "metadata", "deletionGracePeriodSeconds") or 0
         return max(moment(dig(resource, "metadata", "deletionTimestamp")) - grace, 0.0)
