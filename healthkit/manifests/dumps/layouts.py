@@ -36,14 +36,10 @@ _COPIED_AFTER_SECONDS = 3600
 
 _POD = r"(?P<namespace>[^/]+)/(?P<pod>[^/]+)"
 _RUN = r"(?:current|(?P<previous>previous))(?:\.insecure)?\.log"
-_LOG_PATHS = _BUNDLE_LOG, _MUST_GATHER_LOG, _SNAPSHOT_LOG = [
-    re.compile(rf"(?:^|/){pattern}$")
-    for pattern in (
-        rf"cluster-resources/pods/logs/{_POD}/(?P<container>[^/]+?)(?P<previous>-previous)?\.log",
-        rf"namespaces/(?P<namespace>[^/]+)/pods/(?P<pod>[^/]+)/(?P<container>[^/]+)/[^/]+/logs/{_RUN}",
-        rf"logs/{_POD}/(?P<container>[^/]+)/{_RUN}",
-    )
-]
+_BUNDLE_LOG = rf"cluster-resources/pods/logs/{_POD}/(?P<container>[^/]+?)(?P<previous>-previous)?\.log"
+_MUST_GATHER_LOG = rf"namespaces/(?P<namespace>[^/]+)/pods/(?P<pod>[^/]+)/(?P<container>[^/]+)/[^/]+/logs/{_RUN}"
+_SNAPSHOT_LOG = rf"logs/{_POD}/(?P<container>[^/]+)/{_RUN}"
+_LOG_PATHS = [re.compile(rf"(?:^|/){pattern}$") for pattern in (_BUNDLE_LOG, _MUST_GATHER_LOG, _SNAPSHOT_LOG)]
 _KUBELETS_TIME = re.compile(r"^\d{4}-[\d-]+T[\d:.]+(?:Z|[+-][\d:]+) ", re.MULTILINE)
 # A bundle and a must-gather keep the API's objects here.
 _API_FOLDERS = frozenset({"cluster-resources", "namespaces", "cluster-scoped-resources"})
@@ -231,7 +227,7 @@ def _end_of_log(file: File) -> str:
     # Only whole lines are kept: a cut could part a credential from what marks it as one.
     text = (end.partition(b"\n")[2] if start else end).decode(errors="replace")
     # A must-gather has the kubelet put the time before each line.
-    return _KUBELETS_TIME.sub("", text) if _MUST_GATHER_LOG.search(file.path) else text
+    return _KUBELETS_TIME.sub("", text) if re.search(_MUST_GATHER_LOG, file.path) else text
 
 
 def _index(data: bytes, name: str) -> Index:
