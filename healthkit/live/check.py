@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Self
 
+from healthkit.checks.evaluator import Evaluator
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.gate.observation import Target
 from healthkit.live.clock import Clock
@@ -30,10 +31,17 @@ _BRIEF = Wanted(causes=True, if_healthy=False)
 _FOR_THE_GATE = Wanted(causes=True, findings=True, pods=True)
 
 
+def reports_on(items: Sequence[Tracked], evaluator: Evaluator, *, for_the_gate: bool) -> Reports:
+    """A read that failed becomes an Unknown report. If none has worked, the first failure is raised."""
+    if items and items[0].failure and all(item.failure for item in items):
+        raise items[0].failure
+    reports = (item.observed_report if for_the_gate else item.report for item in items)
+    return summed_up(reports, [item.is_counted for item in items], evaluator)
+
+
 class LiveCheck:
     """Add the objects, from any thread, and then take the `reports`.
 
-    A read that fails becomes an Unknown report. If none works, the first failure is raised.
     With `brief`, nothing is kept for the gate, so that an object is let go as soon as it is judged.
     """
 
@@ -106,10 +114,7 @@ class LiveCheck:
 
     def reports(self, items: Sequence[Tracked]) -> Reports:
         self.explain(items)
-        if items and items[0].failure and all(item.failure for item in items):
-            raise items[0].failure
-        reports = (item.report if self._is_brief else item.observed_report for item in items)
-        return summed_up(reports, [item.is_counted for item in items], self._source.evaluator)
+        return reports_on(items, self._source.evaluator, for_the_gate=not self._is_brief)
 
     def _take_explanations(self) -> None:
         for news in self._tracker.drain():

@@ -1,27 +1,27 @@
 """`check` and `explain` on a cluster: chooses the objects in each of the ways that a user can name them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 from healthkit.checks.evaluator import kinds_of
 from healthkit.checks.plugins.kinds import Kinds
-from healthkit.cluster import Cluster, ClusterError, ResourceType
+from healthkit.cluster import Cluster, ClusterError
 from healthkit.gate.observation import Target
 from healthkit.live.check import LiveCheck
 from healthkit.live.clock import Clock
 from healthkit.live.installation import Installation
 from healthkit.live.judge import Judge
+from healthkit.live.overall import add_first
 from healthkit.live.reader import Query, in_parallel, is_refusal, read_all
-from healthkit.live.scan.inventory import Inventory, is_ended_pod_of_a_workload, is_reported_by_owner
-from healthkit.live.scan.rules import PodState
-from healthkit.live.scan.scope import Scope, can_have_state, types_with_state
+from healthkit.live.scan.inventory import is_ended_pod_of_a_workload, is_reported_by_owner
+from healthkit.live.scan.scope import can_have_state, types_with_state
 from healthkit.live.select import Selection, nothing_found
+from healthkit.live.sweep import SweptObjects, makes_unknown
 from healthkit.live.tracker.tracked import Tracked
-from healthkit.live.tracker.tracker import News
-from healthkit.model.identity import ObjectRef, group_kind, group_of
+from healthkit.model.identity import ObjectRef, group_of
 from healthkit.model.report import Reports
 from healthkit.model.resource import Resource, version_of
 from healthkit.model.times import utc_now
-from healthkit.model.verdict import Status
 from healthkit.redaction import Redactor
 
 # Nearly all of these belong to a workload, so their bodies are read only where the metadata says that they do not.
@@ -47,8 +47,7 @@ def check_manifests(check: LiveCheck, manifests: Sequence[Resource]) -> Reports:
 
 def check_installation(check: LiveCheck, installation: Installation, warn: Callable[[str], None]) -> Reports:
     reports = check.reports(check.add_named(installation.existing_targets(check.cluster, warn)))
-    reports[:0] = installation.state_reports()
-    reports.status = Status.worst([reports.status, installation.state.status])
+    add_first(reports, installation.state_reports())
     return installation.redactor.result(reports)
 
 
@@ -59,11 +58,14 @@ class Sweep:
         self._judge, self._kinds = judge, kinds_of(judge.evaluator)
         namespace = "" if selection.all_namespaces else selection.namespace or cluster.namespace
         types = types_with_state(cluster.types(), judge.evaluator)
-        self.queries = [
+        queries = (
             Query(type, namespace if type.namespaced else "", labels=selection.selector)
-            for type in sorted(types, key=lambda type: (not self._must_list(type), type.kind, type.group))
+            for type in types
             if type.namespaced or not namespace
-        ]
+        )
+        self.queries = sorted(
+            queries, key=lambda it: (not self._kinds.of(it.ref.group_kind).must_list, it.type.kind, it.type.group)
+        )
         silent = cluster.silent_group_versions()
         self._unread = {f"*.{group_of(name)}" for name in silent if can_have_state(name, "", judge.evaluator)}
 
@@ -83,24 +85,12 @@ class Sweep:
         return [item.ref for item in items]
 
     def add_to(self, check: LiveCheck) -> list[Tracked]:
-        """Leaves out the objects that an owner reports for, such as an old run. A list that failed is one item."""
-        inventory, now = Inventory(Scope(), self._kinds), utc_now()
-
-        def note(news: News) -> None:
-            resource = news.seen.resource
-            pod = PodState.of(resource, now) if group_kind(resource) == "Pod" else None
-            inventory.put(news.item.ref, resource, news.seen.verdict, pod)
-
-        check.on_verdict = note
+        """A list that failed is one item."""
+        swept = SweptObjects(self._kinds, utc_now())
+        check.on_verdict = swept.note
         lists = in_parallel(lambda query: self._add_list(check, query), self.queries)
         check.take_verdicts()
-        # If a list expires and begins again, some of its objects come twice.
-        items = {item.ref.key: item for listed in lists for item in listed}
-        return [item for key, item in items.items() if inventory.is_checked(inventory.items[key])]
-
-    def _must_list(self, type: ResourceType) -> bool:
-        """Any other type may be forbidden, as custom kinds are to the role `view`."""
-        return self._kinds.of(ObjectRef(type.api_version, type.kind, "", "").group_kind).must_list
+        return swept.checked(chain.from_iterable(lists))
 
     def _add_list(self, check: LiveCheck, query: Query) -> list[Tracked]:
         type, items = query.type, []
@@ -111,10 +101,10 @@ class Sweep:
             # Bad credentials, or a malformed selector, would meet every type.
             if error.status in (400, 401):
                 raise
-            if is_refusal(error) and not self._must_list(type):
-                self._unread.add(type.full_name)
-            elif error.status != 404:
+            if makes_unknown(query.ref, error, self._kinds):
                 items += check.add_failure(query, error)
+            elif is_refusal(error):
+                self._unread.add(type.full_name)
         return items
 
 

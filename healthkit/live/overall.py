@@ -18,3 +18,9 @@ def summed_up(each: Iterable[ResourceReport], counts: Sequence[bool], evaluator:
     if reports.status in (Status.HEALTHY, Status.SUSPENDED) and any(guesses):
         refuse_broken_plugins(evaluator)
     return reports
+
+
+def add_first(reports: Reports, others: Sequence[ResourceReport]) -> None:
+    """For what the record of an app or a release says of its last operation."""
+    reports[:0] = others
+    reports.status = Status.worst([reports.status, *(each.verdict.status for each in others)])

@@ -47,6 +47,7 @@ class HeldTypes:
         self._evaluator = evaluator
         self._refused: dict[Query, _Refusal] = {}
         self._forbidden: list[Skipped] = []
+        self._forbidden_lists: dict[Query, ClusterError] = {}
         self._has_discovered = False
         self._failure: ClusterError | None = None
         self._last_answer = self._next_discovery = clock.now()
@@ -65,6 +66,10 @@ class HeldTypes:
     def unlisted(self) -> list[Skipped]:
         lapses = ((query, informer.lapse) for query, informer in self.informers.items())
         return [skipped_for(self._name, query.type.full_name, it.error) for query, it in lapses if it] + self._forbidden
+
+    def failed_lists(self) -> dict[Query, ClusterError]:
+        lapses = ((query, informer.lapse) for query, informer in self.informers.items() if not query.labels)
+        return {query: lapse.error for query, lapse in lapses if lapse} | self._forbidden_lists
 
     def use(self, evaluator: Evaluator) -> None:
         """A built-in kind may have gained or lost its check."""
@@ -150,6 +155,7 @@ class HeldTypes:
             elif allowed:
                 skipped[type] = Skipped(self._name, type.full_name, "Forbidden", f"read only in {', '.join(allowed)}")
         self._forbidden = list(skipped.values())
+        self._forbidden_lists = {query: self._refused[query].error for query in refused if query.type in skipped}
         return queries
 
     def _fallback_namespaces(self, types: int) -> tuple[list[str], bool]:

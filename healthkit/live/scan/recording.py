@@ -14,7 +14,7 @@ from healthkit.checks.evaluator import registry_of
 from healthkit.cluster import ClusterError
 from healthkit.live.judge import has_status_subresource
 from healthkit.live.view import CacheView
-from healthkit.manifests.dumps.dump import Dump, Index, LogName, Read, events_read, log_read
+from healthkit.manifests.dumps.dump import Dump, Index, LogName, Read, Unread, events_read, log_read
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectKey, ObjectRef, group_of, is_built_in
 from healthkit.model.problems import Problems
@@ -136,6 +136,7 @@ class Recorder:
             customized=registry_of(source.evaluator).customized_kinds(),
             objects=None if scope.objects is None else list(scope.objects),
             skipped=[(each.type, each.reason, each.message) for each in scan.skipped()],
+            unread=_unread(scan),
         )
         scanned = self._scanned(scan, index)
         self._keep_namespaces(source, {key[2] for key in scanned} - {""})
@@ -204,6 +205,18 @@ class Recorder:
         for name in names:
             with suppress(UnreadableError):
                 view.get(ObjectRef("v1", "Namespace", "", name))
+
+
+def _unread(scan: ClusterScan) -> list[Unread]:
+    """A scan of some objects can do without a list, since it then reads them by name."""
+    if scan.scope.objects is None:
+        failed = scan.source.types.failed_lists().items()
+        return [Unread(it.ref, it.type.full_name, it.type.namespaced, error.status, str(error)) for it, error in failed]
+    return [
+        Unread(ref, ref.kind, bool(ref.namespace), item.failure.status, str(item.failure))
+        for ref in scan.scope.objects
+        if (item := scan.tracker.items.get(ref.key)) and item.failure
+    ]
 
 
 def _definitions(source: ScanSource, scanned: dict[ObjectKey, Resource]) -> dict[ObjectKey, Resource]:

@@ -12,7 +12,7 @@ from healthkit.gate.observation import Observation, placeholder
 from healthkit.gate.runs import runs_pods
 from healthkit.live.clock import StoppedClock
 from healthkit.live.dump_view import view_of
-from healthkit.live.judge import NOT_FOUND, Judge
+from healthkit.live.judge import NOT_FOUND, Judge, unreadable
 from healthkit.live.related import with_parts, with_pods
 from healthkit.live.store import CachedObject
 from healthkit.live.tracker.tracked import Found, RecordingView, Source, Tracked
@@ -41,7 +41,8 @@ class SnapshotSource(Source):
 
     def observe(self, item: Tracked, found: Found, view: RecordingView, context: Context) -> Observation:
         if (resource := found.object.resource) is None:
-            return Observation(placeholder(item.ref), NOT_FOUND)
+            error = found.object.error
+            return Observation(placeholder(item.ref), unreadable(error) if error else NOT_FOUND)
         has_subresource = not lags_by_design(self.evaluator, resource)
         return Observation(resource, judge_in(self.evaluator, resource, context), status_subresource=has_subresource)
 

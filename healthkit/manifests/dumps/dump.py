@@ -36,6 +36,19 @@ class Read(NamedTuple):
     fields: str = ""
 
 
+class Unread(msgspec.Struct, frozen=True):
+    """An object that a scan was to judge and could not read or, if `object` has no name, a whole list.
+
+    `type` is its name among the skipped types, and `status` that of the HTTP answer, or 0.
+    """
+
+    object: ObjectRef
+    type: str
+    is_namespaced: bool
+    status: int
+    message: str
+
+
 class Index(msgspec.Struct, kw_only=True):
     """What a scan asked, so that a snapshot can tell an object that did not exist from one that it did not save."""
 
@@ -53,6 +66,7 @@ class Index(msgspec.Struct, kw_only=True):
     failed: list[tuple[Read, str]] = msgspec.field(default_factory=list)
     # The type, the reason and the message of each thing that could not be read.
     skipped: list[tuple[str, str, str]] = msgspec.field(default_factory=list)
+    unread: list[Unread] = msgspec.field(default_factory=list)
     # The UIDs of the pods whose Secrets could all be read, and are masked in their output.
     masked_pods: list[str] = msgspec.field(default_factory=list)
     # What is wrong with the app or the Helm release itself: its record, a reason and a message.

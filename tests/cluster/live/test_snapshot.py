@@ -125,6 +125,23 @@ def test_check_refuses_a_snapshot_that_could_not_list_the_workloads(kube, namesp
     assert (refused.returncode, "RBAC forbids listing" in refused.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("selection", [{}, {"app": "shop"}])
+def test_what_a_snapshot_could_not_read_is_unknown(namespace, healthkit, client, reader, tmp_path, selection):
+    service = manifest("v1", "Service", "web", spec={"ports": [{"port": 80}]})
+    client.sync("shop", [deployment("web", spec={"replicas": 0}), service], policy=Policy(stable=0))
+    workloads = ("pods", "deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
+    others = ("persistentvolumeclaims", "ingresses", "horizontalpodautoscalers", "configmaps", "leases")
+    expected = {"Deployment/web": "Healthy", "Service/web" if selection else "Service": "Unknown"}
+    kubeconfig = reader(*workloads, *others)
+    with Client(kubeconfig=kubeconfig, namespace=namespace) as limited:
+        until(lambda: healthkit("check", "deploy", kubeconfig=kubeconfig).returncode == 0)
+        assert verdicts(limited.check(**selection)) == expected
+        limited.save_snapshot(file := tmp_path / "snapshot.tar.gz", **selection)
+    for saved in (Client.snapshot(file), Client.snapshot(file, namespace=namespace)):
+        assert verdicts(reports := saved.check(brief=True)) == verdicts(saved.check("deploy", "svc")) == expected
+        assert reports.status == "Unknown"
+
+
 def test_a_snapshot_says_if_it_could_not_seek_the_values_of_secrets(kube, namespace, healthkit, reader, tmp_path):
     ended_pod(kube, namespace, "one", "no")
     kubeconfig = reader("pods", "deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
