@@ -135,7 +135,7 @@ class Client:
         chooses = targets or selector or (files, app, helm_release) != (None, None, None)
         if connection.snapshot is not None and brief and not chooses and not connection.dump.index:
             dump = prepared(connection.dump, namespace, address_optional)
-            return verdicts_on(dump.objects, connection.checks(None), dump.recorded)
+            return verdicts_on(dump.objects, connection.snapshot_checks())
 
         from healthkit.client.checking import check
 

@@ -32,7 +32,7 @@ def check(
     selection = Selection(targets, namespace, all_namespaces, selector, beside_files=files is not None)
     if connection.snapshot is not None:
         dump = prepared(connection.dump, namespace, address_optional)
-        return check_snapshot(dump, connection.checks(None), selection, StoppedClock(dump.time()), brief=brief)
+        return check_snapshot(dump, connection.snapshot_checks(), selection, StoppedClock(dump.time()), brief=brief)
 
     manifests = [] if files is None else list(connection.read(files))
     connection = for_release(connection, helm_release)

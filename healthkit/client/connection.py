@@ -12,7 +12,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from healthkit.checks.evaluator import Evaluator, registry_of, with_trace
+from healthkit.checks.evaluator import Evaluator, registry_of, stopped_at, with_trace
 from healthkit.diagnosis.wording import some_of
 from healthkit.manifests import Manifest, Sources, iter_manifests
 from healthkit.manifests.dumps.dump import Dump, Index
@@ -153,6 +153,11 @@ class Connection:
         if dump.index:
             self._note_missing_checks(dump.index)
         return dump
+
+    def snapshot_checks(self) -> Evaluator:
+        """If it is known when the snapshot was made, their clock stands at that time."""
+        evaluator, recorded = self.checks(None), self.dump.recorded
+        return stopped_at(evaluator, recorded) if recorded else evaluator
 
     def _note_missing_checks(self, index: Index) -> None:
         registry = registry_of(self.checks(None))

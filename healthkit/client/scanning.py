@@ -53,7 +53,7 @@ def scan(
     if connection.snapshot is None or contexts:
         return monitor_of(connection, scope, contexts).scan_once()
     dump = prepared(connection.dump, scope.namespace, False)
-    return scan_snapshot(dump, connection.checks(None), scope, StoppedClock(dump.time()), connection.note)
+    return scan_snapshot(dump, connection.snapshot_checks(), scope, StoppedClock(dump.time()), connection.note)
 
 
 def scan_for(

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
 
-from healthkit.checks.evaluator import Evaluator, context_of, judge_in, stopped_at, with_definitions_in
+from healthkit.checks.evaluator import Evaluator, context_of, judge_in, with_definitions_in
 from healthkit.checks.snapshot_view import SnapshotView
 from healthkit.live.overall import summed_up
 from healthkit.manifests.dumps.dump import Dump
@@ -23,10 +22,10 @@ def prepared(dump: Dump, namespace: str, address_optional: bool) -> Dump:
     return replace(dump, objects=list(map(with_address_optional, resources) if address_optional else resources))
 
 
-def verdicts_on(resources: Iterable[Resource], evaluator: Evaluator, now: datetime | None = None) -> Reports:
+def verdicts_on(resources: Iterable[Resource], evaluator: Evaluator) -> Reports:
     """Reports without causes. The input is what a check can read."""
     objects = list(resources)
-    evaluator = with_definitions_in(stopped_at(evaluator, now) if now else evaluator, objects)
+    evaluator = with_definitions_in(evaluator, objects)
     context, refs = context_of(evaluator, SnapshotView(objects)), list(map(ObjectRef.of, objects))
     verdicts = (judge_in(evaluator, resource, context) for resource in objects)
     reports = summed_up(map(ResourceReport, refs, verdicts), list(map(counts_towards_overall, objects)), evaluator)

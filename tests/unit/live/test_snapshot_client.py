@@ -1,8 +1,11 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from healthkit import Client, Evaluator, HealthkitError
 from healthkit.sync import Policy, gate
 from tests.documents import ROOT
+from tests.manifests import manifest
 from tests.unit.live.fake_cluster import TYPES, add_deployment
 
 
@@ -58,3 +61,13 @@ def test_a_wrong_call_says_what_is_wrong(objects, call, words):
 def test_an_evaluator_is_never_silently_preferred_to_customizations():
     with pytest.raises(TypeError, match="not both"):
         Client(evaluator=Evaluator(), customizations=["checks"])
+
+
+def test_a_checks_clock_stands_at_the_time_of_the_snapshot(tmp_path):
+    (folder := tmp_path / "acme.example.com" / "Widget").mkdir(parents=True)
+    (folder / "health.lua").write_text(
+        'return { status = require("healthkit").age(obj.status.since) > 600 and "Degraded" or "Healthy" }'
+    )
+    widget = manifest("acme.example.com/v1", "Widget", "one", status={"since": "2020-01-05T10:00:00Z"})
+    client = Client.snapshot(widget, evaluator=Evaluator(tmp_path), now=datetime(2020, 1, 5, 10, 1, tzinfo=UTC))
+    assert [client.check(brief=True).status, client.check().status, client.scan()] == ["Healthy", "Healthy", []]
