@@ -13,9 +13,10 @@ from os import PathLike
 from pathlib import Path
 
 from healthkit.checks.broken_plugins import refuse_broken_plugins
-from healthkit.checks.evaluator import CheckWarning, Evaluator
+from healthkit.checks.evaluator import Evaluator
 from healthkit.kit.cases import Case, find_cases
 from healthkit.kit.runner import CaseRunner, describe_failure
+from healthkit.model.errors import CheckWarning
 from healthkit.model.verdict import Verdict
 
 __all__ = ["Case", "assert_case", "load_cases"]

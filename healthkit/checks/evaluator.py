@@ -11,7 +11,6 @@ from os import PathLike
 from healthkit.checks.definitions import Definitions, DefinitionSource, Lookup, lookup_among, read_definitions
 from healthkit.checks.entry import ChainFor, Context, Entry, Level
 from healthkit.checks.generic import being_deleted
-from healthkit.checks.lua.script import NO_VERDICT
 from healthkit.checks.plugins.api import Kind
 from healthkit.checks.plugins.kinds import Kinds
 from healthkit.checks.plugins.python import PythonEntry
@@ -20,7 +19,7 @@ from healthkit.checks.snapshot_view import SnapshotView
 from healthkit.checks.sources import Customization
 from healthkit.model.annotations import with_address_optional
 from healthkit.model.client_models import as_resource
-from healthkit.model.errors import HealthkitError
+from healthkit.model.errors import CheckWarning, HealthkitError
 from healthkit.model.freshness import (
     asks_for_pause,
     failed_to_apply_current_spec,
@@ -29,7 +28,7 @@ from healthkit.model.freshness import (
 from healthkit.model.identity import ObjectRef, group_kind, group_of, is_built_in
 from healthkit.model.resource import Resource, is_terminating, text_at, without_metadata
 from healthkit.model.times import utc_now
-from healthkit.model.verdict import Status, Verdict
+from healthkit.model.verdict import NO_VERDICT, Status, Verdict
 from healthkit.model.view import NO_VIEW, View
 from healthkit.redaction import BY_FORM, Redactor, is_secret
 
@@ -38,10 +37,6 @@ _SETTLED = frozenset({Status.HEALTHY, Status.SUSPENDED, Status.DEGRADED})
 _MOST_CACHED_KINDS = 10_000
 _NO_KINDS = Kinds()
 DELETION = PythonEntry("*", lambda resource, context: being_deleted(resource), Level.GENERIC, "generic")
-
-
-class CheckWarning(UserWarning):
-    """Something about the checks deserves attention, but the others still work."""
 
 
 class Evaluator:

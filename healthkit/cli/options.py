@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import click
 
-from healthkit.checks.evaluator import CheckWarning, Evaluator
+from healthkit.checks.evaluator import Evaluator
 from healthkit.checks.plugins.loading import BUNDLED
 from healthkit.cli.completion import names_of
 from healthkit.cli.render import streams
@@ -20,6 +20,7 @@ from healthkit.client.connection import iter_objects
 from healthkit.manifests import Manifest
 from healthkit.manifests.reader import KustomizeFolder
 from healthkit.model import commands
+from healthkit.model.errors import CheckWarning
 from healthkit.model.times import parse_duration, parse_time
 
 T = TypeVar("T")

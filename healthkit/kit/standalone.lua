@@ -4,13 +4,13 @@
 function healthkit.ask(script)
   local values = { script() }
   local verdict = values[#values] or {}
-  if type(verdict) ~= "table" or not verdict.defer then return verdict end
+  if type(verdict) ~= "table" or verdict.defer ~= true then return verdict end
   healthkit.deferred = verdict.status and { status = verdict.status, message = verdict.message }
 end
 
 -- The rule for stale statuses: see healthkit/model/freshness.py.
 function healthkit.fresh(verdict)
-  if type(verdict) ~= "table" or verdict.allowStale then return verdict end
+  if type(verdict) ~= "table" or verdict.allowStale == true then return verdict end
   local said = verdict.status
   if said ~= "Healthy" and said ~= "Degraded" and (said ~= "Suspended" or healthkit.paused and healthkit.paused()) then
     return verdict

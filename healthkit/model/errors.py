@@ -25,3 +25,7 @@ class UnreadableError(HealthkitError):
 
 class PluginError(HealthkitError):
     """A function of an installed plugin raised an error, ran out of time or returned the wrong thing."""
+
+
+class CheckWarning(UserWarning):
+    """Something about the checks deserves attention, but the others still work."""

@@ -17,6 +17,8 @@ PASSIVE = "Passive"
 STATIC = "Static"
 # Healthy by its own status, but yet to take up what its source offers. A wait for the revision that it is at passes.
 BEHIND_SOURCE = "BehindSource"
+# A script returned nothing for this object.
+NO_VERDICT = "NoVerdict"
 # The object, or something that its check needs, could not be read. The gate keeps waiting.
 READ_FAILED = "ReadFailed"
 

@@ -1,36 +1,33 @@
 """A Lua health script as a check."""
 
 import re
+import warnings
 from typing import TYPE_CHECKING, NamedTuple
 
 from healthkit.checks import limits, locks
 from healthkit.checks.lua.bundle import ANY_MODULE, Bundle, Library, Source, bundle
+from healthkit.checks.lua.result import KEYS, Result, shown
 from healthkit.checks.lua.runtime import MEMORY_BYTES, Code, ScriptResult, State, StoppedError, give_back, take_state
 from healthkit.checks.lua.syntax import significant, tokenize, translate
-from healthkit.checks.lua.transfer import UnfitError, flatten, from_lua
+from healthkit.checks.lua.transfer import UnfitError, flatten
 from healthkit.checks.lua.used_fields import UsedFields, used_fields
 from healthkit.checks.yaml_node import suggest
-from healthkit.model.errors import InputError
+from healthkit.model.errors import CheckWarning, InputError
 from healthkit.model.resource import Resource
-from healthkit.model.verdict import Severity, Status, Verdict, advice_fault
+from healthkit.model.verdict import NO_VERDICT, Status, Verdict
 
 if TYPE_CHECKING:
     from healthkit.checks.entry import Context, Entry
     from healthkit.checks.lua.calls import Calls
     from healthkit.checks.trace import Trace
 
-NO_VERDICT = "NoVerdict"
 LONGEST_SCRIPT = 2**20  # what a ConfigMap can hold
-LONGEST_MESSAGE = 16_384
 # Lua's compiler cannot be interrupted, and takes time quadratic in a chain of these.
 MOST_JUMPS = 10_000
 _JUMPS = frozenset({"and", "or", "elseif", "goto", "break", "::"})
 _CLOCK_NAMES, _CLOCK_MODULES = frozenset({"os", "_G", "_ENV"}), frozenset({"os", ANY_MODULE})
 
-_TERMINAL, _NOT_BLOCKING, _ALLOW_STALE, _DEFER = 1, 2, 4, 8  # as prelude/runner.lua adds them up
-_KEYS = ("status", "message", "reason", "hint", "link", "severity", "terminal", "blocking", "defer", "allowStale")
 _STATUSES = {status.value: status for status in Status}
-_SEVERITIES = {severity.value: severity for severity in Severity}
 
 
 class _Program(NamedTuple):
@@ -53,6 +50,7 @@ class LuaScript:
         self.first_line = first_line
         self._program: _Program | InputError | None = None
         self._runaways: limits.Runaways[ScriptResult] = limits.Runaways()
+        self._warned_of: set[str] = set()
 
     def validate(self) -> None:
         """Raises InputError if the script, or one of its modules, does not compile."""
@@ -71,8 +69,10 @@ class LuaScript:
 
     def run(self, resource: Resource, context: "Context", entry: "Entry | None" = None) -> tuple[Verdict | None, bool]:
         """The verdict, or None if the script defers to the check after `entry`; and whether it may be stale."""
-        verdict, flags = self._judge(resource, context, entry)
-        return None if flags & _DEFER else verdict, flags & _ALLOW_STALE != 0
+        verdict, result = self._judge(resource, context, entry)
+        if result is None:
+            return verdict, False
+        return None if result.defers else verdict, result.allows_stale
 
     def _prepare(self) -> _Program | InputError:
         with locks.loading:
@@ -91,37 +91,34 @@ class LuaScript:
         reads_clock = not (_CLOCK_MODULES.isdisjoint(whole.required) and _CLOCK_NAMES.isdisjoint(words))
         return _Program(_compiled(tokens, whole), used_fields(words), reads_clock, whole)
 
-    def _judge(self, resource: Resource, context: "Context", entry: "Entry | None") -> tuple[Verdict, int]:
+    def _judge(self, resource: Resource, context: "Context", entry: "Entry | None") -> tuple[Verdict, Result | None]:
         try:
             program = self._program or self._prepare()
             if isinstance(program, InputError):
-                return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), 0
-            result = self._execute(program, resource, context, entry)
+                return Verdict(Status.UNKNOWN, str(program), reason="CheckFailed", source=self.source), None
+            outcome = self._execute(program, resource, context, entry)
         except StoppedError as error:
-            return Verdict(Status.UNKNOWN, f"{error.place}: {error.cause}", reason=error.reason, source=self.source), 0
+            message = f"{error.place}: {error.cause}"
+            return Verdict(Status.UNKNOWN, message, reason=error.reason, source=self.source), None
         except Exception as error:
             cause = str(error) if isinstance(error, UnfitError) else f"{type(error).__name__}: {error}"
-            return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), 0
-        if len(result) == 3:
-            return self._without_verdict(*result), 0
-        flags, name, message, reason, *advice = result
-        status = _STATUSES.get(name)
-        if status is None:
-            return self._invalid_status(name), flags & _DEFER
-        if len(message) + len(reason) > LONGEST_MESSAGE or not (message.isascii() and reason.isascii()):
-            message, reason = _text(message), _text(reason)
-        hint, link, severity = _advice(*advice) if advice else ("", "", None)
-        return Verdict(
-            status,
-            message,
-            reason=reason,
-            terminal=flags & _TERMINAL != 0 and status is Status.DEGRADED,
-            blocking=not flags & _NOT_BLOCKING,
-            hint=hint,
-            link=link,
-            severity=severity,
-            source=self.source,
-        ), flags
+            return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), None
+        if outcome[0] != "result":
+            return self._without_verdict(*outcome), None
+        result = Result(outcome[1:])
+        for fault in result.faults:
+            self._warn(f"a value in the result is ignored: {fault}", context._trace)
+        if result.status not in _STATUSES:
+            return self._invalid_status(result.status), result
+        return result.verdict(_STATUSES[result.status], self.source), result
+
+    def _warn(self, text: str, trace: "Trace | None") -> None:
+        """Once for the script, not for each object."""
+        if trace:
+            trace.add(f"warning: {trace.place}: {text}")
+        elif text not in self._warned_of:
+            self._warned_of.add(text)
+            warnings.warn(f"{self.source}: {text}", CheckWarning, stacklevel=1)
 
     def _execute(
         self, program: _Program, resource: Resource, context: "Context", entry: "Entry | None"
@@ -140,7 +137,7 @@ class LuaScript:
         elif result[0] in ("time", "memory") and not trace:
             # Not so after a call, whose answer may be another one the next time.
             self._runaways.remember(_input_key(items, now), result)
-        if trace and len(result) > 3:
+        if trace and result[0] == "result":
             self._trace_answer(trace, *state.traced())
         give_back(state)
         return result
@@ -159,8 +156,8 @@ class LuaScript:
 
     def _trace_answer(self, trace: "Trace", last_line: int | None, unknown_keys: str) -> None:
         trace.place = self._place(last_line and _line_of_return(self.bundled().code, last_line))
-        for key in map(_text, sorted(filter(None, unknown_keys.split("\n")))):
-            trace.warn(f"{trace.place}: the result has the unknown key {key!r}; {suggest(key, _KEYS)}")
+        for key in map(shown, sorted(filter(None, unknown_keys.split("\n")))):
+            trace.warn(f"{trace.place}: the result has the unknown key {key!r}; {suggest(key, KEYS)}")
 
     def _without_verdict(self, kind: str, detail: str, line: int | None) -> Verdict:
         if kind == "nothing":
@@ -169,7 +166,7 @@ class LuaScript:
         if kind == "invalid":
             return self._unknown("InvalidVerdict", f"returned a {detail}, not a table with a status")
         if kind == "error":
-            return self._unknown("CheckFailed", _text(detail), line)
+            return self._unknown("CheckFailed", shown(detail), line)
         if kind == "memory":
             return self._unknown("CheckFailed", f"ran out of memory (the limit is {MEMORY_BYTES >> 20} MiB)", line)
         if kind == "stack":
@@ -178,7 +175,7 @@ class LuaScript:
         return self._unknown("CheckTimedOut", cause, line)
 
     def _invalid_status(self, name: str | None) -> Verdict:
-        found = "no status" if name is None else f'the status "{_text(name)[:80]}"'
+        found = "no status" if name is None else f'the status "{shown(name)[:80]}"'
         return self._unknown("InvalidVerdict", f"returned {found}; expected one of {', '.join(_STATUSES)}")
 
     def _unknown(self, reason: str, cause: str, line: int | None = None) -> Verdict:
@@ -205,7 +202,7 @@ def _compiled(tokens: list[str], whole: Bundle) -> Code:
     if fault:
         cause, line = fault
         cause = re.sub(r"(?<=(?:at|on) line )\d{1,9}", lambda found: str(whole.place(int(found[0]))[1]), cause)
-        raise InputError(f"Lua syntax error: {_text(cause)}", *whole.place(line))
+        raise InputError(f"Lua syntax error: {shown(cause)}", *whole.place(line))
     return code
 
 
@@ -223,16 +220,6 @@ def _line_of_return(code: str, last_line: int) -> int:
     return found
 
 
-def _advice(hint: str, link: str, severity: str) -> tuple[str, str, Severity | None]:
-    """A script for Argo CD may use these keys for something else, so a value that does not fit is ignored."""
-    return _text(hint), "" if advice_fault(link, None) else _text(link), _SEVERITIES.get(severity.lower())
-
-
 def _input_key(items: list[object], now: float) -> int:
     """Stands for all that a run can see. A script sees the time in whole seconds."""
     return hash(repr((items, int(now))))
-
-
-def _text(lua_string: str) -> str:
-    text = from_lua(lua_string)
-    return text if len(text) <= LONGEST_MESSAGE else text[: LONGEST_MESSAGE - 1] + "…"

@@ -1,6 +1,7 @@
 """What the plugins say of each kind: validated, guarded if the plugin is an installed one, and merged."""
 
 import copy
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from functools import cache, lru_cache, partial
@@ -10,7 +11,7 @@ from healthkit.checks.patterns import is_wildcard, matches
 from healthkit.checks.plugins.api import GateContext, Kind
 from healthkit.checks.plugins.results import require, require_each, value_of
 from healthkit.checks.plugins.time_limit import call_plugin, shielded
-from healthkit.model.errors import HealthkitError, PluginError
+from healthkit.model.errors import CheckWarning, HealthkitError, PluginError
 from healthkit.model.identity import group_kind
 from healthkit.model.resource import Resource
 from healthkit.model.verdict import Status, Verdict
@@ -26,6 +27,7 @@ class Kinds:
         self._load = cache(load)
         self._matching = lru_cache(_MOST_CACHED)(lambda name: [it for it in self.all if matches(it.kind, name)])
         self._merged = lru_cache(_MOST_CACHED)(lambda name: _merged(name, self._matching(name)))
+        self._warned_of: set[object] = set()
 
     @property
     def all(self) -> list[Kind]:
@@ -41,16 +43,18 @@ class Kinds:
         return [
             kind.gate_verdict
             for kind in self._matching(group_kind(resource))
-            if kind.gate_verdict and _is_picked(kind, resource)
+            if kind.gate_verdict and self._is_picked(kind, resource)
         ]
 
-
-def _is_picked(kind: Kind, resource: Resource) -> bool:
-    try:
-        return kind.gate_when is None or kind.gate_when(resource)
-    except PluginError:
-        # When in doubt ask, so that the failure lets nothing pass unchecked.
-        return True
+    def _is_picked(self, kind: Kind, resource: Resource) -> bool:
+        try:
+            return kind.gate_when is None or kind.gate_when(resource)
+        except PluginError as error:
+            if kind.gate_when not in self._warned_of:
+                self._warned_of.add(kind.gate_when)
+                warnings.warn(str(error), CheckWarning, stacklevel=1)
+            # When in doubt ask, so that the failure lets nothing pass unchecked.
+            return True
 
 
 def _merged(name: str, kinds: list[Kind]) -> Kind:

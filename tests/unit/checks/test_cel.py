@@ -15,7 +15,7 @@ import yaml
 from healthkit import Evaluator, InputError
 from healthkit.checks import limits
 from healthkit.checks.cel import process
-from healthkit.checks.evaluator import CheckWarning
+from healthkit.model.errors import CheckWarning
 from tests.unit.checks.support import WIDGET, config_map, modules_after, resource, says, write
 
 STATUS = {

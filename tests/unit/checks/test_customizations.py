@@ -4,8 +4,9 @@ import pytest
 import yaml
 
 from healthkit import Evaluator, InputError, Status
-from healthkit.checks.evaluator import CheckWarning, registry_of
+from healthkit.checks.evaluator import registry_of
 from healthkit.checks.patterns import matches, overlap
+from healthkit.model.errors import CheckWarning
 from tests.unit.checks.support import WIDGET, config_map, resource, says, write
 
 KEY = "resource.customizations.health.acme.example.com_Widget"

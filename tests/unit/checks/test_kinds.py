@@ -3,9 +3,9 @@
 import pytest
 
 from healthkit import Context, Evaluator, ObjectRef, UnreadableError
-from healthkit.checks.evaluator import CheckWarning, kinds_of, registry_of
+from healthkit.checks.evaluator import kinds_of, registry_of
 from healthkit.checks.plugins import time_limit
-from healthkit.model.errors import PluginError
+from healthkit.model.errors import CheckWarning, PluginError
 from healthkit.model.times import utc_now
 from healthkit.sync import Observation, gate
 from tests.unit.checks.support import WIDGET, install_plugin, resource, says, stale, write
@@ -123,3 +123,11 @@ def test_an_installed_plugin_may_have_the_name_of_a_bundled_one(declare):
         kinds = kinds_of(Evaluator(disable_plugins=disabled))
         both = [kinds.of(WIDGET).serves, bool(kinds.of("source.toolkit.fluxcd.io/HelmChart").revision)]
         assert both == [not disabled] * 2
+
+
+def test_a_gate_when_that_returns_no_bool_is_named_once_and_picks_everything(declare):
+    declare(f"Kind({WIDGET!r}, gate_verdict=print, gate_when=lambda it: '')")
+    kinds = kinds_of(Evaluator())
+    with pytest.warns(CheckWarning, match="the gate_when function .* returned str, not bool") as caught:
+        assert [len(kinds.gate_verdicts(resource())) for _ in range(2)] == [1, 1]
+    assert len(caught) == 1

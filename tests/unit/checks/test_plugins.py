@@ -4,9 +4,10 @@ from functools import partial
 import pytest
 
 from healthkit import Client, Evaluator, HealthkitError, Status
-from healthkit.checks.evaluator import CheckWarning, registry_of
+from healthkit.checks.evaluator import registry_of
 from healthkit.checks.plugins import time_limit
 from healthkit.cli.root import run
+from healthkit.model.errors import CheckWarning
 from healthkit.testing import assert_case, load_cases
 from tests.unit.checks.support import WIDGET, install_plugin, resource, says, stale, write
 

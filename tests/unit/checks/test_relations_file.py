@@ -6,9 +6,10 @@ import pytest
 
 from healthkit import Evaluator, InputError
 from healthkit.checks.entry import Context
-from healthkit.checks.evaluator import CheckWarning, kinds_of, registry_of
+from healthkit.checks.evaluator import kinds_of, registry_of
 from healthkit.checks.relations import read_relations
 from healthkit.kit.listing import list_checks
+from healthkit.model.errors import CheckWarning
 from healthkit.server import reloading
 from tests.cluster.harness.kube import until
 from tests.documents import ROOT, blocks

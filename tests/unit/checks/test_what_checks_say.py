@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from healthkit import Client, Evaluator, InputError, Severity, Status
+from healthkit import Client, Evaluator, InputError, Severity, Status, Verdict
 from healthkit.checks.evaluator import context_of, judge_in
+from healthkit.model.errors import CheckWarning
 from healthkit.model.view import NO_VIEW
 from tests.unit.checks.support import WIDGET, install_plugin, resource, says, write
 
@@ -62,11 +63,29 @@ def test_a_secrets_value_in_a_hint_or_a_link_is_masked(advising, brief):
 
 
 @pytest.mark.parametrize(
-    "more", ['severity = "Error"', "severity = 1", 'link = "javascript:alert(1)"', "link = {}", "hint = {}"]
+    "more",
+    [
+        *(f'{key} = "true"' for key in ("terminal", "defer", "allowStale")),
+        *(f"{key} = {{}}" for key in ("message", "reason", "hint", "link", "severity", "terminal")),
+        *("blocking = 0", "hint = 3", 'severity = "Error"', "severity = 1", 'link = "javascript:alert(1)"'),
+    ],
 )
-def test_a_script_that_uses_these_keys_for_something_else_keeps_its_verdict(tmp_path, more):
-    verdict = Evaluator([write(tmp_path, {f"{WIDGET}/health.lua": says("", more=more)})]).evaluate(resource())
-    assert (verdict.status, verdict.hint, verdict.link, verdict.severity) == (Status.HEALTHY, "", "", None)
+def test_a_value_from_lua_that_does_not_fit_its_key_is_named_once_and_the_status_stands(tmp_path, more):
+    evaluator = Evaluator([write(tmp_path, {f"{WIDGET}/health.lua": says("", "Degraded", more)})])
+    with pytest.warns(CheckWarning, match=f"health.lua: .* is ignored: {more.split()[0]} must be") as caught:
+        verdicts = {evaluator.evaluate(resource()) for _ in range(2)}
+    assert verdicts == {Verdict(Status.DEGRADED, source=str(tmp_path / WIDGET / "health.lua"))}
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("key", ["message", "reason", "hint", "link", "severity", "terminal", "blocking"])
+def test_a_value_from_a_rule_or_a_plugin_that_does_not_fit_its_key_is_refused(tmp_path, plugin, key):
+    value = '"true"' if key in ("terminal", "blocking") else "1"
+    verdict = plugin(f"return Verdict('Degraded', {key}={value})").evaluate(resource())
+    assert (verdict.reason, f"whose {key} is" in verdict.message) == ("InvalidVerdict", True)
+    rules = f"version: 1\nrules:\n- status: Degraded\n  {key}: {value}"
+    with pytest.raises(InputError, match=f"health.yaml:4: {key} must be"):
+        Evaluator([write(tmp_path / "tree", {f"{WIDGET}/health.yaml": rules})])
 
 
 def test_a_severity_from_lua_may_be_in_any_case(tmp_path):
@@ -74,6 +93,7 @@ def test_a_severity_from_lua_may_be_in_any_case(tmp_path):
     assert Evaluator([write(tmp_path, {f"{WIDGET}/health.lua": script})]).evaluate(resource()).severity == "warning"
 
 
+@pytest.mark.filterwarnings("error")
 def test_false_and_empty_text_from_lua_mean_no_value(tmp_path):
     script = says("", more='hint = false, link = "", severity = ""')
     verdict = Evaluator([write(tmp_path, {f"{WIDGET}/health.lua": script})]).evaluate(resource())

@@ -82,6 +82,16 @@ def test_an_unknown_key_in_a_result_is_a_warning_in_test(cli, tmp_path):
     assert (result.code, result.err) == (0, warning)
 
 
+def test_a_value_that_does_not_fit_its_key_is_one_warning_and_has_its_line_in_a_trace(cli, tmp_path):
+    case = {"input": resource(), "healthStatus": {"status": "Degraded"}}
+    code = '\nreturn {status = "Degraded", terminal = "true"}'
+    write(tmp_path / "a" / WIDGET, {"health.lua": code, "health_test.yaml": json.dumps({"tests": [case]})})
+    fault = "a value in the result is ignored: terminal must be true or false, without quotes"
+    assert cli("test", "a").err == f"warning: a/{WIDGET}/health.lua: {fault}\n"
+    traced = check(cli, tmp_path, {f"a/{WIDGET}/health.lua": code}, [resource()], "--trace")
+    assert f"warning: a/{WIDGET}/health.lua:2: {fault}\n" in traced.err
+
+
 @pytest.mark.parametrize(
     ("code", "place"),
     [

@@ -20,6 +20,7 @@ from tests.unit.live.at_gate import at_gate
         ("revision=lambda it, context: 'abc'", "Unknown", "returned str, not Revision"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:the gate_when function")
 def test_nothing_passes_on_a_function_that_fails(monkeypatch, tmp_path, field, status, said):
     source = f"@hookimpl\ndef healthkit_kinds(): return [Kind('ConfigMap', {field})]"
     install_plugin(monkeypatch, tmp_path, "acme", source)

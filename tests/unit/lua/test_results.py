@@ -2,7 +2,7 @@ import pytest
 
 from healthkit import Status, Verdict
 from healthkit.checks.lua import LuaScript
-from healthkit.checks.lua.script import LONGEST_MESSAGE
+from healthkit.checks.lua.result import LONGEST_MESSAGE
 from healthkit.model.errors import InputError
 
 
@@ -39,7 +39,7 @@ def test_nonsense_is_unknown(judge, result):
     assert (verdict.status, verdict.reason) == ("Unknown", "InvalidVerdict")
 
 
-@pytest.mark.parametrize(("message", "shown"), [("3", "3"), ("{}", ""), (r'"é\255\226\130"', "é\ufffd\ufffd\ufffd")])
+@pytest.mark.parametrize(("message", "shown"), [("3", "3"), ("false", ""), (r'"é\255\226\130"', "é\ufffd\ufffd\ufffd")])
 def test_an_odd_message_keeps_its_status(judge, message, shown):
     verdict = judge(f'return {{status = "Degraded", message = {message}}}')
     assert (verdict.status, verdict.message) == ("Degraded", shown)

@@ -43,7 +43,7 @@ def mount(folder, version, files):
             (folder / name).symlink_to(f"..data/{name}")
 
 
-@pytest.mark.filterwarnings("ignore::healthkit.checks.evaluator.CheckWarning")
+@pytest.mark.filterwarnings("ignore::healthkit.model.errors.CheckWarning")
 def test_a_mounted_config_map_reloads_unless_the_edit_breaks_one_of_its_scripts(tmp_path):
     def edit(version, code):
         mount(tmp_path, version, {f"{KEY}Widget": code, f"{KEY}Sound": "return {}", f"{KEY}LongBroken": "return ("})

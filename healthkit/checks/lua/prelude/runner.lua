@@ -10,7 +10,6 @@ local sub, lower, match, concat = string.sub, string.lower, string.match, table.
 
 -- More than Python keeps of a message, even in characters of four bytes.
 local LONGEST_TEXT = 70000
-local STATUSES = { Healthy = true, Suspended = true, Progressing = true, Missing = true, Degraded = true }
 local FIELDS = { status = true, message = true, reason = true, terminal = true, blocking = true, defer = true,
   hint = true, link = true, severity = true }
 
@@ -79,13 +78,20 @@ local function fold_keys(result)
 end
 
 -- Anything but a string is named by its type, as in <table>.
-local function if_text(value)
-  return type(value) == "string" and clipped(value) or ""
-end
-
 local function spelled(value)
   if value == nil then return nil end
   return type(value) == "string" and clipped(value) or "<" .. type(value) .. ">"
+end
+
+-- A table or a function cannot leave Lua. A number stands in for it, since that fits no key either.
+local function scalar(value)
+  if not value or value == true then return value end
+  return type(value) == "string" and clipped(value) or 0
+end
+
+-- A message or a reason may also be a number, or true.
+local function words(value)
+  return (value == true or type(value) == "number") and tostring(value) or scalar(value)
 end
 
 local is_traced, unknown_keys
@@ -115,15 +121,9 @@ local function read(...)
     if is_traced then note_unknown_keys(result) end
     fields = fold_keys(result)
   end
-  local status, message, reason = fields.status, fields.message or "", fields.reason or ""
-  if not STATUSES[status] then status = spelled(status) end
-  if type(message) ~= "string" or #message > LONGEST_TEXT then message = clipped(message) end
-  if type(reason) ~= "string" or #reason > LONGEST_TEXT then reason = clipped(reason) end
-  local flags = (fields.terminal == true and 1 or 0) + (fields.blocking == false and 2 or 0)
-    + (fields.allowstale == true and 4 or 0) + (fields.defer == true and 8 or 0)
-  local hint, link, severity = fields.hint, fields.link, fields.severity
-  if not (hint or link or severity) then return flags, status, message, reason end
-  return flags, status, message, reason, if_text(hint), if_text(link), if_text(severity)
+  return "result", spelled(fields.status), words(fields.message), words(fields.reason),
+    scalar(fields.hint), scalar(fields.link), scalar(fields.severity),
+    scalar(fields.terminal), scalar(fields.blocking), scalar(fields.defer), scalar(fields.allowstale)
 end
 
 local function serve(script)
@@ -162,9 +162,8 @@ local function finish(script, ok, first, ...)
 end
 
 -- Runs a script on the input that was built last. `seconds` is nil for a quick run.
--- Returns flags, status, message and reason, and then hint, link and severity if there are any. Or it returns "nothing"
--- or "invalid", a detail and no line; or nil on a failure. After "call", a name and its arguments, the script is
--- suspended until `reply` or `abandon`.
+-- Returns "result" and the value of each key; or "nothing" or "invalid", a detail and no line; or nil on a failure.
+-- After "call", a name and its arguments, the script is suspended until `reply` or `abandon`.
 function runner.run(script, now, seconds, ends_at, traces)
   worker, failed_worker, is_traced = worker or create(serve), nil, traces
   clock.now = now
