@@ -1,16 +1,18 @@
-"""One check as the registry holds it, whichever way it was written."""
+"""One check as the registry holds it, whichever way it was written.
+
+The reader of each format is imported when a file first needs it: many commands need none.
+"""
 
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from healthkit.checks.lua import LuaScript
-from healthkit.checks.lua.bundle import LIBRARY_FOLDER, Library
-from healthkit.checks.rules import Rules, read_rules
+from healthkit.checks import locks
 from healthkit.manifests.text import read_text
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectRef
@@ -20,8 +22,14 @@ from healthkit.model.view import NO_VIEW, View
 
 if TYPE_CHECKING:
     from healthkit.checks.lua.calls import Budget
+    from healthkit.checks.lua.script import LuaScript
+    from healthkit.checks.plugins.api import Kind
     from healthkit.checks.plugins.kinds import Kinds
+    from healthkit.checks.rules import Rules
     from healthkit.checks.trace import Trace
+
+# Where a tree keeps the modules that its scripts share.
+LIBRARY_FOLDER = "_lib"
 
 # Gives the checks for a `group/Kind`, in the order of precedence.
 ChainFor = Callable[[str], Sequence["Entry"]]
@@ -92,25 +100,24 @@ class LuaEntry(Entry):
     # In an argocd-cm: whether Argo CD would run it with `string` and `math`.
     has_open_libs: bool | None = None
 
-    def __init__(self, kind: str, level: Level, source: str, script: LuaScript | Path, plugin: str = "") -> None:
+    def __init__(self, kind: str, level: Level, source: str, script: "LuaScript | Path", plugin: str = "") -> None:
         super().__init__(kind, level, source, plugin)
         self._script = script
-        self._file = script if isinstance(script, Path) else None
 
-    @property
-    def library(self) -> Library | None:
-        """It lies at the root of the tree, even if the user named only a part of that. An argocd-cm has none."""
-        if self._file is None:
-            return None
-        steps = [".."] * (self.kind.count("/") + 2) + [LIBRARY_FOLDER]
-        folder, label = (os.path.normpath(Path(start, *steps)) for start in (self._file, self.source))
-        return Library(Path(folder), Path(label).as_posix())
-
-    def script(self) -> LuaScript:
+    def script(self) -> "LuaScript":
         """Raises InputError if its file cannot be read."""
-        if not isinstance(self._script, LuaScript):
-            self._script = LuaScript(read_text(self._script), self.source, library=self.library)
+        if isinstance(self._script, Path):
+            with locks.loading:
+                from healthkit.checks.lua.bundle import Library
+                from healthkit.checks.lua.script import LuaScript
+            library = Library(self._library_of(self._script), self._library_of(self.source).as_posix())
+            self._script = LuaScript(read_text(self._script), self.source, library=library)
         return self._script
+
+    def _library_of(self, script: str | Path) -> Path:
+        """It lies at the root of the tree, even if the user named only a part of that."""
+        steps_up = [".."] * (self.kind.count("/") + 2)
+        return Path(os.path.normpath(Path(script, *steps_up, LIBRARY_FOLDER)))
 
     @property
     def code(self) -> str:
@@ -136,8 +143,10 @@ class RulesFile(Entry):
         self.path = path
         self._rules: Rules | InputError | None = None
 
-    def _read(self) -> Rules | InputError:
+    def _read(self) -> "Rules | InputError":
         if self._rules is None:
+            with locks.loading:
+                from healthkit.checks.rules import read_rules
             try:
                 self._rules = read_rules(read_text(self.path), self.source)
             except InputError as error:
@@ -157,5 +166,24 @@ class RulesFile(Entry):
             return self.failure(str(error))
 
 
-def file_entry(kind: str, level: Level, path: Path, *, source: str = "", plugin: str = "") -> Entry:
-    return (LuaEntry if path.suffix == ".lua" else RulesFile)(kind, level, source or str(path), path, plugin)
+class RelationsFile(Entry):
+    """It is found, listed and reloaded as a check is, but gives no verdict."""
+
+    form = "relations"
+
+    def __init__(self, kind: str, level: Level, source: str, path: Path, plugin: str = "") -> None:
+        super().__init__(kind, level, source, plugin)
+        self._path = path
+
+    @cached_property
+    def declared(self) -> "Kind":
+        """Raises InputError."""
+        with locks.loading:
+            from healthkit.checks.relations import read_relations
+        return read_relations(read_text(self._path), self.source, self.kind)
+
+    def validate(self) -> None:
+        _ = self.declared
+
+    def run(self, resource: Resource, context: Context) -> Answer:
+        return None, False

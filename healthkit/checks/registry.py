@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from healthkit.checks import locks
 from healthkit.checks.definitions import Definitions, Lookup, lookup_among
-from healthkit.checks.entry import Context, Entry, Level
+from healthkit.checks.entry import Context, Entry, Level, RelationsFile
 from healthkit.checks.generic import generic
 from healthkit.checks.patterns import lacks_its_group, matches, specificity
 from healthkit.checks.plugins.api import Diagnosis, Kind
@@ -19,8 +19,7 @@ from healthkit.checks.plugins.kinds import Kinds
 from healthkit.checks.plugins.loading import BUNDLED, Plugin, bundled_plugin, installed, load_plugin
 from healthkit.checks.plugins.python import PythonEntry
 from healthkit.checks.plugins.results import describe_error
-from healthkit.checks.relations import RelationsFile
-from healthkit.checks.sources import Customization, read_customization
+from healthkit.checks.sources import Customization
 from healthkit.checks.sources.tree import bundled
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import group_of, is_built_in
@@ -45,7 +44,7 @@ class Registry:
         self._disabled = frozenset(disable_plugins)
         self._under_test: Sequence[Entry] = ()
         with locks.loading:
-            by_path = [read_customization(customization, self.warnings) for customization in customizations]
+            by_path = [self._read(customization) for customization in customizations]
             self._plugins = self._load_plugins()
         self.kinds = Kinds(self._all_kinds)
         self.diagnoses_for = lru_cache(_MOST_CACHED_KINDS)(partial(self._matching, methodcaller("diagnoses")))
@@ -105,6 +104,12 @@ class Registry:
 
     def has_check(self, group_kind: str) -> bool:
         return len(self.chain(group_kind)) > 1
+
+    def _read(self, customization: Customization) -> list[Entry]:
+        # It brings in the reader of every format, and most commands are given no customization.
+        from healthkit.checks.sources.customization import read_customization
+
+        return read_customization(customization, self.warnings)
 
     def _all_kinds(self) -> list[Kind]:
         kinds, relations = [], self.relations()

@@ -1,19 +1,17 @@
 """Reads a `relations.yaml`: what a kind's objects consist of, need and make. Reading is as strict as for rules."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from healthkit.checks.entry import Answer, Context, Entry, Level
+from healthkit.checks.entry import Context
+from healthkit.checks.jsonpath import as_text, compile_alternatives, is_reference, with_sample_values
 from healthkit.checks.patterns import is_wildcard
 from healthkit.checks.plugins.api import Kind, Related
-from healthkit.checks.rules.jsonpath import as_text, compile_alternatives, is_reference, with_sample_values
 from healthkit.checks.spelling import API_VERSION, KIND, known_mistake, likely_mistake
 from healthkit.checks.yaml_node import Node
-from healthkit.manifests.text import read_text
 from healthkit.model import file_types
 from healthkit.model.errors import InputError, PluginError, UnreadableError
 from healthkit.model.identity import ObjectRef
@@ -22,32 +20,9 @@ from healthkit.model.pods import is_active
 from healthkit.model.resource import Resource
 from healthkit.model.selectors import is_selector
 
-RELATIONS_FILE = "relations.yaml"
-
 _RELATIONS = ("parts", "needs", "makes")
 
 Texts = Callable[[Resource], list[str]]
-
-
-class RelationsFile(Entry):
-    """It is found, listed and reloaded as a check is, but gives no verdict."""
-
-    form = "relations"
-
-    def __init__(self, kind: str, level: Level, source: str, path: Path, plugin: str = "") -> None:
-        super().__init__(kind, level, source, plugin)
-        self._path = path
-
-    @cached_property
-    def declared(self) -> Kind:
-        """Raises InputError."""
-        return read_relations(read_text(self._path), self.source, self.kind)
-
-    def validate(self) -> None:
-        _ = self.declared
-
-    def run(self, resource: Resource, context: Context) -> Answer:
-        return None, False
 
 
 class _Item(msgspec.Struct, frozen=True):

@@ -15,7 +15,6 @@ from healthkit.manifests.dumps.dump import Dump
 from healthkit.manifests.dumps.recognising import dump_in_file, dump_in_folder
 from healthkit.manifests.folders import OnSkip, partial_input
 from healthkit.manifests.formats import documents_in
-from healthkit.manifests.kustomize import build
 from healthkit.manifests.objects import Manifest, is_kustomization, kustomization_error, manifests_in
 from healthkit.manifests.text import STDIN, PipeLimit, decode, read_manifest_bytes, read_stdin_bytes
 from healthkit.model.client_models import AnyResource, as_resource
@@ -117,6 +116,9 @@ class _Reader:
             self._dump.written = max(self._dump.written, written)
 
     def _built(self, folder: str) -> Iterator[Manifest]:
+        # It imports subprocess, which few commands need.
+        from healthkit.manifests.kustomize import build
+
         # Line numbers are those of the build's output.
         file = f"<kustomize {folder}>"
         documents = _documents(build(folder, self._limit, self._on_note), file)

@@ -6,9 +6,8 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from healthkit.checks.entry import Level
+from healthkit.checks.entry import LIBRARY_FOLDER, Level
 from healthkit.checks.evaluator import Evaluator, registry_of
-from healthkit.checks.lua.bundle import LIBRARY_FOLDER
 from healthkit.checks.sources.tree import NO_CHECKS_INSIDE, walk
 from healthkit.model.errors import InputError
 

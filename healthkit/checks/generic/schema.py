@@ -19,7 +19,7 @@ from healthkit.checks.generic.words import (
     tone_of_type,
     words_of,
 )
-from healthkit.checks.rules.jsonpath import compile_path
+from healthkit.checks.jsonpath import compile_path
 from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at, texts_at
 
 # Gives the schema of the field at a path; None when the API server would drop that field.

@@ -13,7 +13,6 @@ from healthkit.checks.lua.syntax import significant, tokenize
 from healthkit.manifests.text import read_text
 from healthkit.model.errors import InputError
 
-LIBRARY_FOLDER = "_lib"
 BUILT_IN_MODULES = frozenset({"healthkit", "string", "table", "math", "os"})
 ANY_MODULE = "*"
 _NAME = r"[\w-]+"

@@ -5,6 +5,7 @@ import warnings
 from typing import TYPE_CHECKING, NamedTuple
 
 from healthkit.checks import limits, locks
+from healthkit.checks.entry import Context, Entry, Level
 from healthkit.checks.lua.bundle import ANY_MODULE, Bundle, Library, Source, bundle
 from healthkit.checks.lua.result import KEYS, Result, shown
 from healthkit.checks.lua.runtime import MEMORY_BYTES, Code, ScriptResult, State, StoppedError, give_back, take_state
@@ -17,7 +18,6 @@ from healthkit.model.resource import Resource
 from healthkit.model.verdict import NO_VERDICT, Status, Verdict
 
 if TYPE_CHECKING:
-    from healthkit.checks.entry import Context, Entry
     from healthkit.checks.lua.calls import Calls
     from healthkit.checks.trace import Trace
 
@@ -63,11 +63,11 @@ class LuaScript:
             raise InputError(program.cause, program.file, program.line)
         return program.bundle
 
-    def __call__(self, resource: Resource, context: "Context") -> Verdict:
+    def __call__(self, resource: Resource, context: Context) -> Verdict:
         """The script's own answer, as Argo CD would read it: `defer` means nothing."""
         return self._judge(resource, context, None)[0]
 
-    def run(self, resource: Resource, context: "Context", entry: "Entry | None" = None) -> tuple[Verdict | None, bool]:
+    def run(self, resource: Resource, context: Context, entry: Entry | None = None) -> tuple[Verdict | None, bool]:
         """The verdict, or None if the script defers to the check after `entry`; and whether it may be stale."""
         verdict, result = self._judge(resource, context, entry)
         if result is None:
@@ -91,7 +91,7 @@ class LuaScript:
         reads_clock = not (_CLOCK_MODULES.isdisjoint(whole.required) and _CLOCK_NAMES.isdisjoint(words))
         return _Program(_compiled(tokens, whole), used_fields(words), reads_clock, whole)
 
-    def _judge(self, resource: Resource, context: "Context", entry: "Entry | None") -> tuple[Verdict, Result | None]:
+    def _judge(self, resource: Resource, context: Context, entry: Entry | None) -> tuple[Verdict, Result | None]:
         try:
             program = self._program or self._prepare()
             if isinstance(program, InputError):
@@ -106,7 +106,8 @@ class LuaScript:
         if outcome[0] != "result":
             return self._without_verdict(*outcome), None
         result = Result(outcome[1:])
-        for fault in result.faults:
+        # A bundled script passes on what an odd object holds, and the user could not mend it.
+        for fault in () if entry and entry.level is Level.BUNDLED else result.faults:
             self._warn(f"a value in the result is ignored: {fault}", context._trace)
         if result.status not in _STATUSES:
             return self._invalid_status(result.status), result
@@ -120,9 +121,7 @@ class LuaScript:
             self._warned_of.add(text)
             warnings.warn(f"{self.source}: {text}", CheckWarning, stacklevel=1)
 
-    def _execute(
-        self, program: _Program, resource: Resource, context: "Context", entry: "Entry | None"
-    ) -> ScriptResult:
+    def _execute(self, program: _Program, resource: Resource, context: Context, entry: Entry | None) -> ScriptResult:
         items, size = flatten(resource, program.fields)
         now, trace = context.now.timestamp() if program.reads_clock else 0.0, context._trace
         if self._runaways and (known := self._runaways.result_for(_input_key(items, now))):
@@ -130,7 +129,7 @@ class LuaScript:
         state = take_state()
         result = state.run(program.code, items, size, now, trace is not None)
         if result[0] == "call":
-            # Few scripts make calls, and the answers need the evaluator, which needs this module.
+            # Few scripts make calls.
             from healthkit.checks.lua.calls import Calls
 
             result = self._answer_calls(program.code, state, result, Calls(resource, context, entry))

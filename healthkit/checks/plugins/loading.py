@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 import pluggy
 
-from healthkit.checks.entry import Entry, Level
+from healthkit.checks.entry import Entry, Level, RelationsFile
 from healthkit.checks.patterns import kind_fault, lacks_its_group
 from healthkit.checks.plugins import api
 from healthkit.checks.plugins.kinds import guarded, validate_kind
 from healthkit.checks.plugins.python import GuardedPythonEntry, PythonEntry
 from healthkit.checks.plugins.results import BadResultError, require_each
-from healthkit.checks.relations import RelationsFile
 from healthkit.checks.sources.tree import find_checks, tree_entry
 from healthkit.model.errors import HealthkitError
 

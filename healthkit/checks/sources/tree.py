@@ -7,13 +7,12 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from healthkit.checks.entry import Entry, Level, file_entry
-from healthkit.checks.lua.bundle import LIBRARY_FOLDER
+from healthkit.checks.entry import LIBRARY_FOLDER, Entry, Level, LuaEntry, RelationsFile, RulesFile
 from healthkit.checks.patterns import is_wildcard, lower_case_warning, matches
-from healthkit.checks.relations import RELATIONS_FILE, RelationsFile
 from healthkit.model.errors import InputError
 from healthkit.model.identity import CORE_KINDS, is_built_in
 
+RELATIONS_FILE = "relations.yaml"
 CHECK_FILES = ("health.lua", "health.yaml")
 TREE_FILES = (*CHECK_FILES, RELATIONS_FILE)
 LAYOUT = "<group>/<Kind>/health.lua or health.yaml (<Kind>/health.lua for the core group)"
@@ -87,9 +86,8 @@ def _check_in(folder: Path, names: list[str], warnings: list[str]) -> list[Path]
 
 
 def tree_entry(kind: str, level: Level, path: Path, *, source: str = "", plugin: str = "") -> Entry:
-    if path.name == RELATIONS_FILE:
-        return RelationsFile(kind, level, source or str(path), path, plugin)
-    return file_entry(kind, level, path, source=source, plugin=plugin)
+    form = RelationsFile if path.name == RELATIONS_FILE else LuaEntry if path.suffix == ".lua" else RulesFile
+    return form(kind, level, source or str(path), path, plugin)
 
 
 def _kind_of(file: Path, depth: int, whole_tree: bool, warnings: list[str]) -> str:

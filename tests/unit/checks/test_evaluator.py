@@ -13,6 +13,8 @@ from healthkit.model.identity import group_of, is_built_in
 from healthkit_builtin import healthkit_checks
 from tests.unit.checks.support import WIDGET, modules_after, resource, says, stale, write
 
+DEPLOYED = resource("apps/Deployment", spec={"replicas": 0}, status={"observedGeneration": 1})
+
 
 def test_each_level_names_itself_as_the_source(tmp_path):
     evaluator = Evaluator([write(tmp_path, {f"{WIDGET}/health.lua": says("mine")})])
@@ -138,8 +140,10 @@ def test_has_check_counts_anything_but_the_generic_check():
     assert [registry.has_check(kind) for kind in ("Pod", "batch/Job", WIDGET)] == [True, True, False]
 
 
-def test_judging_a_dict_does_not_import_the_kubernetes_client():
-    assert "kubernetes" not in modules_after(f"Evaluator().evaluate({resource()})")
+def test_judging_a_deployment_imports_neither_the_kubernetes_client_nor_a_reader_that_it_does_not_need():
+    readers = {f"healthkit.checks.{name}" for name in ("lua", "rules", "relations", "cel", "sources.argocd_cm")}
+    unneeded = {"kubernetes", "healthkit.manifests.dumps.layouts", "healthkit.manifests.kustomize", *readers}
+    assert not unneeded.intersection(modules_after(f"Evaluator().evaluate({DEPLOYED})"))
 
 
 def test_the_catalogue_opens_only_the_folders_that_could_hold_the_kind(tmp_path):

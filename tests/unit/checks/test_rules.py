@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from healthkit import Context, InputError, Status, Verdict
+from healthkit.checks.jsonpath import compile_path
 from healthkit.checks.rules import read_rules
-from healthkit.checks.rules.jsonpath import compile_path
 
 OBJECT = {
     "metadata": {"labels": {"example.com/tier": "gold"}},

@@ -4,20 +4,18 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
-from healthkit.checks.rules.jsonpath import Finder, as_text, compile_path, compile_template, is_reference
+from healthkit.checks.entry import Context
+from healthkit.checks.jsonpath import Finder, as_text, compile_path, compile_template, is_reference
 from healthkit.checks.yaml_node import Node, suggest
 from healthkit.model import file_types
 from healthkit.model.errors import InputError
 from healthkit.model.resource import Resource
 from healthkit.model.times import parse_duration, seconds_since
 from healthkit.model.verdict import Severity, Status, Verdict, advice_fault
-
-if TYPE_CHECKING:
-    from healthkit.checks.entry import Context
 
 _TEXTS = ("message", "reason", "hint", "link")
 _OLDER_THAN = "olderThan"
@@ -82,7 +80,7 @@ class FieldTest(msgspec.Struct, frozen=True):
     compare: Comparison
     wanted: Finder
 
-    def holds(self, resource: Resource, context: "Context") -> bool:
+    def holds(self, resource: Resource, context: Context) -> bool:
         return self.compare(self.find(resource) or self.default, self.wanted(resource))
 
 
@@ -93,7 +91,7 @@ class AgeTest(msgspec.Struct, frozen=True):
     default: list[Any]
     wanted: Finder
 
-    def holds(self, resource: Resource, context: "Context") -> bool:
+    def holds(self, resource: Resource, context: Context) -> bool:
         found = self.find(resource) or self.default
         ages = [age for value in found if (age := seconds_since(value, context._now)) is not None]
         holds = [age > limit for age in ages for limit in _durations(self.wanted(resource))]
@@ -123,7 +121,7 @@ class Rules(msgspec.Struct, frozen=True):
     allow_stale: bool
     source: str
 
-    def judge(self, resource: Resource, context: "Context") -> Verdict | None:
+    def judge(self, resource: Resource, context: Context) -> Verdict | None:
         """The first rule whose tests all hold decides."""
         for rule in self.rules:
             try:
