@@ -6,8 +6,8 @@ import click
 
 from healthkit.cli import options
 from healthkit.cli.render.streams import note, print_json, print_lines, result_style
-from healthkit.cli.render.table import listing_lines
-from healthkit.cli.render.text import BOLD, Style, first_line, plain
+from healthkit.cli.render.table import Row, cells_of, table_lines
+from healthkit.cli.render.text import BOLD, Style, first_line, labelled, plain
 from healthkit.model.json_forms import apps_json, history_json, status_json
 from healthkit.model.results import App, AppStatus, Phase, Revision, runner_in_words
 
@@ -32,7 +32,7 @@ def apps(namespace: str, all_namespaces: bool, output: str, access: options.Clie
         print_json(apps_json(found))
     elif found:
         titles = ("NAMESPACE", "APP", "HEALTH", "LAST", "PHASE", "STARTED", "MESSAGE")
-        print_lines(listing_lines(titles, map(_app_row, found), result_style()))
+        print_lines(table_lines(titles, list(map(_app_row, found)), result_style()))
     else:
         note("no apps found; -n names a namespace, and -A looks in all")
 
@@ -57,7 +57,7 @@ def history(app: str, namespace: str, output: str, access: options.ClientFlags) 
         print_json(history_json(revisions))
     elif revisions:
         titles = ("NUMBER", "PHASE", "STARTED", "FINISHED", "ROLLBACK-OF", "REVISION")
-        print_lines(listing_lines(titles, map(_revision_row, revisions), result_style()))
+        print_lines(table_lines(titles, list(map(_revision_row, revisions)), result_style()))
     else:
         note(f"{app} keeps no history; `sync --history N` starts one")
 
@@ -84,15 +84,15 @@ def status(app: str, namespace: str, output: str, access: options.ClientFlags) -
         print_lines(_status_lines(found, result_style()))
 
 
-def _app_row(app: App) -> tuple[str, ...]:
+def _app_row(app: App) -> Row:
     last = app.last_sync
     sync = (last.command, last.phase, last.started) if last else ("", "", "")
-    return (app.namespace, app.name, app.status, *sync, first_line(app.message))
+    return Row(cells_of(app.namespace, app.name, app.status, *sync), first_line(app.message))
 
 
-def _revision_row(revision: Revision) -> tuple[str, ...]:
+def _revision_row(revision: Revision) -> Row:
     number, rollback_of = str(revision.number), str(revision.rollback_of or "")
-    return (number, revision.phase, revision.started, revision.finished, rollback_of, plain(revision.revision))
+    return Row(cells_of(number, revision.phase, revision.started, revision.finished, rollback_of), revision.revision)
 
 
 def _status_lines(status: AppStatus, style: Style) -> Iterator[str]:
@@ -107,6 +107,9 @@ def _status_lines(status: AppStatus, style: Style) -> Iterator[str]:
         "passed": ", ".join(status.passed),
         "objects": str(len(status.resources)),
     }
-    yield from (f"  {name + ':':<10}{plain(value)}" for name, value in facts.items() if value)
+    for name, value in facts.items():
+        if value:
+            yield from labelled("  ", f"{name}:".ljust(10), "", plain(value), style)
     for run in status.runs:
-        yield plain(f"  {run.phase or 'earlier':<9} {run.object}  {run.state}  {run.message}").rstrip()
+        text = plain(f"{run.object}  {run.state}  {run.message}").rstrip()
+        yield from labelled("  ", plain(f"{run.phase or 'earlier':<9} "), "", text, style)

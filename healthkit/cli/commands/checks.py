@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -10,8 +11,8 @@ from healthkit.checks.entry import Entry
 from healthkit.checks.evaluator import registry_of
 from healthkit.cli import options
 from healthkit.cli.render import streams
-from healthkit.cli.render.table import listing_lines
-from healthkit.cli.render.text import DIM, Style, plain
+from healthkit.cli.render.table import Row, Table, cells_of
+from healthkit.cli.render.text import DIM, Style, plain, wrap
 from healthkit.kit.listing import Listed, list_checks
 
 if TYPE_CHECKING:
@@ -42,10 +43,7 @@ def checks(
     if output == "json":
         streams.print_json(_checks_json(listed))
     elif listed:
-        style = streams.result_style()
-        streams.print_lines(
-            listing_lines(("KIND", "LEVEL", "FORM", "SOURCE"), (_row(each, style) for each in listed), style)
-        )
+        streams.print_lines(_lines(listed, streams.result_style()))
     else:
         streams.print_lines([plain(f"No check matches {' or '.join(kinds)}. Other kinds get the generic check.")])
     if any("/" not in kind and "." not in kind for kind in kinds) and not listed:
@@ -64,10 +62,13 @@ def _entry_json(entry: Entry) -> form.CheckEntry:
     return {"kind": entry.kind, "level": entry.level.name.lower(), "form": entry.form, "source": entry.source}
 
 
-def _row(listed: Listed, style: Style) -> tuple[str, ...]:
-    shadows = [plain(f"  shadows {each.kind} ({each.source})") for each in listed.shadows[:_MOST_SHADOWS_SHOWN]]
-    if more := len(listed.shadows) - len(shadows):
-        shadows.append(f"  and {more} more, which -o json lists")
-    entry = listed.entry
-    source = "\n".join([plain(entry.source), *(style.paint(line, DIM) for line in shadows)])
-    return (entry.kind, entry.level.name.lower(), entry.form, source)
+def _lines(listed: list[Listed], style: Style) -> Iterator[str]:
+    rows = [Row(cells_of(it.entry.kind, it.entry.level.name.lower(), it.entry.form), it.entry.source) for it in listed]
+    table = Table(("KIND", "LEVEL", "FORM", "SOURCE"), rows, style)
+    yield from table.header()
+    for each, row in zip(listed, rows, strict=True):
+        yield from table.lines(row)
+        shadows = [f"shadows {entry.kind} ({entry.source})" for entry in each.shadows[:_MOST_SHADOWS_SHOWN]]
+        if more := len(each.shadows) - len(shadows):
+            shadows.append(f"and {more} more, which -o json lists")
+        yield from (style.paint(f"    {line}", DIM) for text in shadows for line in wrap(text, style.room(4)))

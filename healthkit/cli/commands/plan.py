@@ -10,7 +10,7 @@ import click
 from healthkit.checks.evaluator import known_kinds
 from healthkit.cli import options
 from healthkit.cli.render import streams
-from healthkit.cli.render.text import BOLD, DIM, Style, plain
+from healthkit.cli.render.text import BOLD, DIM, Style, headed, plain
 from healthkit.model.identity import ObjectRef
 from healthkit.model.json_forms import object_json
 from healthkit.model.resource import Resource, text_at
@@ -79,7 +79,8 @@ def _lines(plan: Plan, style: Style) -> Iterator[str]:
             where = f" in {task.object.namespace}" if spans_namespaces and task.object.namespace else ""
             hook = f"  hook, deleted on {', '.join(sorted(task.delete_policies))}" if task.hook else ""
             after = f"  after {', '.join(str(each.object) for each in needs[task])}" if task in needs else ""
-            yield f"  {plain(label(task.manifest) + where)}{style.paint(hook + plain(after), DIM)}"
+            name = plain(label(task.manifest) + where)
+            yield from headed(f"  {name}", plain(hook + after).lstrip(), "    ", style, DIM)
     if skipped := _skipped(plan):
         yield style.paint("Never applied", BOLD)
         yield from (f"  {plain(label(manifest))}" for manifest in skipped)

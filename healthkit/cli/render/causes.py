@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from healthkit.cli import as_invoked
 from healthkit.cli.render import streams
-from healthkit.cli.render.text import BOLD, CYAN, DIM, Style, cell_width, labelled, paragraphs, plain, plain_lines, wrap
+from healthkit.cli.render.text import BOLD, CYAN, DIM, Style, headed, labelled, paragraphs, plain
 from healthkit.diagnosis.root_cause import RootCause, ends_of
 from healthkit.diagnosis.wording import some_of
 from healthkit.model.cause import Cause, walk_causes, with_log
@@ -58,8 +58,7 @@ def report_lines(
     """`Job/migrate  Progressing  0 of 1 completions`, then its causes and its findings."""
     name, status = plain(str(report.object)), report.verdict.status
     head = f"{indent}{style.paint(name, BOLD)}  {style.status(status)}"
-    used = cell_width(f"{indent}{name}  {status}")
-    yield from _headed(head, used, message_of(report), indent + "   ", style)
+    yield from headed(head, message_of(report), indent + "   ", style)
     shown = {} if shown is None else shown
     if report.ruling and report.ruling.remark:
         yield from labelled(indent + "   ", "gate: ", CYAN, report.ruling.remark, style)
@@ -180,23 +179,9 @@ def _line(
 ) -> Iterator[str]:
     name = _name(cause.object, top)
     head = style.paint(label, DIM) + name if label else style.paint(name, BOLD)
-    return _headed(start + head, cell_width(start + label + name), text, beneath, style)
+    return headed(start + head, text, beneath, style)
 
 
 def link_line(link: str, indent: str, style: Style) -> str:
     """Never wrapped, so that it can be copied or clicked."""
     return indent + style.paint("link: ", CYAN) + plain(link)
-
-
-def _headed(head: str, used: int, message: str, beneath: str, style: Style) -> Iterator[str]:
-    """The message starts beside its head where there is room, and goes on beneath it."""
-    first, *rest = plain_lines(message)
-    if style.width is not None and used + 2 + cell_width(first) > style.width:
-        room = style.width - used - 2
-        beside = wrap(first, room)[0] if room >= 24 else ""
-        if first[len(beside) : len(beside) + 1] != " ":
-            beside = ""
-        first, rest = beside, [first[len(beside) :].lstrip(), *rest]
-    yield f"{head}  {first}".rstrip()
-    if rest:
-        yield from ((beneath + line).rstrip() for line in paragraphs("\n".join(rest), style.room(len(beneath))))

@@ -9,15 +9,14 @@ from typing import Self
 
 from rich.console import Console
 from rich.live import Live
-from rich.table import Column
 from rich.text import Text
 
 from healthkit.cli import as_invoked
 from healthkit.cli.render.board import Board, Row, short_message, state_of
 from healthkit.cli.render.causes import cause_lines, urgency
 from healthkit.cli.render.ci import inert
-from healthkit.cli.render.table import grid_lines
-from healthkit.cli.render.text import BOLD, DIM, GREEN, STATUS_COLOURS, YELLOW, Style, plain, wrap
+from healthkit.cli.render.table import cut_lines
+from healthkit.cli.render.text import BOLD, DIM, GREEN, STATUS_COLOURS, YELLOW, Style, plain, shortened, wrap
 from healthkit.model.results import Progress
 from healthkit.model.times import format_duration
 from healthkit.model.verdict import Status
@@ -26,6 +25,8 @@ _FRAMES_PER_SECOND = 4
 _BAR = 20
 _STATE, _TIME = len(Status.PROGRESSING), len("10m00s")
 _NARROWEST_NAME, _NARROWEST_MESSAGE = 16, 24
+# With the indent, and the gaps between the columns.
+_BESIDE_NAME = _STATE + _TIME + _NARROWEST_MESSAGE + 8
 
 
 class LiveTable:
@@ -125,21 +126,14 @@ def _name(row: Row) -> str:
 
 def _row_lines(rows: list[Row], now: float, style: Style) -> list[str]:
     """One line for each row."""
-    width = (style.width or 80) - 2
-    widest_name = max(width - _STATE - _TIME - _NARROWEST_MESSAGE - 6, _NARROWEST_NAME)
+    widest_name = max((style.width or 80) - _BESIDE_NAME, _NARROWEST_NAME)
     cells = []
     for row in rows:
-        message = short_message(row.report)
-        state = style.paint(state_of(row.report), STATUS_COLOURS[row.report.verdict.status])
-        elapsed = style.paint(_ticking(row.seconds(now)), DIM)
-        cells.append((_name(row), state, elapsed, message if row.until is None else style.paint(message, DIM)))
-    columns = (
-        Column(max_width=widest_name),
-        Column(min_width=_STATE),
-        Column(min_width=_TIME, justify="right"),
-        Column(),
-    )
-    return [f"  {line}" for line in grid_lines(cells, columns, style, cut_at=width)]
+        state = style.paint(state_of(row.report).ljust(_STATE), STATUS_COLOURS[row.report.verdict.status])
+        elapsed = style.paint(_ticking(row.seconds(now)).rjust(_TIME), DIM)
+        message = style.paint(short_message(row.report), "" if row.until is None else DIM)
+        cells.append((shortened(_name(row), widest_name, style), state, elapsed, message))
+    return cut_lines(cells, style)
 
 
 def _bar_line(title: str, board: Board, seconds: float, style: Style) -> str:

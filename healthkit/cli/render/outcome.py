@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rich.cells import set_cell_size
-
 from healthkit.cli import as_invoked, exit_codes
 from healthkit.cli.render.causes import reports_lines, urgency
 from healthkit.cli.render.preview import preview_lines
 from healthkit.cli.render.streams import REPORT_FORMATS, print_json, print_lines, result_style
 from healthkit.cli.render.summary import Summary, of_result, print_summary
-from healthkit.cli.render.text import BOLD, DIM, GREEN, RED, Style, cell_width, paragraphs, plain, wrap
+from healthkit.cli.render.table import cut_lines
+from healthkit.cli.render.text import BOLD, DIM, GREEN, RED, Style, paragraphs, plain, wrap
 from healthkit.model.json_forms import result_json
 from healthkit.model.report import ResourceReport
 from healthkit.model.results import ApplyResult, Phase, Result, Span
@@ -90,6 +89,7 @@ def _summary(title: str, result: Result, code: int) -> Summary:
     details = [as_invoked(result.message)] if result.message else []
     if code == exit_codes.WOULD_CHANGE:
         details.append("Something would change, which --exit-code counts as a failure.")
+        result = replace(result, reason=ApplyResult.WOULD_CHANGE)
     if result.rollback:
         details += outcome_lines("the rollback", replace(result.rollback, timeline=()), Style())
     # A diff's own header does not say which object it is of.
@@ -135,17 +135,15 @@ def _timeline_lines(timeline: Sequence[Span], style: Style) -> Iterator[str]:
     began = min(span.start for span in timeline)
     total = max(span.start + span.seconds for span in timeline) - began or 1.0
     track = _TRACK if (style.width or 80) >= 72 else _NARROW_TRACK
-    widest = max(len(span.step) for span in spans)
     longest_time = max(len("1m00s"), *(len(format_duration(span.seconds)) for span in spans))
+    rows = []
     for span in spans:
         start = min(round((span.start - began) / total * track), track - 1)
         length = min(round((span.start + span.seconds - began) / total * track), track) - start
         bar = ("█" * length or "▏") if style.unicode else ("#" * length or "|")
-        before = f"{_INDENT}{plain(span.step):<{widest}}  {'':<{start}}"
-        after = f"{'':<{track - start - len(bar)}}  {format_duration(span.seconds):>{longest_time}}  "
-        slowest = plain(span.slowest)
-        if style.width and cell_width(slowest) > (room := style.width - len(before + bar + after)):
-            slowest = set_cell_size(slowest, room - 1) + ("…" if style.unicode else "") if room > 1 else ""
-        yield (before + style.paint(bar, GREEN if span.succeeded else RED) + after + style.paint(slowest, DIM)).rstrip()
+        drawn = " " * start + style.paint(bar, GREEN if span.succeeded else RED)
+        time = format_duration(span.seconds).rjust(longest_time)
+        rows.append((plain(span.step), drawn, time, style.paint(plain(span.slowest), DIM)))
+    yield from cut_lines(rows, style)
     if shorter := len(timeline) - len(spans):
         yield style.paint(f"  and {shorter:,} shorter step{'s' if shorter > 1 else ''}", DIM)

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from healthkit.cli.render.text import BOLD, CYAN, DIM, GREEN, RED, Style, cut, plain
+from healthkit.cli.render.text import BOLD, CYAN, DIM, GREEN, RED, Style, cut, headed, plain, wrap
 from healthkit.model.identity import is_built_in
 from healthkit.model.report import ResourceReport
 from healthkit.model.results import ApplyResult, Progress, Result
 
-_COLOURS = {"+": GREEN, "-": RED, "@": CYAN}
+_COLOURS = {"+": GREEN, "-": RED, "@": CYAN, "~": DIM}
 # The closing lines count or name these.
 _NOT_LISTED = (ApplyResult.UNCHANGED, ApplyResult.SKIPPED, ApplyResult.KEPT)
 _GENERATED_NAME = "(generated name)"
@@ -19,7 +19,7 @@ _STARTS_TEXT = re.compile(r"(:|-) \|[-+0-9]*$")
 
 
 def preview_lines(preview: Result, style: Style) -> Iterator[str]:
-    lines = []
+    lines: list[str] = []
     deferred: dict[tuple[str, str, str, str], list[str]] = defaultdict(list)
     for report in preview.resources:
         ref, diff = report.object, preview.diffs.get(report.object, "")
@@ -27,19 +27,19 @@ def preview_lines(preview: Result, style: Style) -> Iterator[str]:
         if why:
             deferred[report.result, ref.kind, ref.namespace, why].append(ref.name or _GENERATED_NAME)
         if report.result not in _NOT_LISTED and (diff or not why):
-            lines.append(_heading(report.result, str(ref), ref.namespace, message, style))
+            lines += _heading(report.result, str(ref), ref.namespace, message, style)
             lines += (f"    {line}" for line in _diff_lines(report, diff, style))
     for (result, kind, namespace, why), names in deferred.items():
-        lines.append(_heading(result, f"{kind} ({len(names):,})", namespace, f"not validated, since {why}", style))
-        lines.append(f"    {plain(', '.join(names))}")
+        lines += _heading(result, f"{kind} ({len(names):,})", namespace, f"not validated, since {why}", style)
+        lines += (f"    {line}" for line in wrap(", ".join(names), style.room(4)))
     yield from lines
     if lines:
         yield ""
 
 
-def _heading(result: str, subject: str, namespace: str, message: str, style: Style) -> str:
+def _heading(result: str, subject: str, namespace: str, message: str, style: Style) -> Iterator[str]:
     where = f" in {namespace}" if namespace else ""
-    return f"{result:<12} {style.paint(plain(subject + where), BOLD)}  {plain(message)}".rstrip()
+    return headed(f"{result:<12} {style.paint(plain(subject + where), BOLD)}", plain(message), " " * 13, style)
 
 
 def _diff_lines(report: ResourceReport, diff: str, style: Style) -> Iterator[str]:
@@ -49,8 +49,7 @@ def _diff_lines(report: ResourceReport, diff: str, style: Style) -> Iterator[str
         if not is_built_in(report.object.group) and len(lines) > _MOST_CUSTOM_LINES + 1:
             lines[_MOST_CUSTOM_LINES:] = [_left_out(0, "the rest")]
     for line in lines:
-        colour = DIM if line.startswith("~") else _COLOURS.get(line[:1])
-        yield style.paint(plain(line), colour) if colour else plain(line)
+        yield style.paint(plain(line), _COLOURS.get(line[:1], ""))
 
 
 def _folded(lines: list[str]) -> Iterator[str]:

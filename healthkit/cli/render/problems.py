@@ -67,7 +67,7 @@ def scan_lines(
                 yield ""
         else:
             is_shortened = True
-            yield from (_one_line(problem, style, now, with_cluster) for problem in group)
+            yield from (line for problem in group for line in _in_short(problem, style, now, with_cluster))
             yield ""
     if is_shortened:
         yield from labelled("", "hint: ", CYAN, "Add --problem ID to see one in full, or --full for all.", style)
@@ -99,13 +99,12 @@ def _groups(
 
 
 def problem_lines(problem: Problem, style: Style, now: datetime, *, with_cluster: bool = False) -> Iterator[str]:
-    subject, severity, root = subject_in_words(problem, with_cluster), problem.severity.upper(), problem.root
+    subject, root = subject_in_words(problem, with_cluster), problem.root
     message, _, rest = _message(problem).partition("\n")
-    headline = f"{severity}  {subject}: {message.rstrip('. ')}{_age(problem, now)}"
-    head, *more = wrap(headline, style.room(len(_BENEATH)))
-    head = head.replace(subject, style.paint(subject, BOLD), 1)
-    yield head.replace(severity, style.paint(severity, _COLOURS[problem.severity]), 1)
-    yield from (_BENEATH + line for line in (*more, *(paragraphs(rest, style.room(len(_BENEATH))) if rest else ())))
+    headline = f"{problem.severity.upper()}  {subject}: {message.rstrip('. ')}{_age(problem, now)}"
+    yield from _headline_lines(headline, problem, subject, style)
+    if rest:
+        yield from (_BENEATH + line for line in paragraphs(rest, style.room(len(_BENEATH))))
     edits = edits_in(problem.changes)
     for edit in edits[:_MOST_EDITS]:
         yield from labelled(_BENEATH, "changed: ", CYAN, _edit_in_words(edit, problem, now), style)
@@ -144,17 +143,25 @@ def _grounds_for_guess(problem: Problem) -> Iterator[Cause]:
             return
 
 
-def _one_line(problem: Problem, style: Style, now: datetime, with_cluster: bool) -> str:
-    severity, id = f"{problem.severity.upper():8}", problem.id[:_SHORT_ID]
+def _in_short(problem: Problem, style: Style, now: datetime, with_cluster: bool) -> list[str]:
+    """One line, with the message cut to fit. Only a narrow terminal gets more."""
     subject, message = subject_in_words(problem, with_cluster), first_line(_message(problem)).rstrip(". ")
+    start = f"{problem.severity.upper():8}  {problem.id[:_SHORT_ID]}  {subject}: "
     others = len(others_affected(problem))
     end = _age(problem, now) + (f", affects {others:,} more" if others else "")
     end += plain(f" [{', '.join(problem.owners)}]") if problem.owners else ""
     if style.width:
-        room = max(style.width - cell_width(f"{severity}  {id}  {subject}: {end}"), _SHORTEST_MESSAGE)
+        room = max(style.width - cell_width(_BENEATH + start + end), _SHORTEST_MESSAGE)
         message = message if cell_width(message) <= room else wrap(message, room - 3)[0] + "..."
-    start = f"{style.paint(severity, _COLOURS[problem.severity])}  {style.paint(id, DIM)}"
-    return f"{start}  {style.paint(subject, BOLD)}: {message}{end}"
+    return _headline_lines(start + message + end, problem, subject, style)
+
+
+def _headline_lines(headline: str, problem: Problem, subject: str, style: Style) -> list[str]:
+    head, *more = wrap(headline, style.room(len(_BENEATH)))
+    colours = {problem.id[:_SHORT_ID]: DIM, subject: BOLD, problem.severity.upper(): _COLOURS[problem.severity]}
+    for words, colour in colours.items():
+        head = head.replace(words, style.paint(words, colour), 1)
+    return [head, *(_BENEATH + line for line in more)]
 
 
 def subject_in_words(problem: Problem, with_cluster: bool = False) -> str:

@@ -4,10 +4,9 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, TextIO
-
-from rich.cells import cell_len
 
 from healthkit.model.verdict import Status
 
@@ -24,6 +23,7 @@ STATUS_COLOURS = {
     Status.DEGRADED: RED,
     Status.UNKNOWN: MAGENTA,
 }
+_COLOUR_CODE = re.compile(r"(\x1b\[\d+m)")
 _COMMAND = re.compile(r"(`[a-z][\w.-]* [^`]+`[.,;:]?)")
 # A flag stays on one line with its value. So does what is in quotes, where a backslash would be part of the name.
 _SHELL_WORD = r"""(?:'[^']*'|"[^"]*"|\S)+"""
@@ -51,8 +51,31 @@ def cut(text: str, most: int) -> str:
 
 
 def cell_width(text: str) -> int:
-    """How many columns a terminal gives it."""
-    return len(text) if text.isascii() else cell_len(text)
+    """How many columns a terminal gives it. Our colours take none."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
+@cache
+def _character_width(character: str) -> int:
+    # Accents and joiners take no column of their own.
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
+
+
+def shortened(text: str, width: int | None, style: "Style") -> str:
+    """Rendered text, cut to `width` columns. All its colour codes stay, so that each colour still ends."""
+    if width is None or cell_width(text) <= width:
+        return text
+    ellipsis = "…" if style.unicode else ""
+    pieces, room = _COLOUR_CODE.split(text), width - len(ellipsis)
+    for place in range(0, len(pieces), 2):
+        piece = pieces[place]
+        pieces[place] = piece[: _end_of_fit(piece, 0, max(room, 0))]
+        room -= cell_width(piece)
+    return "".join(pieces) + ellipsis
 
 
 def wrap(text: str, width: int | None) -> list[str]:
@@ -78,6 +101,19 @@ def labelled(indent: str, label: str, colour: str, text: str, style: "Style") ->
     for above, line in pairwise(lines):
         # A tree's stem in the indent would be pasted into the middle of a command.
         yield (" " * len(indent) if above.endswith("\\") else indent) + " " * len(label) + line
+
+
+def headed(head: str, message: str, beneath: str, style: "Style", colour: str = "") -> Iterator[str]:
+    """The message starts beside its rendered head where there is room, and goes on beneath it."""
+    first, *rest = plain_lines(message)
+    if style.width is not None and cell_width(first) > (room := style.width - cell_width(head) - 2):
+        beside = wrap(first, room)[0] if room >= 24 else ""
+        if first[len(beside) : len(beside) + 1] != " ":
+            beside = ""
+        first, rest = beside, [first[len(beside) :].lstrip(), *rest]
+    yield f"{head}  {style.paint(first, colour)}".rstrip()
+    for line in paragraphs("\n".join(rest), style.room(len(beneath))) if rest else ():
+        yield (beneath + style.paint(line, colour)).rstrip()
 
 
 def _wrap_line(line: str, width: int) -> list[str]:
@@ -116,8 +152,10 @@ def _wrap_words(line: str, width: int) -> list[str]:
     start = 0
     while (end := _end_of_fit(line, start, width)) < len(line):
         space = line.rfind(" ", start + 1, end + 1)
-        parts.append(line[start : end if space < 0 else space])
-        start = end if space < 0 else space + 1
+        # A word that is longer than the line is most often a path, which is best broken after a slash.
+        end = space if space >= 0 else line.rfind("/", start + 1, end) + 1 or end
+        parts.append(line[start:end])
+        start = end + 1 if space >= 0 else end
     return [*parts, line[start:]]
 
 
@@ -152,7 +190,7 @@ class Style(NamedTuple):
         return cls(_columns(stream), colour, unicode)
 
     def paint(self, text: str, colour: str) -> str:
-        return f"\x1b[{colour}m{text}\x1b[0m" if self.colour and text else text
+        return f"\x1b[{colour}m{text}\x1b[0m" if self.colour and colour and text else text
 
     def status(self, status: Status) -> str:
         return self.paint(status.value, STATUS_COLOURS[status])

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from healthkit import Cause, ObjectRef, Status, Verdict
 from healthkit.cli.commands.check import table_lines
+from healthkit.cli.render import table
 from healthkit.cli.render.causes import message_of, report_lines
 from healthkit.cli.render.streams import json_lines
-from healthkit.cli.render.table import listing_lines
-from healthkit.cli.render.text import Style, cell_width, plain, wrap
+from healthkit.cli.render.text import Style, cell_width, plain, shortened, wrap
 from healthkit.diagnosis.root_cause import with_next_steps
 from healthkit.model.json_forms import check_json, result_json
 from healthkit.model.report import ResourceReport
@@ -83,15 +83,55 @@ def test_a_checks_hint_and_link_follow_its_verdict_unless_it_is_healthy():
     assert len(list(report_lines(sound, Style()))) == 1
 
 
+def listing(titles, rows, style):
+    rows = [table.Row(table.cells_of(*cells), message) for *cells, message in rows]
+    return list(table.table_lines(titles.split(), rows, style))
+
+
 def test_a_listing_keeps_text_as_text_and_wraps_only_on_a_terminal():
     rows = [("[red]a :smile:\x1b[2J", "", "word " * 12 + "[/b]"), ("界", "b", "")]
-    assert listing_lines(("ONE", "TWO", "MESSAGE"), rows, Style()) == [
+    assert listing("ONE TWO MESSAGE", rows, Style()) == [
         "ONE                    TWO  MESSAGE",
         r"[red]a :smile:\x1b[2J  -    " + "word " * 12 + "[/b]",
         "界                     b",
     ]
-    narrow = listing_lines(("ONE", "TWO", "MESSAGE"), rows, Style(width=60))
+    narrow = listing("ONE TWO MESSAGE", rows, Style(width=60))
     assert max(map(cell_width, narrow)) <= 60 and "".join(narrow).count("word") == 12
+
+
+def test_columns_that_a_terminal_has_no_room_for_go_on_in_the_next_line():
+    rows = [("shop", "blog", "Missing", "rollback", "Succeeded", "2026-01-05T09:12:40Z", "ConfigMap/theme: it is gone")]
+    assert listing("NAMESPACE APP HEALTH LAST PHASE STARTED MESSAGE", rows, Style(width=50)) == [
+        "NAMESPACE  APP   HEALTH   LAST      PHASE",
+        "    STARTED",
+        "shop       blog  Missing  rollback  Succeeded",
+        "    2026-01-05T09:12:40Z",
+        "    ConfigMap/theme: it is gone",
+    ]
+
+
+WORDS = st.text("ab界", min_size=1, max_size=20)
+
+
+@given(st.lists(st.tuples(WORDS, WORDS, WORDS, st.lists(WORDS).map(" ".join))), st.integers(44, 120), st.booleans())
+def test_a_table_fits_the_terminal_and_breaks_no_word_that_fits_a_line(rows, width, colour):
+    lines = listing("ONE TWO THREE MESSAGE", rows, Style(width=width, colour=colour))
+    assert max(map(cell_width, lines)) <= width
+    words = [word for word in " ".join(lines).split() if not word.strip("ab界")]
+    assert words == [word for row in rows for cell in row for word in cell.split()]
+
+
+def test_a_path_that_is_longer_than_the_line_is_broken_after_a_slash():
+    assert wrap("customizations/batch/Job/health.lua", 28) == ["customizations/batch/Job/", "health.lua"]
+
+
+@pytest.mark.parametrize(("text", "width"), [("界a", 3), ("e\u0301", 1), ("└─ █", 4), ("\x1b[31mred\x1b[0m", 3)])
+def test_the_width_of_text_is_what_a_terminal_gives_it(text, width):
+    assert cell_width(text) == width
+
+
+def test_a_line_that_is_cut_still_ends_its_colour():
+    assert shortened("a \x1b[2m界界界\x1b[0m b", 6, Style()) == "a \x1b[2m界\x1b[0m…"
 
 
 def test_json_has_the_weight_and_the_runbook_of_a_verdict_and_of_a_cause():

@@ -120,7 +120,12 @@ def test_an_offline_check_loads_nothing_heavy():
     imports = run("check", "-f", "-", PYTHONPROFILEIMPORTTIME="1").stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "click" in loaded
-    assert not loaded & {"kubernetes", "urllib3", "rich.console", "jsonpath_ng", "healthkit.cluster", "healthkit.sync"}
+    assert not loaded & {"kubernetes", "urllib3", "rich", "jsonpath_ng", "healthkit.cluster", "healthkit.sync"}
+
+
+def test_what_a_piped_sync_runs_does_not_load_rich():
+    code = "import sys, healthkit.cli.commands.sync, healthkit.client.syncing; print(*sys.modules)"
+    assert "rich" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
 
 def test_a_plugin_that_prints_does_not_spoil_the_json(tmp_path):

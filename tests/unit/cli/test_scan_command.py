@@ -157,6 +157,8 @@ def test_one_line_fits_the_terminal_and_keeps_its_age():
     line = next(scan_lines(problems, Style(width=120), NOW))
     assert line.startswith("WARNING   01234567  Deployment/web-0 in ns0: (a guess) a long story")
     assert line.endswith("..., for up to 2d, affects 2 more") and len(line) <= 120
+    narrow = list(scan_lines(problems, Style(width=50), NOW))[:-1]
+    assert max(map(len, narrow)) <= 50 and " ".join(" ".join(narrow).split()).count("for up to 2d") == 6
 
 
 def test_the_last_line_counts_what_is_too_new_to_judge(scan):
