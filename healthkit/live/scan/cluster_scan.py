@@ -154,7 +154,7 @@ class ClusterScan:
         self.source = ScanSource(name, cluster, evaluator, scope, clock)
         self.tracker = LiveTracker(self.source, clock, SOUGHT, _PACE)
         kinds = kinds_of(evaluator)
-        self.finder = ProblemFinder(name, self.tracker, scope, clock, kinds)
+        self.finder = ProblemFinder(name, self.tracker, scope, clock)
         # It found no object, and could not ask whether the namespace exists.
         self.may_lack_namespace = False
         self._cluster, self.scope, self._clock, self._on_change = self.source.bounded, scope, clock, on_change

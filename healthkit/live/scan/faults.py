@@ -20,8 +20,8 @@ CATCH_UP_SECONDS = 5.0
 class ObjectFaults:
     """What `take` and `clear` change is shown after the next `decide`. One thread changes it."""
 
-    def __init__(self, inventory: Inventory, grace: float, kinds: Kinds, clock: Clock) -> None:
-        self._inventory, self._grace, self._kinds, self._clock = inventory, grace, kinds, clock
+    def __init__(self, inventory: Inventory, grace: float, clock: Clock) -> None:
+        self._inventory, self._grace, self._clock = inventory, grace, clock
         # An object's own faults, and those of them that are shown.
         self._own: dict[Item, list[Fault]] = {}
         self._shown: dict[Item, list[Fault]] = {}
@@ -40,7 +40,9 @@ class ObjectFaults:
         changed, self._changed_roots = self._changed_roots, set()
         return changed
 
-    def take(self, item: Item, seen: Observation, found: Explanation, *, is_watched: bool) -> float | None:
+    def take(
+        self, item: Item, seen: Observation, found: Explanation, kinds: Kinds, *, is_watched: bool
+    ) -> float | None:
         """Returns the later moment at which time alone may change its faults."""
         faults, due, now = list[Fault](), None, self._clock.now()
         if seen.verdict.status is not Status.HEALTHY or found.causes or found.findings:
@@ -48,7 +50,7 @@ class ObjectFaults:
             named_after = item.owner if item.owner and item.ref.kind in ("Pod", "Job") else item.ref
             evidence = Evidence(seen.resource, seen.verdict, found.causes, found.findings, pods, named_after)
             since = min(state_since(seen.resource, pods) or item.changed or now, now)
-            faults, due = faults_in(evidence, since, now, self._grace, self._kinds)
+            faults, due = faults_in(evidence, since, now, self._grace, kinds)
             if seen.verdict.status is Status.HEALTHY and is_watched:
                 # A finding that comes while it is watched began with the last change to what was read for it.
                 faults = [replace(fault, since=max(fault.since, item.changed)) for fault in faults]

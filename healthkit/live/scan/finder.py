@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable
 
-from healthkit.checks.evaluator import Evaluator, registry_of
-from healthkit.checks.plugins.kinds import Kinds
+from healthkit.checks.evaluator import Evaluator, kinds_of, registry_of
 from healthkit.cluster import ClusterError
 from healthkit.diagnosis.dispatch import DIAGNOSIS_FAILED
 from healthkit.gate.observation import Observation, Target
@@ -46,13 +45,13 @@ class ProblemFinder:
         tracker: Tracker,
         scope: Scope,
         clock: Clock,
-        kinds: Kinds,
         proven_time: Callable[[], float] = lambda: math.inf,
     ) -> None:
+        kinds = kinds_of(tracker.source.evaluator)
         self.inventory = Inventory(scope, kinds)
         self.triage = Triage(cluster, self.inventory, scope, clock, kinds)
         self._failed_pods = FailedPods(proven_time)
-        self._faults = ObjectFaults(self.inventory, scope.grace, kinds, clock)
+        self._faults = ObjectFaults(self.inventory, scope.grace, clock)
         self._grouping = Grouping(cluster, self.inventory, self._faults, self.triage, clock)
         # Only ever replaced. They have no owners yet, and their silences may have ended.
         self.problems: dict[str, Problem] = {}
@@ -252,7 +251,9 @@ class ProblemFinder:
             self.failed_reads[item] = dict(found.failures)
         if failure := next((each for each in found.findings if each.reason == DIAGNOSIS_FAILED), None):
             self._failed_searches[item] = failure.message
-        if due := self._faults.take(item, seen, found, is_watched=not self._is_first_round):
+        # The relations may have been loaded again since the scan began.
+        kinds = kinds_of(self._tracker.source.evaluator)
+        if due := self._faults.take(item, seen, found, kinds, is_watched=not self._is_first_round):
             self._alarms.set(tracked, due)
             self._too_new.add(item)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
-from healthkit.checks.evaluator import Evaluator, kinds_of
+from healthkit.checks.evaluator import Evaluator
 from healthkit.diagnosis.wording import counted
 from healthkit.gate.observation import Target
 from healthkit.live.clock import Clock
@@ -52,7 +52,7 @@ def scan_snapshot(
             is_scanned = matches_labels(resource, labels) if labels else has_state(ref.api_version, ref.kind)
             if is_scanned and is_here(ref) and ref.key not in tracker.items:
                 tracker.track(Target(ref), key=ref.key)
-        finder = ProblemFinder(index.cluster, tracker, scope, clock, kinds_of(evaluator), cache(dump.proven_time))
+        finder = ProblemFinder(index.cluster, tracker, scope, clock, cache(dump.proven_time))
         if scope.owner_label:
             namespaces = (it for it in dump.objects if group_kind(it) == "Namespace")
             finder.triage.take_namespaces(namespaces, Skipped(index.cluster, "namespaces", "NotInSnapshot"))

@@ -14,7 +14,7 @@ from healthkit.live.scan.scope import Scope
 from tests.cluster.harness.kube import until
 from tests.manifests import config_map, job, manifest, secret
 from tests.unit.live.fake_cluster import FakeCluster, add_deployment, widget
-from tests.unit.live.test_scan_rules import attempt
+from tests.unit.live.test_scan_rules import attempt, pod
 
 FORBIDDEN = ApiError(403, "Forbidden", "forbidden")
 DOWN = ClusterError("connection refused", transient=True)
@@ -272,6 +272,18 @@ def test_a_missing_object_that_has_come_is_no_longer_blamed(cluster, clock, step
     cluster.put(job("setup") | {"status": {"conditions": [{"type": "Complete", "status": "True"}]}})
     until(lambda: step() is not None and len(scan.finder.inventory.items) == 2)
     until(lambda: step(6) == [])
+
+
+def test_reloaded_relations_give_the_problems_that_a_new_scan_gives(cluster, clock, stepped, tmp_path):
+    (folder := tmp_path / "example.com/Widget").mkdir(parents=True)
+    (folder / "relations.yaml").write_text("{version: 1, parts: [{apiVersion: v1, kind: Pod, name: worker}]}")
+    cluster.put(reconciling(clock, "Stalled"))
+    cluster.put(pod("worker", "CrashLoopBackOff", restarts=3))
+    (scan, step), (new_scan, _) = stepped(), stepped([tmp_path])
+    scan.use(Evaluator([tmp_path]))
+    step(6)
+    assert step(6) == ["CrashLoop"]
+    assert scan.finder.problems.keys() == new_scan.finder.problems.keys()
 
 
 def test_an_owner_that_lags_behind_its_pod_opens_no_problem_of_its_own(cluster, stepped):
