@@ -2,7 +2,7 @@
 
 import threading
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import chain
 
@@ -81,6 +81,7 @@ class Cache:
         self._widening: dict[ResourceType, threading.Lock] = defaultdict(threading.Lock)
         self._too_wide: dict[Query, int] = {}
         self._absent_kinds: dict[tuple[str, str], float] = {}
+        self._expected: dict[tuple[str, str], set[ObjectRef]] = defaultdict(set)
         self._bodies: dict[Query, Resource | None] = {}
         self._whole_types: dict[Query, TypeInformer] = {}
         # By group, kind and namespace. It also has those that are still being listed.
@@ -89,6 +90,11 @@ class Cache:
         self._changed_queries: set[Query] = set()
         # Informers report objects while they hold their own lock, so this one guards nothing but those two.
         self._changes_lock = threading.Lock()
+
+    def expect(self, refs: Iterable[ObjectRef]) -> None:
+        """These will be asked for, perhaps one at a time. Where there are many, they share from the first on."""
+        for ref in refs:
+            self._expected[ref.group, ref.kind].add(ref)
 
     def hold(self, cluster: Cluster, query: Query, keeps: Callable[[str], bool] | None = None) -> TypeInformer:
         """Lists a whole type, and keeps it until `release`. If the list fails, the informer has a `lapse`."""
@@ -309,7 +315,9 @@ class Cache:
             uncovered = [query for query in new if not self._covering(query)]
             if not uncovered:
                 return None
-            narrow = [*uncovered, *(each for each in self._informers if each.type == uncovered[0].type)]
+            type = uncovered[0].type
+            narrow = [*uncovered, *(each for each in self._informers if each.type == type)]
+            narrow += [Query.named(type, ref) for ref in self._expected[type.group, type.kind]]
         few = 0 if self._whole_types else FEW_WHEN_DISTANT if self._cluster.is_distant else FEW
         lists = worth_listing(narrow, few, cluster_wide=self._cluster_wide, peers=0 if self._cluster_wide else peers)
         for wider in sorted(lists, key=lambda query: query.namespace):

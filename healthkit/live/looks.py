@@ -45,6 +45,7 @@ class Looks:
         self._tracker = LiveTracker(self._source, clock, _CAUSES, _pace(0))
         # The objects that the answer to our delete said are gone, which saves a read.
         self.gone_uids: set[str] = set()
+        self.expect = self._source.cache.expect
 
     def close(self) -> None:
         self._tracker.close()

@@ -94,7 +94,7 @@ class Session:
         self.started = self.clock.now() if started is None else started
         self.judge = Judge(evaluator, lambda: self.until_deadline(_CRD_READ_SECONDS), self.clock, self.flags)
         self.autoscalers = Autoscalers(scaler_kinds(evaluator), lambda: self.until_deadline(LOOKUP_SECONDS))
-        self._looks = Looks(cluster, self.judge, self.clock)
+        self.looks = Looks(cluster, self.judge, self.clock)
 
     def __enter__(self) -> Self:
         return self
@@ -102,13 +102,13 @@ class Session:
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         if isinstance(error, HealthkitError):
             self.reporter.redactor.error(error)
-        self._looks.close()
+        self.looks.close()
 
     def observe(self, cluster: Cluster, look: Look) -> list[Observation]:
         if look.direct:
-            observations = self._looks.read(cluster, look.targets)
+            observations = self.looks.read(cluster, look.targets)
         else:
-            observations = self._looks.observe(cluster, look.targets, look.max_wait)
+            observations = self.looks.observe(cluster, look.targets, look.max_wait)
         return [self._redacted(self.autoscalers.applied_to(seen)) for seen in observations]
 
     def _redacted(self, seen: Observation) -> Observation:
@@ -117,10 +117,6 @@ class Session:
         return (
             seen if verdict is seen.verdict and causes is seen.causes else replace(seen, verdict=verdict, causes=causes)
         )
-
-    def note_gone(self, uid: str) -> None:
-        """The answer to our delete said so, which saves a read."""
-        self._looks.gone_uids.add(uid)
 
     def until_deadline(self, at_least: float = 0.0) -> Cluster:
         deadline = max(

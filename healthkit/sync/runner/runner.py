@@ -18,6 +18,7 @@ from healthkit.live.session import Session
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
 from healthkit.model.results import Result
+from healthkit.model.workloads import has_pods
 from healthkit.redaction import is_secret
 from healthkit.sync.apply.applier import Applier
 from healthkit.sync.apply.refusals import refusal_for
@@ -65,6 +66,10 @@ class Runner:
         self._state = state
         self._until = state.deadline
         session.autoscalers.manifests = state.plan.manifests
+        # Otherwise each wave would open a connection for a watch of its own.
+        session.looks.expect(
+            task.object for task in tasks_in(state.plan.waves) if has_pods(task.manifest) and not task.hook
+        )
         self._stop_requests = StopRequests(session.stop)
         reporter = session.reporter
         self._writer = Writer(state, session.autoscalers.kinds, reporter.warn)
@@ -240,7 +245,7 @@ class Runner:
     def _delete(self, cluster: Cluster, ref: ObjectRef, uid: str, version: str) -> Refused | None:
         def delete(once: Cluster) -> None:
             if deletion.delete(once, ref, uid, version):
-                self._session.note_gone(uid)
+                self._session.looks.gone_uids.add(uid)
 
         try:
             self._write(cluster, delete)
