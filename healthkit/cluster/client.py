@@ -7,7 +7,6 @@ import copy
 import os
 import threading
 import time
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -22,6 +21,7 @@ from healthkit.cluster.errors import ApiError, ClusterError, NotSentError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import JSON, Request, as_intent, decode, encode, status_error
 from healthkit.cluster.retries import RetryRule, during_outage, is_outage, retry
+from healthkit.cluster.threads import AT_ONCE, Threads
 from healthkit.cluster.transport import Transport
 from healthkit.model.identity import FIELD_MANAGER, is_built_in
 from healthkit.model.resource import Resource, is_terminating, map_at, maps_at, text_at, uid_of
@@ -38,7 +38,7 @@ _MOST_LOG_BYTES = 2**20
 _MOST_WARNINGS = 1000
 # Beyond this round trip a request is mostly waiting, so more of them are sent at once.
 _DISTANT_SECONDS = 0.02
-_NEAR_CONCURRENCY, _DISTANT_CONCURRENCY = 8, 48
+_AT_ONCE_WHEN_DISTANT = 48
 _METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _PODS = ResourceType("v1", "Pod", "pods", namespaced=True)
@@ -61,9 +61,8 @@ class Cluster:
         # The live layer's `Destinations`: the other clusters that diagnoses may read.
         self.destinations: Any = None
         self._transport = transport
-        self._discovery = Discovery(transport)
-        self._threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
-        self._threads_lock = threading.Lock()
+        self.threads = Threads()
+        self._discovery = Discovery(transport, self.threads)
 
     def __enter__(self) -> Self:
         return self
@@ -75,20 +74,12 @@ class Cluster:
         """Cancels every call that is under way, whatever its limit."""
         self._closed.set()
         self._transport.close()
-
-    def in_background(self, name: str, work: Callable[[], None]) -> None:
-        thread = threading.Thread(target=work, name=f"healthkit-{name}", daemon=True)
-        thread.start()
-        with self._threads_lock:
-            self._threads.add(thread)
+        self.threads.close()
 
     def join_background(self, seconds: float) -> None:
         """Waits for background work that has been told to stop."""
         deadline = time.monotonic() + seconds
-        with self._threads_lock:
-            threads = builtins.list(self._threads)
-        for thread in threads:
-            thread.join(max(0.0, deadline - time.monotonic()))
+        self.threads.join(deadline)
         self._transport.join(max(0.0, deadline - time.monotonic()))
 
     def within(self, deadline: float, cancelled: threading.Event | None = None) -> Cluster:
@@ -128,7 +119,7 @@ class Cluster:
     @property
     def concurrency(self) -> int:
         """How many requests are worth sending at once."""
-        return _DISTANT_CONCURRENCY if self.is_distant else _NEAR_CONCURRENCY
+        return _AT_ONCE_WHEN_DISTANT if self.is_distant else AT_ONCE
 
     def open_connections(self, count: int) -> None:
         """On a distant server, where a new connection takes two round trips, opens some in the background."""
@@ -138,7 +129,7 @@ class Cluster:
                 self._transport.send(Request("GET", "/version"), self.limit.narrowed(attempts=1))
 
         for _ in range(min(count, self.concurrency) if self.is_distant else 0):
-            self.in_background("connect", open_one)
+            self.threads.in_background("connect", open_one)
 
     def allowing_lag(self, allowed: bool = True) -> Cluster:
         """The same cluster, where a list by label may come from the server's cache. A watch must follow such a list.

@@ -4,7 +4,6 @@ import difflib
 import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -17,6 +16,7 @@ from healthkit.cluster.errors import ApiError, ClusterError, UnknownTypeError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import JSON, Request, decode
 from healthkit.cluster.retries import retry
+from healthkit.cluster.threads import Threads
 from healthkit.cluster.transport import Transport
 from healthkit.model.identity import group_of
 from healthkit.model.resource import maps_at, text_at, texts_at
@@ -206,8 +206,8 @@ class _StillStartingError(ClusterError):
 class Discovery:
     """Asks the server as late and as little as possible, and once for all threads."""
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+    def __init__(self, transport: Transport, threads: Threads) -> None:
+        self._transport, self._threads = transport, threads
         self._catalog, self._catalog_read_at = Catalog({}), float("-inf")
         # By group version: when it was read, and its types or the reason why it failed.
         self._versions: dict[str, tuple[float, list[ResourceType] | str]] = {}
@@ -314,8 +314,7 @@ class Discovery:
             except ClusterError as error:
                 catalog.failing[name] = str(error)
 
-        with ThreadPoolExecutor(8) as pool:
-            list(pool.map(read, unread))
+        self._threads.in_parallel(read, unread)
         if catalog.failing:
             # Groups that failed only because this caller ran out of time must not be remembered as failing.
             limit.next_wait("discovery")

@@ -134,7 +134,7 @@ class Lease:
         record, held_until = self._write(cluster, record)
         self._hold_until(held_until)
         self._stopped = threading.Event()
-        cluster.in_background("lease", partial(self._keep, record, self._stopped))
+        cluster.threads.in_background("lease", partial(self._keep, record, self._stopped))
 
     def _keep(self, record: Resource | None, stopped: threading.Event) -> None:
         """Goes on after a lapse: a Lease that still names us has had no other holder meanwhile."""

@@ -17,7 +17,7 @@ from healthkit.kit.lifecycle import GateAnswer, Player, all_observed
 from healthkit.kit.scene import Scene
 from healthkit.kit.steps import read_steps
 from healthkit.kit.trimming import Trimmer, distinct_objects
-from healthkit.live.reader import in_parallel, read_one
+from healthkit.live.reader import read_one
 from healthkit.live.select import Selection
 from healthkit.live.session import LOOKUP_SECONDS, Session
 from healthkit.model.errors import HealthkitError
@@ -126,7 +126,7 @@ def _secrets_used_by(objects: Sequence[Resource], cluster: Cluster) -> list[Reso
         except ClusterError as error:
             return error
 
-    return in_parallel(read, list(refs))
+    return cluster.threads.in_parallel(read, list(refs))
 
 
 def _changes(moments: Sequence[_Moment]) -> Iterator[Json]:

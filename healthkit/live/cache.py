@@ -15,9 +15,7 @@ from healthkit.live.reader import (
     FEW,
     FEW_WHEN_DISTANT,
     Query,
-    answers_to,
     holds_data,
-    in_parallel,
     read,
     read_unless_crowded,
     served_type,
@@ -173,13 +171,15 @@ class Cache:
         def read(queries: list[Query]) -> dict[Query, CachedObject]:
             with suppress(ClusterError):
                 self._widen(cluster, [query for query in queries if query not in self._asked], 0)
-            return answers_to(get, [it for it in queries if not self._was_read(it, since[it])], cluster.concurrency)
+            return cluster.threads.answers_to(
+                get, [it for it in queries if not self._was_read(it, since[it])], cluster.concurrency
+            )
 
         unread: dict[ResourceType, list[Query]] = defaultdict(list)
         for query in since:
             if not self._was_read(query, since[query]):
                 unread[query.type].append(query)
-        found = ChainMap(*in_parallel(read, list(unread.values())))
+        found = ChainMap(*cluster.threads.in_parallel(read, list(unread.values())))
         return {query: found.get(query) or get(query) for query in since}
 
     def with_body(self, cluster: Cluster, type: ResourceType, listed: Resource) -> Resource | None:

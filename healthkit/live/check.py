@@ -14,7 +14,7 @@ from healthkit.gate.observation import Target
 from healthkit.live.clock import Clock
 from healthkit.live.judge import Judge
 from healthkit.live.overall import summed_up
-from healthkit.live.reader import Query, holds_data, in_parallel, read_all, served_type
+from healthkit.live.reader import Query, holds_data, read_all, served_type
 from healthkit.live.store import CachedObject
 from healthkit.live.tracker.cluster_source import ClusterSource
 from healthkit.live.tracker.tracked import Found, Tracked, Wanted
@@ -69,7 +69,11 @@ class LiveCheck:
 
     def add_queries(self, queries: Sequence[Query]) -> list[Tracked]:
         named = iter(self.add_named([Target(query.ref) for query in queries if query.name]))
-        lists = iter(in_parallel(self._add_list, [query for query in queries if not query.name], _LISTS_AT_ONCE))
+        lists = iter(
+            self.cluster.threads.in_parallel(
+                self._add_list, [query for query in queries if not query.name], _LISTS_AT_ONCE
+            )
+        )
         return [item for query in queries for item in ([next(named)] if query.name else next(lists))]
 
     def add_named(self, targets: Sequence[Target]) -> list[Tracked]:

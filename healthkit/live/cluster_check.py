@@ -12,7 +12,7 @@ from healthkit.live.clock import Clock
 from healthkit.live.installation import Installation
 from healthkit.live.judge import Judge
 from healthkit.live.overall import add_first
-from healthkit.live.reader import Query, in_parallel, is_refusal, read_all
+from healthkit.live.reader import Query, is_refusal, read_all
 from healthkit.live.scan.inventory import is_ended_pod_of_a_workload, is_reported_by_owner
 from healthkit.live.scan.scope import can_have_state, types_with_state
 from healthkit.live.select import Selection, nothing_found
@@ -88,7 +88,7 @@ class Sweep:
         """A list that failed is one item."""
         swept = SweptObjects(self._kinds, utc_now())
         check.on_verdict = swept.note
-        lists = in_parallel(lambda query: self._add_list(check, query), self.queries)
+        lists = check.cluster.threads.in_parallel(lambda query: self._add_list(check, query), self.queries)
         check.take_verdicts()
         return swept.checked(chain.from_iterable(lists))
 

@@ -140,7 +140,7 @@ class Informer:
     def start(self, cluster: Cluster, pace: Pace) -> None:
         self._stopped = threading.Event()
         bounded = cluster.limited(cluster.limit.narrowed(cancelled=self._stopped, attempts=_READ_ATTEMPTS))
-        cluster.in_background(f"watch-{self.query.type.plural}", lambda: self._run(bounded, pace))
+        cluster.threads.in_background(f"watch-{self.query.type.plural}", lambda: self._run(bounded, pace))
 
     def reconnect(self, *, list_again: bool = False) -> None:
         """For when the cluster was out of reach, which a watch may not have noticed."""

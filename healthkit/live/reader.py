@@ -1,9 +1,8 @@
 """Direct reads: one object, many objects with few requests, or all that match a selector."""
 
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -16,10 +15,8 @@ from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource, text_at
 
 T = TypeVar("T")
-R = TypeVar("R")
 Found = Resource | ClusterError | None
 
-CONNECTIONS = 8
 # Up to this many objects or selectors of one type are read one by one.
 FEW = 8
 # A distant cluster gets a list sooner. Each read or watch that finds no idle connection takes two more round trips.
@@ -72,44 +69,6 @@ def holds_data(type: ResourceType) -> bool:
 def is_refusal(error: ClusterError) -> bool:
     """RBAC, or the type itself, does not allow the verb or the selector."""
     return error.status in (400, 403, 405)
-
-
-def in_parallel(work: Callable[[T], R], items: Sequence[T], at_once: int = CONNECTIONS) -> list[R]:
-    """This thread is one of the workers. After an error, no further item is begun."""
-    if len(items) < 2:
-        return [work(item) for item in items]
-    results: dict[int, R] = {}
-    waiting = deque(range(len(items)))
-
-    def work_through() -> None:
-        try:
-            while (place := _next_of(waiting)) is not None:
-                results[place] = work(items[place])
-        finally:
-            waiting.clear()
-
-    pool = ThreadPoolExecutor(at_once, thread_name_prefix="healthkit")
-    try:
-        others = [pool.submit(work_through) for _ in range(min(at_once, len(items)) - 1)]
-        work_through()
-        for other in others:
-            other.result()
-        pool.shutdown()
-    finally:
-        waiting.clear()
-        pool.shutdown(wait=False)
-    return [results[place] for place in range(len(items))]
-
-
-def _next_of(waiting: deque[int]) -> int | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None
-
-
-def answers_to(work: Callable[[T], R], items: Collection[T], at_once: int = CONNECTIONS) -> dict[T, R]:
-    return dict(zip(items, in_parallel(work, list(items), at_once), strict=True))
 
 
 def served_type(cluster: Cluster, ref: ObjectRef) -> ResourceType | None:
@@ -240,15 +199,17 @@ def read_all(cluster: Cluster, refs: Iterable[ObjectRef], *, metadata_only: bool
             return error
 
     kinds = {ref: ObjectRef(ref.api_version, ref.kind, "", "") for ref in refs}
-    types = answers_to(type_of, set(kinds.values()))
+    types = cluster.threads.answers_to(type_of, set(kinds.values()))
     asked = {
         ref: Query.named(type, ref) if isinstance(type := types[kind], ResourceType) else type
         for ref, kind in kinds.items()
     }
     queries = [query for query in asked.values() if isinstance(query, Query)]
     lists = worth_listing(queries, FEW_WHEN_DISTANT if metadata_only and cluster.is_distant else FEW)
-    found = {query: answer for part in in_parallel(listed, list(lists)) for query, answer in part.items()}
-    found |= answers_to(single, [query for query in queries if query not in found], cluster.concurrency)
+    found = {
+        query: answer for part in cluster.threads.in_parallel(listed, list(lists)) for query, answer in part.items()
+    }
+    found |= cluster.threads.answers_to(single, [query for query in queries if query not in found], cluster.concurrency)
     return {ref: found[query] if isinstance(query, Query) else query for ref, query in asked.items()}
 
 

@@ -18,8 +18,8 @@ from healthkit.gate.observation import Observation, Target, placeholder
 from healthkit.gate.runs import ready_in_status
 from healthkit.live.judge import Judge, own_verdict, unreadable
 from healthkit.live.parts import PartsWalk, TooManyPartsError
-from healthkit.live.reader import in_parallel
 from healthkit.live.store import CachedObject
+from healthkit.live.view import CacheView
 from healthkit.model.errors import PluginError, UnreadableError
 from healthkit.model.identity import ObjectRef, group_kind
 from healthkit.model.ownership import owned_by
@@ -34,9 +34,9 @@ from healthkit.redaction import BY_FORM
 
 
 def with_pods(seen: Observation, view: View, now: datetime) -> Observation:
-    if seen.resource["kind"] == "Deployment":
+    if seen.resource["kind"] == "Deployment" and isinstance(view, CacheView):
         # Side by side, they take one round trip. The view then has both.
-        in_parallel(lambda read: read(seen.resource, Reads(view)), [replica_sets_of, selected_pods])
+        view.threads.in_parallel(lambda read: read(seen.resource, Reads(view)), [replica_sets_of, selected_pods])
     pods = None if _runs_elsewhere(seen, view) else current_pods(seen.resource, view)
     # A snapshot without them will never have them, so there the verdict alone decides.
     unseen = ... if Reads(view).is_snapshot else None

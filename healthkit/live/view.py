@@ -17,7 +17,7 @@ import msgspec
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.live.cache import ANY_AGE, Cache, Reads
 from healthkit.live.clock import Clock
-from healthkit.live.reader import Query, in_parallel, is_refusal, read_one, selector_value
+from healthkit.live.reader import Query, is_refusal, read_one, selector_value
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectRef
 from healthkit.model.logs import NO_LOG, end_of_log
@@ -155,6 +155,7 @@ class CacheView:
         peers: int = 0,
         most_logs: float = float("inf"),
     ) -> None:
+        self.threads = cluster.threads
         self.queries: Reads = {}
         self.failures: dict[str, ClusterError] = {}
         self._with_bodies = True
@@ -310,7 +311,9 @@ class CacheView:
         try:
             found = self._cache.select(self._cluster, query, since=self._since, peers=self._peers, reads=self.queries)
             if name == "configmaps" and self._with_bodies:
-                bodies = in_parallel(lambda each: self._cache.with_body(self._cluster, query.type, each), found)
+                bodies = self.threads.in_parallel(
+                    lambda each: self._cache.with_body(self._cluster, query.type, each), found
+                )
                 return [body for body in bodies if body]
             return [secret_without_values(secret) for secret in found] if name == "secrets" else found
         except ClusterError as error:

@@ -15,7 +15,7 @@ from healthkit.cluster.errors import unless_forbidden
 from healthkit.cluster.limit import Background
 from healthkit.cluster.retries import is_outage
 from healthkit.gate.superseded import is_workload
-from healthkit.live.reader import in_parallel, read_all
+from healthkit.live.reader import read_all
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest
 from healthkit.model.commands import command
@@ -62,7 +62,7 @@ def plan_for(app: AppSession, manifests: list[Manifest], helm_event: HelmEvent =
     # Discovery takes a round trip for each API version, so these go together. A CRD may be in the input.
     refs = (ObjectRef.of(manifest.resource) for manifest in manifests)
     kinds = {ref.api_version: ref.kind for ref in refs if is_built_in(ref.group)}
-    in_parallel(lambda kind: scope(*kind), list(kinds.items()))
+    cluster.threads.in_parallel(lambda kind: scope(*kind), list(kinds.items()))
     is_known = known_kinds(session.judge.evaluator, [manifest.resource for manifest in manifests])
     plan = build_plan(manifests, namespace, is_known, scope, helm_event=helm_event)
     reserved = {("", "ConfigMap", namespace, name), ("coordination.k8s.io", "Lease", namespace, name)}

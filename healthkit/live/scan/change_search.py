@@ -7,6 +7,7 @@ import logging
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, partial
@@ -21,7 +22,6 @@ from healthkit.diagnosis.context import SETTLE_SECONDS, Reads
 from healthkit.diagnosis.controllers import controller_hint
 from healthkit.diagnosis.wording import quote
 from healthkit.live.clock import Clock
-from healthkit.live.reader import in_parallel
 from healthkit.live.scan.scope import can_have_state
 from healthkit.live.tracker.tracked import Source, Tracked
 from healthkit.model.cause import walk_causes
@@ -113,7 +113,11 @@ class ChangeSearch:
             reads = in_depth if rank < _MOST_IN_DEPTH else cheaply
             self._answers.append((keys[rank], _seek(problems[keys[rank]], reads, evaluator, now)))
 
-        return Background("changes", lambda: in_parallel(seek, range(len(keys)), _THREADS)).thread
+        def seek_all() -> None:
+            with ThreadPoolExecutor(_THREADS, "healthkit-changes") as pool:
+                pool.map(seek, range(len(keys)))
+
+        return Background("changes", seek_all).thread
 
 
 def _with(problem: Problem, found: _Found | None) -> Problem:

@@ -292,7 +292,7 @@ class ClusterScan:
             except Exception as error:
                 self._crash = error
 
-        self._cluster.in_background(name, run)
+        self._cluster.threads.in_background(name, run)
 
     def _outward_state(self) -> object:
         return (self.skipped(), len(self.source.types.informers), self.records_error, self.finder.triage.state)

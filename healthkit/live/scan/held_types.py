@@ -12,7 +12,7 @@ from healthkit.cluster.discovery import NAMESPACES
 from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
 from healthkit.live.informer import Lapse, TypeInformer
-from healthkit.live.reader import Query, answers_to, is_refusal
+from healthkit.live.reader import Query, is_refusal
 from healthkit.live.scan.scope import Scope, can_have_state, scanned_labels, types_with_state, watchable
 from healthkit.model.identity import group_of, is_built_in
 from healthkit.model.problems import Skipped
@@ -186,7 +186,7 @@ class HeldTypes:
                     given_up.set()
             return informer
 
-        informers = answers_to(hold, queries)
+        informers = cluster.threads.answers_to(hold, queries)
         if given_up.is_set():
             for query in queries:
                 self._cache.release(query)

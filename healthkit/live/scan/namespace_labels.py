@@ -3,7 +3,7 @@
 from healthkit.cluster import Cluster, ClusterError
 from healthkit.cluster.discovery import NAMESPACES
 from healthkit.live.cache import Cache
-from healthkit.live.reader import Query, in_parallel
+from healthkit.live.reader import Query
 from healthkit.live.scan.held_types import skipped_for
 from healthkit.live.scan.scope import Scope
 from healthkit.model.problems import Skipped
@@ -19,7 +19,9 @@ class WatchedNamespaces:
         if scope.objects is not None:
             names = sorted({ref.namespace for ref in scope.objects} - {""})
         self._name = name
-        self._informers = in_parallel(lambda each: cache.watch(cluster, Query(NAMESPACES, name=each)), names)
+        self._informers = cluster.threads.in_parallel(
+            lambda each: cache.watch(cluster, Query(NAMESPACES, name=each)), names
+        )
         if names == [""] and self._informers[0].lapse:
             # The scan has then fallen back to this namespace too.
             self._informers.append(cache.watch(cluster, Query(NAMESPACES, name=own)))

@@ -11,7 +11,7 @@ from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
 from healthkit.live.informer import TypeInformer
 from healthkit.live.judge import NOT_FOUND, Judge, has_status_subresource, unreadable, with_address_of
-from healthkit.live.reader import Query, holds_data, in_parallel, is_refusal
+from healthkit.live.reader import Query, holds_data, is_refusal
 from healthkit.live.related import with_parts, with_pods, with_unknown_parts
 from healthkit.live.store import CachedObject
 from healthkit.live.tracker.tracked import Found, RecordingView, Source, Tracked
@@ -54,7 +54,9 @@ class ClusterSource(Source):
         reads: dict[Query, int] = {}
         answers = self.cache.get_all(self.reading, {query: it.since for it, query in queries.items()}, reads)
         with_bodies = [item for item, query in queries.items() if self._needs_body(item, query, answers[query])]
-        bodies = in_parallel(lambda item: self._with_body(queries[item], answers[queries[item]]), with_bodies)
+        bodies = self._cluster.threads.in_parallel(
+            lambda item: self._with_body(queries[item], answers[queries[item]]), with_bodies
+        )
         answers |= {queries[item]: body for item, body in zip(with_bodies, bodies, strict=True)}
         for item, query in queries.items():
             found[item] = Found(answers[query], query.type, {query: reads[query]} if query in reads else {})
@@ -94,7 +96,7 @@ class ClusterSource(Source):
         return with_unknown_parts(seen, unreadable(f"its parts: {outage}")) if outage else seen
 
     def in_background(self, name: str, work: Callable[[], None]) -> None:
-        self._cluster.in_background(name, work)
+        self._cluster.threads.in_background(name, work)
 
     def is_stale(self, ref: ObjectRef) -> bool:
         informer = self.cache.whole_type_of(ref)

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.cluster.retries import was_not_processed
-from healthkit.live.reader import in_parallel, read_all
+from healthkit.live.reader import read_all
 from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.resource import Resource, annotation, int_at, is_terminating, uid_of
 from healthkit.sync.apply import refusals
@@ -63,7 +63,7 @@ class Applier:
         def apply(body: Resource) -> Written | Refused | None:
             return self._with_retries(cluster, body, self._apply, failing_since) if cluster.limit.remaining else None
 
-        return in_parallel(apply, bodies, cluster.concurrency)
+        return cluster.threads.in_parallel(apply, bodies, cluster.concurrency)
 
     def forget_reads(self) -> None:
         """Call when something has run or been deleted, which may have changed other objects."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from healthkit.cluster import ApiError, Cluster, ClusterError
-from healthkit.live.reader import Found, in_parallel, read_all
+from healthkit.live.reader import Found, read_all
 from healthkit.model.identity import ObjectRef, defined_kind
 from healthkit.model.resource import Resource, is_terminating, map_at, text_at
 from healthkit.sync.apply import refusals
@@ -62,7 +62,7 @@ def content(resource: Resource) -> Resource:
 def validate(cluster: Cluster, state: OperationState, writer: Writer, tasks: Sequence[Task]) -> list[Trial]:
     lives = read_all(cluster, [task.object for task in tasks if task.object.name])
     read_at = time.monotonic()
-    trials = in_parallel(
+    trials = cluster.threads.in_parallel(
         lambda task: _try(cluster, state, writer, Trial(task, read_at=read_at), lives.get(task.object)),
         tasks,
         cluster.concurrency,

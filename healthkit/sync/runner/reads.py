@@ -10,7 +10,7 @@ from healthkit.cluster.errors import unless_forbidden
 from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
 from healthkit.live.judge import has_result
-from healthkit.live.reader import in_parallel, read_all, read_one, served_type
+from healthkit.live.reader import read_all, read_one, served_type
 from healthkit.live.view import CacheView, Surroundings
 from healthkit.model.annotations import APP_LABEL
 from healthkit.model.conditions import find_condition, is_true
@@ -71,7 +71,7 @@ def lineage_of(cluster: Cluster, kinds: Sequence[tuple[str, str]], namespace: st
         lineage.forbidden.append(kind[1])
         return []
 
-    lineage.objects = level = [each for part in in_parallel(listed, kinds) for each in part]
+    lineage.objects = level = [each for part in cluster.threads.in_parallel(listed, kinds) for each in part]
     seen = set(map(uid_of, level))
     while level:
         wanted: dict[str, tuple[ObjectRef, Resource]] = {}
@@ -157,7 +157,7 @@ def _in_namespace(cluster: Cluster, namespace: str) -> list[Resource]:
         if type.namespaced and "list" in type.verbs:
             types.setdefault(type.full_name, type)
     records = cluster.list(CONFIG_MAPS, namespace, labels=RECORD_LABEL, metadata_only=True)
-    return records + [each for part in in_parallel(applied, list(types.values())) for each in part]
+    return records + [each for part in cluster.threads.in_parallel(applied, list(types.values())) for each in part]
 
 
 def inspect(cluster: Cluster, evaluator: Evaluator, ref: ObjectRef) -> Inspection | None:

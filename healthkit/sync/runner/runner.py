@@ -13,7 +13,6 @@ from healthkit.cluster import Cluster, ClusterError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.retries import is_outage
 from healthkit.gate.waiting import Look
-from healthkit.live.reader import in_parallel
 from healthkit.live.session import Session
 from healthkit.model.identity import ObjectRef
 from healthkit.model.resource import Resource
@@ -92,8 +91,9 @@ class Runner:
 
     def _answer(self, action: Action[Any]) -> object:
         if isinstance(action, actions.Save) and action.upcoming:
-            read = partial(self._applier.read_ahead, self._cluster_for(action), action.upcoming)
-            in_parallel(call, [partial(self._keep_record, action), read])
+            cluster = self._cluster_for(action)
+            read = partial(self._applier.read_ahead, cluster, action.upcoming)
+            cluster.threads.in_parallel(call, [partial(self._keep_record, action), read])
             return None
         if isinstance(action, actions.Save | actions.Forget):
             self._keep_record(action)
@@ -194,7 +194,7 @@ class Runner:
             case actions.Create(body):
                 return self._redacted(self._applier.create(cluster, body))
             case actions.Delete(objects, versions):
-                return in_parallel(
+                return cluster.threads.in_parallel(
                     lambda each: self._delete(cluster, *each, versions.get(each[1], "")), objects, cluster.concurrency
                 )
             case actions.RestoreTtl(ref, uid):
@@ -225,8 +225,10 @@ class Runner:
             resource = renewal.after_apply(cluster, answer.resource)
             return answer if resource is answer.resource else Written(resource)
 
-        in_parallel(partial(renewal.before_apply, cluster), bodies, cluster.concurrency)
-        return in_parallel(renewed, self._applier.apply_all(cluster, bodies, upcoming), cluster.concurrency)
+        cluster.threads.in_parallel(partial(renewal.before_apply, cluster), bodies, cluster.concurrency)
+        return cluster.threads.in_parallel(
+            renewed, self._applier.apply_all(cluster, bodies, upcoming), cluster.concurrency
+        )
 
     def _validate(self, cluster: Cluster, tasks: Sequence[Task]) -> dict[Task, object]:
         trials = validate(cluster, self._state, self._writer, tasks)
@@ -304,7 +306,7 @@ class StopRequests:
                         self.terminating.set()
 
         self._unraised = {self.terminating: TerminationRequestedError(), **self._unraised}
-        cluster.in_background("terminate", poll_record)
+        cluster.threads.in_background("terminate", poll_record)
 
     def close(self) -> None:
         self._closed.set()

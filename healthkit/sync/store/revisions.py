@@ -13,7 +13,6 @@ from functools import partial
 from healthkit.cluster import ApiError, Cluster, ResourceType
 from healthkit.cluster.errors import unless_forbidden
 from healthkit.cluster.retries import RetryRule
-from healthkit.live.reader import in_parallel
 from healthkit.model.errors import HealthkitError
 from healthkit.model.resource import Resource, dig, text_at, uid_of
 from healthkit.sync.engine.record import RevisionEntry, StoredManifests
@@ -63,7 +62,7 @@ class Revisions:
     def store(self, cluster: Cluster, number: int, manifests: Sequence[Resource], rule: RetryRule) -> StoredManifests:
         # With a new name for each try, the parts of two tries cannot mix.
         name, parts = f"{record_name(self._app)}.{number}-{secrets.token_hex(4)}", pack(manifests)
-        created = in_parallel(
+        created = cluster.threads.in_parallel(
             lambda place: cluster.retry(partial(self._create, f"{name}.{place + 1}", parts[place]), rule),
             range(len(parts)),
         )
@@ -75,7 +74,7 @@ class Revisions:
             if stored is None:
                 raise RevisionError("has no stored manifests")
             names = [f"{stored.name}.{place + 1}" for place in range(stored.parts)]
-            found = in_parallel(lambda name: cluster.get(SECRETS, self._namespace, name), names)
+            found = cluster.threads.in_parallel(lambda name: cluster.get(SECRETS, self._namespace, name), names)
             if None in found:
                 raise RevisionError(f"is incomplete (Secret/{names[found.index(None)]} is missing)")
             return unpack([part for part in found if part], stored.checksum)
@@ -93,7 +92,7 @@ class Revisions:
             if (match := ours.fullmatch(name)) and match[1] not in keep:
                 cluster.delete(SECRETS, self._namespace, name, uid=uid_of(secret), propagation="Background")
 
-        in_parallel(delete_unless_kept, listed)
+        cluster.threads.in_parallel(delete_unless_kept, listed)
 
     def missing_rights(self, cluster: Cluster, verbs: Sequence[str]) -> list[str]:
         def is_denied(verb: str) -> bool:
@@ -108,7 +107,9 @@ class Revisions:
                 raise
             return dig(review, "status", "allowed") is not True
 
-        return [verb for verb, denied in zip(verbs, in_parallel(is_denied, verbs), strict=True) if denied]
+        return [
+            verb for verb, denied in zip(verbs, cluster.threads.in_parallel(is_denied, verbs), strict=True) if denied
+        ]
 
     def room(self, cluster: Cluster) -> int | None:
         """How many more Secrets the namespace's quotas allow. None if none limits them, or we may not look."""

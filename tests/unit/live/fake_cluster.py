@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from healthkit.cluster import Page, ResourceType, UnknownTypeError
 from healthkit.cluster.client import PAGE_SIZE
 from healthkit.cluster.limit import Limit
+from healthkit.cluster.threads import Threads
 from healthkit.live.clock import Clock
 from healthkit.model.selectors import matches_fields, matches_labels
 
@@ -48,7 +49,7 @@ class FakeCluster:
     concurrency, is_distant = 8, False
 
     def __init__(self):
-        self.limit = Limit()
+        self.limit, self.threads = Limit(), Threads()
         self.served, self.requests, self.errors = list(TYPES), [], {}
         self.silent = threading.Event()
         self._objects, self._history, self._watches = {}, [], []
@@ -85,9 +86,6 @@ class FakeCluster:
 
     def within(self, deadline, cancelled=None):
         return self.limited(self.limit.narrowed(deadline, cancelled))
-
-    def in_background(self, name, work):
-        threading.Thread(target=work, daemon=True).start()
 
     def types(self):
         self._request("discover", TYPES[0], "", "")

@@ -6,8 +6,8 @@ import pytest
 
 from healthkit import ObjectRef
 from healthkit.cluster import ApiError, ClusterError, ResourceType, UnknownTypeError, retries
+from healthkit.cluster.threads import Threads
 from healthkit.sync import plan
-from healthkit.sync.apply import applier as applier_module
 from healthkit.sync.apply.applier import Applier
 from healthkit.sync.apply.refusals import RefusedError
 from healthkit.sync.apply.validation import Trial
@@ -31,7 +31,7 @@ class World:
     attempts, concurrency, round_trip, latency = None, 1, 0.0, 0.0
 
     def __init__(self):
-        self.now, self.limit = 0.0, self
+        self.now, self.limit, self.threads = 0.0, self, Threads()
         self.lives, self.answers = [None], [stored()]
         self.calls, self.notes = [], []
         self.applier = Applier(self, GRACE, self.notes.append, lambda _: self.calls.append("lease"), lambda: self.now)
@@ -80,7 +80,6 @@ class World:
 def world(monkeypatch):
     world = World()
     monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=lambda: world.now))
-    monkeypatch.setattr(applier_module, "in_parallel", lambda work, items, _: list(map(work, items)))
     return world
 
 
