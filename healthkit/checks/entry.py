@@ -5,7 +5,7 @@ The reader of each format is imported when a file first needs it: many commands 
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
@@ -21,18 +21,16 @@ from healthkit.model.verdict import Status, Verdict
 from healthkit.model.view import NO_VIEW, View
 
 if TYPE_CHECKING:
+    from healthkit.checks.evaluator import Evaluator
     from healthkit.checks.lua.calls import Budget
     from healthkit.checks.lua.script import LuaScript
     from healthkit.checks.plugins.api import Kind
-    from healthkit.checks.plugins.kinds import Kinds
     from healthkit.checks.rules import Rules
     from healthkit.checks.trace import Trace
 
 # Where a tree keeps the modules that its scripts share.
 LIBRARY_FOLDER = "_lib"
 
-# Gives the checks for a `group/Kind`, in the order of precedence.
-ChainFor = Callable[[str], Sequence["Entry"]]
 # The verdict, or None to let the next check answer; and whether it counts even if the status is stale.
 Answer = tuple[Verdict | None, bool]
 
@@ -40,10 +38,9 @@ Answer = tuple[Verdict | None, bool]
 class Context:
     """What a check may know besides the resource: the time, and a `view` of the objects around it."""
 
-    # For hk.next and hk.health: the chain that is being asked, and what it takes to judge another object.
-    _checks: tuple[Sequence["Entry"], "Kinds | None", ChainFor | None] = ((), None, None)
-    # For hk.health: gives another object in the form that its checks would get if it were asked about itself.
-    _as_judged: Callable[[Resource], Resource] = staticmethod(lambda resource: resource)
+    # For hk.health and hk.next: the evaluator at work, and the checks that it is asking in turn.
+    _evaluator: "Evaluator | None" = None
+    _chain: Sequence["Entry"] = ()
     # The objects whose scripts wait for this verdict, outermost first, and the limits that they share with it.
     _askers: tuple[ObjectRef, ...] = ()
     _budget: "Budget | None" = None

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from os import PathLike
 
 from healthkit.checks.definitions import Definitions, DefinitionSource, Lookup, lookup_among, read_definitions
-from healthkit.checks.entry import ChainFor, Context, Entry, Level
+from healthkit.checks.entry import Context, Entry, Level
 from healthkit.checks.generic import being_deleted
 from healthkit.checks.plugins.api import Kind
 from healthkit.checks.plugins.kinds import Kinds
@@ -35,7 +35,6 @@ from healthkit.redaction import BY_FORM, Redactor, is_secret
 STALE_STATUS = "StaleStatus"
 _SETTLED = frozenset({Status.HEALTHY, Status.SUSPENDED, Status.DEGRADED})
 _MOST_CACHED_KINDS = 10_000
-_NO_KINDS = Kinds()
 DELETION = PythonEntry("*", lambda resource, context: being_deleted(resource), Level.GENERIC, "generic")
 
 
@@ -93,12 +92,11 @@ class Evaluator:
         return with_address_optional(resource) if self._address_optional else resource
 
     def _judge(self, resource: Resource, context: Context) -> Verdict:
-        resource, context._as_judged = self._as_judged(resource), self._as_judged
         if self._is_traced:
             from healthkit.checks.trace import traced
 
-            return traced(partial(judge_by, self._chain_for, self._registry.kinds), resource, context)
-        return judge_by(self._chain_for, self._registry.kinds, resource, context)
+            return traced(partial(judge_by, self), resource, context)
+        return judge_by(self, resource, context)
 
 
 def lags_by_design(evaluator: Evaluator, resource: Resource) -> bool:
@@ -120,8 +118,7 @@ def judge_in(evaluator: Evaluator, resource: Resource, context: Context | None) 
 
 def judge_by_chain(evaluator: Evaluator, chain: Sequence[Entry], resource: Resource, context: Context) -> Verdict:
     """For a case, which chooses its own checks."""
-    context._as_judged, registry = evaluator._as_judged, evaluator._registry
-    return ask(chain, evaluator._as_judged(resource), context, registry.kinds, registry.chain)
+    return ask(evaluator, chain, evaluator._as_judged(resource), context)
 
 
 def stopped_at(evaluator: Evaluator, now: datetime) -> Evaluator:
@@ -166,20 +163,22 @@ def with_trace(evaluator: Evaluator) -> Evaluator:
     return tracing
 
 
-def judge_by(chain_for: ChainFor, kinds: Kinds, resource: Resource, context: Context) -> Verdict:
+def judge_by(evaluator: Evaluator, resource: Resource, context: Context) -> Verdict:
+    """It starts no trace, so a script that asks about another object adds to its own."""
+    resource = evaluator._as_judged(resource)
     if is_terminating(resource):
-        return _while_deleted(chain_for, kinds, resource, context)
+        return _while_deleted(evaluator, resource, context)
     if fault := _unidentifiable(resource):
         return Verdict(Status.UNKNOWN, fault, reason="InvalidResource", source="generic")
-    return ask(chain_for(group_kind(resource)), resource, context, kinds, chain_for)
+    return ask(evaluator, evaluator._chain_for(group_kind(resource)), resource, context)
 
 
-def _while_deleted(chain_for: ChainFor, kinds: Kinds, resource: Resource, context: Context) -> Verdict:
+def _while_deleted(evaluator: Evaluator, resource: Resource, context: Context) -> Verdict:
     """It is Progressing whatever a check says, but the operator's own may know what the deletion waits for."""
-    deleted = being_deleted(resource)
+    deleted, chain = being_deleted(resource), evaluator._chain_for(group_kind(resource))
     # CEL has no message of its own.
-    own = [entry for entry in chain_for(group_kind(resource)) if entry.level is Level.OPERATOR and entry.form != "cel"]
-    said = ask([*own, DELETION], resource, context, kinds, chain_for) if own else deleted
+    own = [entry for entry in chain if entry.level is Level.OPERATOR and entry.form != "cel"]
+    said = ask(evaluator, [*own, DELETION], resource, context) if own else deleted
     if said.status is not Status.PROGRESSING or said.reason == NO_VERDICT or said.source == deleted.source:
         return deleted
     # A script that amends hk.next() has our words already.
@@ -188,21 +187,12 @@ def _while_deleted(chain_for: ChainFor, kinds: Kinds, resource: Resource, contex
     return replace(said, message=message, reason=deleted.reason, blocking=True)
 
 
-def ask(
-    chain: Sequence[Entry],
-    resource: Resource,
-    context: Context,
-    kinds: Kinds = _NO_KINDS,
-    chain_for: ChainFor | None = None,
-) -> Verdict:
-    """The first answer of the operator's checks, the plugins', the bundled ones and the generic one.
-
-    `chain_for` has the checks of other kinds, for a script that calls hk.health.
-    """
-    context._checks = chain, kinds, chain_for
+def ask(evaluator: Evaluator, chain: Sequence[Entry], resource: Resource, context: Context) -> Verdict:
+    """The first answer of the operator's checks, the plugins', the bundled ones and the generic one."""
+    context._evaluator, context._chain = evaluator, chain
     # A check of the kind Secret is given the values, and may quote them.
     redactor = Redactor([resource]) if is_secret(resource) else BY_FORM
-    return redactor.verdict(_first_answer(chain, resource, context, kinds))
+    return redactor.verdict(_first_answer(chain, resource, context, kinds_of(evaluator)))
 
 
 def _first_answer(chain: Iterable[Entry], resource: Resource, context: Context, kinds: Kinds) -> Verdict:

@@ -43,7 +43,7 @@ def generic_only(evaluator: Evaluator) -> Judge:
     def judge(resource: Resource) -> Verdict:
         if dig(resource, "metadata", "deletionTimestamp"):
             return being_deleted(resource)
-        return ask(registry_of(evaluator).chain(group_kind(resource))[-1:], resource, Context(CLOCK))
+        return ask(evaluator, registry_of(evaluator).chain(group_kind(resource))[-1:], resource, Context(CLOCK))
 
     return judge
 

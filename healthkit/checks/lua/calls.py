@@ -106,17 +106,16 @@ class Calls:
             raise self._limit(f"hk.health goes round in a circle: {path}; hk.next() asks the next check about obj")
         if (other := self._objects.get(ref.key)) is None:
             raise StoppedError("hk.health takes an object that hk.get or hk.list gave")
-        _, kinds, chain_for = self._context._checks
-        if kinds is None or chain_for is None:
+        if (evaluator := self._context._evaluator) is None:
             raise StoppedError("hk.health has no check to ask here")
-        return self._verdict(ref, partial(judge_by, chain_for, kinds, self._context._as_judged(other)))
+        return self._verdict(ref, partial(judge_by, evaluator, other))
 
     def _next(self) -> dict[str, object]:
-        chain, kinds, chain_for = self._context._checks
-        if kinds is None or self._entry not in chain[:-1]:
+        evaluator, chain = self._context._evaluator, self._context._chain
+        if evaluator is None or self._entry not in chain[:-1]:
             raise StoppedError("hk.next has no check to ask here")
         rest = chain[chain.index(self._entry) + 1 :]
-        return self._verdict(self._ref, lambda context: ask(rest, self._resource, context, kinds, chain_for))
+        return self._verdict(self._ref, partial(ask, evaluator, rest, self._resource))
 
     def _condition(self, condition_type: str) -> Resource | None:
         return find_condition(self._resource, condition_type)
@@ -167,7 +166,6 @@ class Calls:
                 raise self._limit(f"hk.health and hk.next are nested more than {DEEPEST} deep")
             inner = Context(outer._now, outer.view)
             inner._budget, inner._askers, inner._trace = budget, (*outer._askers, self._ref), outer._trace
-            inner._as_judged = outer._as_judged
             verdict = judge(inner)
             outer.uses_time |= inner.uses_time
             is_generic = verdict.source == "generic" and verdict.status is Status.HEALTHY

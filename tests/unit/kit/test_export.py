@@ -139,7 +139,7 @@ def test_the_exported_rule_for_stale_statuses_is_the_evaluators(
     entry, exported = echoing_script()
     metadata = {"generation": generation, "annotations": annotations}
     widget = resource(metadata=metadata, spec=spec, status=observed, answer={"status": status, **extras})
-    assert exported(widget, CONTEXT) == ask([entry], widget, CONTEXT)
+    assert exported(widget, CONTEXT) == ask(Evaluator(), [entry], widget, CONTEXT)
 
 
 @pytest.mark.parametrize("field", sorted(OTHER_GENERATION_FIELDS))
