@@ -3,7 +3,6 @@
 from healthkit.model.resource import Resource, annotation, with_annotations
 
 ADDRESS = "healthkit/address"
-ADDRESSED_KINDS = ("Ingress", "Service", "Gateway")
 AUTOSCALED = "healthkit/autoscaled"
 CHANGES = "healthkit/changes"
 OWNER = "healthkit/owner"
@@ -33,5 +32,5 @@ def counts_towards_overall(resource: Resource) -> bool:
 
 
 def with_address_optional(resource: Resource) -> Resource:
-    """What `--address-optional` does: a kind that gets an address as if it had the annotation, any other as it is."""
-    return with_annotations(resource, {ADDRESS: "optional"}) if resource.get("kind") in ADDRESSED_KINDS else resource
+    """What `--address-optional` does to each object. The check of any kind that gets an address can read it."""
+    return with_annotations(resource, {ADDRESS: "optional"})

@@ -126,3 +126,11 @@ def test_every_public_fixture_gets_a_verdict(check, corpus):
     code, out, _ = check([], "-f", str(corpus / "argo-cd"), "-o", "json")
     assert code == 1
     assert len(json.loads(out)["resources"]) >= len((corpus / "argo-cd/expected.tsv").read_text().splitlines()) - 1
+
+
+def test_the_check_of_any_kind_can_heed_address_optional(check, tmp_path):
+    script = tmp_path / "acme.example.com" / "Tunnel" / "health.lua"
+    script.parent.mkdir(parents=True)
+    script.write_text('return {status = (obj.metadata.annotations or {})["healthkit/address"] and "Healthy" or nil}')
+    objects = [{"apiVersion": "acme.example.com/v1", "kind": "Tunnel", "metadata": {"name": "t"}}]
+    assert [check(objects, "-c", str(script), *flag)[0] for flag in ([], ["--address-optional"])] == [3, 0]
