@@ -76,10 +76,7 @@ def _related(items: list[_Item], resource: Resource, context: Context) -> Iterat
 
 def read_relations(text: str, source: str, kind: str) -> Kind:
     root = Node.parse(text, source)
-    if "version" not in root.expect(dict):
-        raise root.error("relations must start with `version: 1`")
-    if (version := root.value["version"]) != 1 or version is True:
-        raise root.child("version").error(f"version {version!r} cannot be read here; write `version: 1`")
+    root.expect_version("relations")
     if repeated := root.document.first_repeated_key():
         raise InputError(f"{repeated[0]!r} is given twice; start each object with a dash", source, repeated[1])
     fields = root.fields(file_types.Relations.__annotations__)

@@ -140,10 +140,7 @@ T = TypeVar("T")
 
 def read_rules(text: str, source: str) -> Rules:
     root = Node.parse(text, source)
-    if "version" not in root.expect(dict):
-        raise root.error("rules must start with `version: 1`")
-    if (version := root.value["version"]) != 1 or version is True:
-        raise root.error(f"version {version!r} cannot be read here; write `version: 1`")
+    root.expect_version("rules")
     if repeated := root.document.first_repeated_key():
         key, line = repeated
         raise InputError(f"{key!r} is given twice; start each rule and each test with a dash", source, line)

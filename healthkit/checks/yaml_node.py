@@ -70,6 +70,13 @@ class Node:
                 raise self._unknown(key, known)
         return {key: self.child(key) for key in self.value}
 
+    def expect_version(self, subject: str) -> None:
+        """`subject` names the file's contents, such as "rules"."""
+        if "version" not in self.expect(dict):
+            raise self.error(f"{subject} must start with `version: 1`")
+        if (version := self.value["version"]) != 1 or version is True:
+            raise self.child("version").error(f"version {version!r} cannot be read here; write `version: 1`")
+
     def loose_fields(self, known: Collection[str], on_unknown: Callable[[str, InputError], None]) -> dict[str, "Node"]:
         """As Go reads a struct: keys match in any case, and a null is no value. `on_unknown` may raise the error."""
         spelling = {name.lower(): name for name in known}

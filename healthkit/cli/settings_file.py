@@ -67,10 +67,7 @@ def read_settings(file: str, ctx: click.Context) -> Settings:
     """Checks all of it, whichever command runs."""
     root = Node.parse(read_text(file), file)
     fields = root.fields([*file_types.Settings.__annotations__, *COMMANDS])
-    if "version" not in fields:
-        raise root.error("the settings must start with `version: 1`")
-    if (version := root.value["version"]) != 1 or version is True:
-        raise fields["version"].error(f"version {version!r} cannot be read here; write `version: 1`")
+    root.expect_version("the settings")
     if repeated := root.document.first_repeated_key():
         raise InputError(f"{repeated[0]!r} is given twice", file, repeated[1])
     fields = {name: node for name, node in fields.items() if node.value is not None}
