@@ -4,7 +4,7 @@ A script for Argo CD may use our keys for something else. So a value that does n
 and the status stands.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 from healthkit.checks.lua.transfer import from_lua
@@ -12,51 +12,67 @@ from healthkit.model.verdict import Severity, Status, Verdict, advice_fault
 
 LONGEST_MESSAGE = 16_384
 
-_TEXTS = ("message", "reason", "hint", "link", "severity")
-_FLAGS = ("terminal", "blocking", "defer", "allowStale")
-# In the order in which prelude/runner.lua returns their values.
-KEYS = ("status", *_TEXTS, *_FLAGS)
-
 
 class Result:
-    """`values` are those of the KEYS. `status` is as the script spelled it, and `faults` say what was left out."""
+    """`status` is as the script spelled it, and `values` are of the KEYS after it. `faults` say what was left out."""
 
-    def __init__(self, values: tuple[Any, ...]) -> None:
-        given = {key: value for key, value in zip(KEYS, values, strict=True) if value is not None}
-        self.status: str | None = given.pop("status", None)
+    def __init__(self, status: str | None, *values: object) -> None:
+        self.status = status
         self.faults: list[str] = []
-        self._fields: dict[str, Any] = dict(self._fitting(given))
+        self._fields: dict[str, Any] = {}
+        for (key, read), value in zip(_READERS.items(), values, strict=False):
+            try:
+                if value is not None:
+                    self._fields[key] = read(key, value)
+            except ValueError as error:
+                self.faults.append(str(error))
         self.defers = self._fields.pop("defer", False)
         self.allows_stale = self._fields.pop("allowStale", False)
 
     def verdict(self, status: Status, source: str) -> Verdict:
         if status is not Status.DEGRADED:
             self._fields.pop("terminal", None)
-        return Verdict(status, **self._fields, source=source)
-
-    def _fitting(self, given: dict[str, Any]) -> Iterator[tuple[str, object]]:
-        for key, value in given.items():
-            # `condition and text` gives false.
-            if key in _TEXTS and (value is False or value == ""):
-                continue
-            if fault := _fault(key, value):
-                self.faults.append(fault)
-            elif key == "severity":
-                yield key, Severity(value.lower())
-            else:
-                yield key, value if key in _FLAGS else shown(value)
-
-
-def _fault(key: str, value: object) -> str:
-    if key in _FLAGS:
-        return "" if isinstance(value, bool) else f"{key} must be true or false, without quotes"
-    if not isinstance(value, str):
-        return f"{key} must be text"
-    if key == "link":
-        return advice_fault(value, None)
-    return advice_fault("", value.lower()) if key == "severity" else ""
+        return Verdict(status, source=source, **self._fields)
 
 
 def shown(lua_string: str) -> str:
     text = from_lua(lua_string)
     return text if len(text) <= LONGEST_MESSAGE else text[: LONGEST_MESSAGE - 1] + "…"
+
+
+def _text(key: str, value: object) -> str:
+    if isinstance(value, str):
+        return shown(value)
+    # `condition and text` gives false.
+    if value is False:
+        return ""
+    raise ValueError(f"{key} must be text")
+
+
+def _link(key: str, value: object) -> str:
+    if fault := advice_fault(link := _text(key, value), None):
+        raise ValueError(fault)
+    return link
+
+
+def _severity(key: str, value: object) -> Severity | None:
+    name = _text(key, value).lower()
+    if fault := advice_fault("", name or None):
+        raise ValueError(fault)
+    return Severity(name) if name else None
+
+
+def _flag(key: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{key} must be true or false, without quotes")
+    return value
+
+
+# In the order in which prelude/runner.lua returns their values.
+_READERS: dict[str, Callable[[str, object], object]] = {
+    **dict.fromkeys(("message", "reason", "hint"), _text),
+    "link": _link,
+    "severity": _severity,
+    **dict.fromkeys(("terminal", "blocking", "defer", "allowStale"), _flag),
+}
+KEYS = ("status", *_READERS)

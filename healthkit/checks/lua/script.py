@@ -105,7 +105,7 @@ class LuaScript:
             return self._unknown("CheckFailed", f"cannot run on this object: {cause}"), None
         if outcome[0] != "result":
             return self._without_verdict(*outcome), None
-        result = Result(outcome[1:])
+        result = Result(*outcome[1:])
         # A bundled script passes on what an odd object holds, and the user could not mend it.
         for fault in () if entry and entry.level is Level.BUNDLED else result.faults:
             self._warn(f"a value in the result is ignored: {fault}", context._trace)

@@ -109,9 +109,9 @@ local function read(...)
   local result = select(-1, nil, ...)
   if result == nil then return "nothing", "", nil end
   if type(result) ~= "table" then return "invalid", type(result), nil end
-  local fields, empty = result, true
+  local fields, empty, usual = result, true, true
   for key in next, result do
-    empty = false
+    empty, usual = false, usual and (key == "status" or key == "message" or key == "reason")
     if not FIELDS[key] then fields = nil end
   end
   if empty then return "nothing", "", nil end
@@ -121,8 +121,10 @@ local function read(...)
     if is_traced then note_unknown_keys(result) end
     fields = fold_keys(result)
   end
-  return "result", spelled(fields.status), words(fields.message), words(fields.reason),
-    scalar(fields.hint), scalar(fields.link), scalar(fields.severity),
+  local status, message, reason = spelled(fields.status), words(fields.message), words(fields.reason)
+  -- Leaving out the other keys saves a tenth as well.
+  if usual then return "result", status, message, reason end
+  return "result", status, message, reason, scalar(fields.hint), scalar(fields.link), scalar(fields.severity),
     scalar(fields.terminal), scalar(fields.blocking), scalar(fields.defer), scalar(fields.allowstale)
 end
 
