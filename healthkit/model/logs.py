@@ -1,8 +1,8 @@
 """How much of a container's log is kept, from a cluster or from a dump."""
 
 LOG_SIZE = 2**16
-# The kubelet sends this in place of a log, with status 200.
-NO_LOG = "unable to retrieve container logs"
+# The kubelet answers a request for a log that is gone with one of these, and status 200.
+NO_LOG = ("unable to retrieve container logs", "failed to try resolving symlinks in path ", "failed to open log file ")
 
 
 def end_of_log(text: str) -> str:

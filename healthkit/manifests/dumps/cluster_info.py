@@ -11,7 +11,7 @@ _BLOCK = re.compile(
     rf"{_START}(\S+) of pod (\S+)/(\S+) ==== *\n(.*?)(?:==== END logs for container \1 of pod \2/\3 ====|\Z)", re.DOTALL
 )
 _LAST_LINE = re.compile(r"^Cluster info dumped to .*\s*\Z", re.MULTILINE)
-_IN_PLACE_OF_A_LOG = ("Request log error: ", "Create log request error: ", NO_LOG)
+_IN_PLACE_OF_A_LOG = ("Request log error: ", "Create log request error: ", *NO_LOG)
 
 
 def is_one(data: bytes) -> bool:

@@ -167,13 +167,6 @@ def test_a_block_volume_or_a_device_that_is_not_ready_is_named(said, reason):
     assert found(starting, event(starting, said, "no driver")) == [f"Pod/web-0 {reason}"]
 
 
-@pytest.mark.parametrize(
-    "error", ['failed to try resolving symlinks in path "/var/log/pods/x"', "unable to retrieve container logs for x"]
-)
-def test_the_kubelets_own_error_is_not_shown_as_the_log(error):
-    assert "log:" not in causes(crashing(), view=CountingView([], log=error))[0].message
-
-
 def test_an_old_kill_by_a_probe_is_not_blamed_for_a_later_crash():
     victim = crashing()
     kill = event(victim, "Killing", "Container app failed liveness probe, will be restarted", type="Normal", age=5000)

@@ -8,12 +8,6 @@ from healthkit.toolkit import Container, containers_of, map_at, text_at
 
 from ..log_excerpt import excerpt, last_failure
 
-# The kubelet answers a request for a log that is gone with one of these, and status 200.
-_KUBELET_ERRORS = (
-    "unable to retrieve container logs for ",
-    "failed to try resolving symlinks in path ",
-    "failed to open log file ",
-)
 # The containers of a pod share its address and its volumes.
 _POINTS_INSIDE_THE_POD = re.compile(r"localhost|127\.0\.0\.1|::1\b|\.sock\b|no such file|ENOENT|FileNotFound", re.I)
 _MOST_OTHERS = 2
@@ -21,8 +15,7 @@ _MOST_OTHERS = 2
 
 def log_of(container: Container, context: DiagnosisContext, *, previous: bool) -> str:
     """It is fetched once for all the diagnoses that ask."""
-    log = context.log_tail(container.pod, container.name, previous=previous)
-    return "" if log.startswith(_KUBELET_ERRORS) else log
+    return context.log_tail(container.pod, container.name, previous=previous)
 
 
 def last_words(container: Container, context: DiagnosisContext) -> str:
