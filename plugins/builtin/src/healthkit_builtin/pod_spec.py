@@ -8,9 +8,13 @@ def is_server(pod: Resource) -> bool:
     return dig(pod, "spec", "restartPolicy") in (None, "Always")
 
 
-def selects(selector: Resource, labelled: Resource) -> bool:
+def spelled_selector(selector: Resource) -> str:
     """`selector` has matchLabels or matchExpressions. An empty one selects everything."""
-    return matches_labels(labelled, selector_of({"spec": {"selector": selector}}))
+    return selector_of({"spec": {"selector": selector}})
+
+
+def selects(selector: Resource, labelled: Resource) -> bool:
+    return matches_labels(labelled, spelled_selector(selector))
 
 
 def running_containers(pod: Resource) -> list[Resource]:

@@ -11,7 +11,17 @@ from datetime import UTC, datetime
 import msgspec
 
 from healthkit import GateContext, ObjectRef, Status, UnreadableError, Verdict
-from healthkit.toolkit import Resource, dig, map_at, maps_at, namespace_of, parse_duration, parse_time, text_at
+from healthkit.toolkit import (
+    Resource,
+    dig,
+    managed_fields,
+    map_at,
+    maps_at,
+    namespace_of,
+    parse_duration,
+    parse_time,
+    text_at,
+)
 
 _SUFFIX = "-primary"
 _TRACKED_KINDS = {"configmap": "ConfigMap", "secret": "Secret"}
@@ -131,11 +141,7 @@ def _last_write(resource: Resource | None, path: tuple[str, ...]) -> datetime:
     """When a manager of that field last changed anything in the object, by the server's clock."""
     # A Secret that is applied as stringData is recorded so.
     paths = [path, ("stringData",)] if path == ("data",) else [path]
-    times = (
-        parse_time(entry.get("time"))
-        for entry in maps_at(resource, "metadata", "managedFields")
-        if any(dig(entry, "fieldsV1", *(f"f:{name}" for name in each)) is not None for each in paths)
-    )
+    times = (parse_time(it.time) for it in managed_fields(resource) if any(it.fields.has(*each) for each in paths))
     return max(filter(None, times), default=_NEVER)
 
 

@@ -6,7 +6,7 @@ The names alone cannot tell: a runtime reports any one of the tags that an image
 import re
 
 from healthkit import Context
-from healthkit.toolkit import Container, dig, int_at, maps_at, parse_time, text_at
+from healthkit.toolkit import Container, dig, int_at, managed_fields, maps_at, parse_time, text_at
 
 # Time to stop a container and pull another. If the names still differ after that, they name one image.
 _LONGEST_SWAP_SECONDS = 600
@@ -33,9 +33,8 @@ def runs_an_earlier_image(container: Container, context: Context) -> bool:
 
 
 def _times_of_writes(container: Container) -> list[str]:
-    path = ("f:spec", "f:initContainers" if container.is_init else "f:containers", f'k:{{"name":"{container.name}"}}')
-    entries = maps_at(container.pod, "metadata", "managedFields")
-    return [text_at(entry, "time") for entry in entries if dig(entry, "fieldsV1", *path, "f:image") is not None]
+    path = ("spec", "initContainers" if container.is_init else "containers", (("name", container.name),), "image")
+    return [each.time for each in managed_fields(container.pod) if each.fields.has(*path)]
 
 
 def _in_full(image: str) -> str:

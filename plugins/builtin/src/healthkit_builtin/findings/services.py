@@ -1,4 +1,4 @@
-"""Findings about Services: one that selects no pod, and a fail-closed webhook with nothing behind its Service."""
+"""A Service that selects no pod, and the pods that it may have meant."""
 
 import re
 from collections.abc import Iterator

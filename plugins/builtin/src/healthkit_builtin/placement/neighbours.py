@@ -13,12 +13,12 @@ from healthkit.toolkit import (
     maps_at,
     matches_labels,
     namespace_of,
-    selector_of,
     suggestion,
     text_at,
     texts_at,
 )
 
+from ..pod_spec import spelled_selector
 from .labels import REQUIRED, selected_by, union
 from .nodes import Filter, Misfit, Nodes, NodeSet, read_nodes
 from .residents import ROLLOUT_HINT, is_predecessor, named, placed, residents
@@ -54,7 +54,7 @@ def _selector(term: Resource, owner: Resource) -> str | None:
     if not isinstance(term.get("labelSelector"), dict):
         return None
     own = map_at(owner, "metadata", "labels")
-    parts = selector_of({"spec": {"selector": term["labelSelector"]}}).split(",")
+    parts = spelled_selector(term["labelSelector"]).split(",")
     parts += [f"{key}={own[key]}" for key in texts_at(term, "matchLabelKeys") if key in own]
     return ",".join(filter(None, parts))
 
@@ -71,7 +71,7 @@ def _selects(term: Resource, owner: Resource, pod: Resource, context: DiagnosisC
         return False
     if (names := _namespaces(term, owner)) is not None:
         return namespace in names
-    wanted = selector_of({"spec": {"selector": term["namespaceSelector"]}})
+    wanted = spelled_selector(term["namespaceSelector"])
     if not wanted or namespace in texts_at(term, "namespaces"):
         return True
     found = context.find(ObjectRef("v1", "Namespace", "", namespace), quiet=True).resource
@@ -85,7 +85,7 @@ def _selected(term: Resource, pod: Resource, nodes: Nodes, context: DiagnosisCon
         return []
     if (namespaces is None and not selector) or len(namespaces or ()) > _MOST_NAMESPACES:
         return None
-    wanted = selector_of({"spec": {"selector": map_at(term, "namespaceSelector")}})
+    wanted = spelled_selector(map_at(term, "namespaceSelector"))
     if wanted and context.list("v1", "Namespace", labels=wanted, quiet=True) is None:
         return None
     found = []
