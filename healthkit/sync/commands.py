@@ -50,7 +50,7 @@ def _sync(app: AppSession, plan: Plan, record: Record, event: HelmEvent, repeats
 
 def _sync_or_roll_back(app: AppSession, plan: Plan, record: Record, event: HelmEvent, repeats: int) -> Result:
     session, settings, reporter, kept = app.session, app.settings, app.reporter, record.history
-    target = history.last_good(kept.revisions) if kept else None
+    target = history.last_good(record.revisions)
     digest_for = preparing.digest_function(plan, settings.namespace, event)
     due = undone = None
     if kept and not settings.restart:

@@ -314,8 +314,8 @@ def _refusal(settings: Settings, lacking: str) -> HealthkitError:
 
 def repeated_revision(app: AppSession, record: Record, plan: Plan) -> int:
     """The number of the newest revision if it is whole and has these same manifests, and otherwise 0."""
-    if not (record.history and record.history.revisions) or record.not_kept in (NotKept.DECLINED, NotKept.FORBIDDEN):
+    if not record.revisions or record.not_kept in (NotKept.DECLINED, NotKept.FORBIDDEN):
         return 0
-    newest = record.history.revisions[-1]
+    newest = record.revisions[-1]
     stored = app.manifests_if_whole(newest)
     return newest.number if stored and are_same_manifests(stored, plan.manifests, app.settings.namespace) else 0

@@ -52,10 +52,6 @@ _NOT_KEPT: dict[NotKept | None, str] = {
 LaterRevisions = list[tuple[RevisionEntry, list[Resource] | None]]
 
 
-def _revisions_of(record: Record) -> list[RevisionEntry]:
-    return record.history.revisions if record.history else []
-
-
 def roll_back(app: AppSession, record: Record, target: RevisionEntry, manifests: list[Resource]) -> Result:
     """`manifests` are the target's. The caller holds the Lease."""
     app, plan, operation, changes = prepare(app, record, target, manifests)
@@ -79,7 +75,7 @@ def prepare(
     # Pods of the later revisions may still be there, with those revisions' values in their logs.
     app.reporter.redactor = Redactor([*manifests, *later_secrets])
     operation = _operation_for(app.session, record, target, restart=app.settings.restart)
-    current = next(each for each in reversed(_revisions_of(record)) if each.number != operation.revision)
+    current = next(each for each in reversed(record.revisions) if each.number != operation.revision)
     is_repeat = _are_alike(app.manifests_if_whole(current), manifests, app.settings.namespace)
     if is_repeat and current.phase is Phase.SUCCEEDED:
         # The app has the target's manifests already, so its rollback hooks have nothing to undo.
@@ -115,15 +111,12 @@ def choose_target(record: Record, app: str, number: int | None) -> RevisionEntry
 def target_number(app: AppSession, record: Record, number: int | None) -> int:
     """Without a number, it passes over revisions that have the manifests which the app has now."""
     settings = app.settings
-    target, revisions = choose_target(record, settings.app, number), _revisions_of(record)
-    newest = revisions[-1]
+    target, newest = choose_target(record, settings.app, number), record.revisions[-1]
     if number is not None or newest.phase is not Phase.SUCCEEDED or newest.rollback_of:
         return target.number
     current = app.manifests_if_whole(newest)
-    for each in reversed(revisions[:-1]):
-        if each.phase is not Phase.SUCCEEDED:
-            continue
-        if not _are_alike(app.manifests_if_whole(each), current, settings.namespace):
+    for each in reversed(record.revisions[:-1]):
+        if each.phase is Phase.SUCCEEDED and not _are_alike(app.manifests_if_whole(each), current, settings.namespace):
             return each.number
     raise HealthkitError(
         f"each good revision of {settings.app} has the manifests of revision {newest.number}, so nothing to go back to"
@@ -141,7 +134,7 @@ def _are_alike(some: list[Resource] | None, others: list[Resource] | None, names
 
 def _later_revisions(app: AppSession, record: Record, target: RevisionEntry) -> LaterRevisions:
     later: list[RevisionEntry] = []
-    for each in _revisions_of(record):
+    for each in record.revisions:
         if each.phase is Phase.SUCCEEDED and each.manifests == target.manifests:
             later.clear()
         elif each.number > target.number and each.manifests != target.manifests:
@@ -167,7 +160,7 @@ def _later_changes(record: Record, target: RevisionEntry, later: LaterRevisions,
         if runs_in(hook, "install") and (is_secret(hook) or any(ref.key in referred_to(m) for m in plan.manifests))
         for each in _later_values(hook, later)
     ]
-    was_tried = _revisions_of(record)[-1].manifests == target.manifests
+    was_tried = record.revisions[-1].manifests == target.manifests
     return LaterChanges(_began(later[0][0]), values_since, not_put_back, was_tried) if later else None
 
 
@@ -178,7 +171,7 @@ def _began(revision: RevisionEntry) -> str:
 
 def _refuse_idle(session: Session, state: OperationState, target: RevisionEntry, *, is_repeat: bool) -> None:
     """Raises if the rollback would succeed by doing nothing. `is_repeat` if the app has its manifests already."""
-    settings, newest = state.settings, _revisions_of(state.record)[-1]
+    settings, newest = state.settings, state.record.revisions[-1]
     # Going back from a release that failed half way is worth recording, however little of that was applied.
     if newest.phase is not Phase.SUCCEEDED and newest.manifests and (newest.rollback_of or not is_repeat):
         return
@@ -186,7 +179,7 @@ def _refuse_idle(session: Session, state: OperationState, target: RevisionEntry,
         skipped = "" if is_repeat else ", apart from Jobs and hooks, which a rollback does not run"
         raise HealthkitError(
             f"{settings.app} is at {describe(target)} already{skipped}. Nothing was changed; "
-            f"to go further back, name a revision. It has {_listed(_revisions_of(state.record))}"
+            f"to go further back, name a revision. It has {_listed(state.record.revisions)}"
         )
 
 
@@ -208,7 +201,7 @@ def _operation_for(session: Session, record: Record, target: RevisionEntry, *, r
 
 def _tell_of_history(session: Session, record: Record, target: RevisionEntry) -> None:
     """Says what a new rollback finds on record."""
-    reporter, newest = session.reporter, _revisions_of(record)[-1]
+    reporter, newest = session.reporter, record.revisions[-1]
     if newest.phase is Phase.RUNNING:
         reporter.warn(f"revision {newest.number} was interrupted; it is given up, and can no longer be resumed")
     elif newest.rollback_of == target.number and newest.phase is not Phase.SUCCEEDED:

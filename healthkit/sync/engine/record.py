@@ -167,6 +167,10 @@ class Record(msgspec.Struct):
     not_kept: NotKept | None = None
     install: Install | None = None
 
+    @property
+    def revisions(self) -> list[RevisionEntry]:
+        return self.history.revisions if self.history else []
+
     def unfinished_runs(self) -> list[Run]:
         """What the next operation inherits: hooks that may still be running, and Jobs whose TTL is held back."""
         runs = self.operation.runs.values() if self.operation else ()

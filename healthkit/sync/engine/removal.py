@@ -87,10 +87,10 @@ def spared_by_rollback(state: OperationState) -> set[ObjectKey]:
 
 def _existed_before(state: OperationState, entry: InventoryEntry, live: Resource) -> KeepReason | None:
     """Nobody asked a rollback to prune, so it deletes no object that a later revision only took over."""
-    history = state.record.history
-    if not (history and state.operation.rollback_of):
+    if not state.operation.rollback_of:
         return None
-    stored = [each.manifests.created for each in history.revisions if each.manifests and each.number <= entry.added_in]
+    revisions = state.record.revisions
+    stored = [each.manifests.created for each in revisions if each.manifests and each.number <= entry.added_in]
     # Both times are the API server's, in one format.
     if stored and "" < text_at(live, "metadata", "creationTimestamp") < max(stored):
         return KeepReason("ExistedBefore", f"it was there before revision {entry.added_in} took it over")

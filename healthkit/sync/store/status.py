@@ -67,7 +67,6 @@ def status_of(app: str, namespace: str, record: Record) -> AppStatus:
 def app_history(cluster: Cluster, app: str, namespace: str) -> list[Revision]:
     """Reads only the record, so it needs no right to Secrets."""
     check_names(app, namespace)
-    history = Store(namespace, app).load_existing(cluster).history
     return [
         Revision(
             number=each.number,
@@ -77,7 +76,7 @@ def app_history(cluster: Cluster, app: str, namespace: str) -> list[Revision]:
             finished=each.finished,
             rollback_of=each.rollback_of or None,
         )
-        for each in (history.revisions if history else ())
+        for each in Store(namespace, app).load_existing(cluster).revisions
     ]
 
 
