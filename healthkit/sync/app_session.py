@@ -76,12 +76,16 @@ class AppSession:
         finally:
             self.lock.release()
 
-    def manifests_of(self, revision: RevisionEntry) -> list[Resource]:
-        return self.retrying(lambda cluster: self.lock.revisions.load(cluster, revision))
+    def manifests_of(self, revision: RevisionEntry, *, remedy: str) -> list[Resource]:
+        try:
+            return self.retrying(lambda cluster: self.lock.revisions.load(cluster, revision))
+        except RevisionError as error:
+            subject = f"revision {revision.number} of {self.settings.app}"
+            raise RevisionError(f"{subject} {error}. Nothing was changed; {remedy}") from None
 
     def manifests_if_whole(self, revision: RevisionEntry) -> list[Resource] | None:
         with suppress(RevisionError):
-            return self.manifests_of(revision)
+            return self.retrying(lambda cluster: self.lock.revisions.load(cluster, revision))
         return None
 
     def run(self, plan: Plan, record: Record, operation: Operation, later: LaterChanges | None = None) -> Result:

@@ -9,19 +9,17 @@ from healthkit.gate.superseded import SUPERSEDED
 from healthkit.live.session import Session
 from healthkit.manifests import Manifest
 from healthkit.model.errors import HealthkitError
-from healthkit.model.resource import Resource
 from healthkit.model.results import Phase, Progress, Result
 from healthkit.redaction import Redactor
 from healthkit.sync import preparing, rollbacks
 from healthkit.sync.app_session import AppSession, app_command
 from healthkit.sync.engine import history
 from healthkit.sync.engine import operation as engine
-from healthkit.sync.engine.record import Record, RevisionEntry
+from healthkit.sync.engine.record import Record
 from healthkit.sync.engine.state import OperationState
-from healthkit.sync.planning.task import HelmEvent, Plan, label, tasks_in
+from healthkit.sync.planning.task import HelmEvent, Plan
 from healthkit.sync.runner.runner import Runner
 from healthkit.sync.store.records import refuse_oversized
-from healthkit.sync.store.revisions import RevisionError
 from healthkit.sync.store.status import status_of
 
 
@@ -66,7 +64,7 @@ def _sync_or_roll_back(app: AppSession, plan: Plan, record: Record, event: HelmE
             why = f"revision {target.number} was not stored" if target else f"{settings.app} has no good revision yet"
             reporter.warn(f"there is nothing to go back to if this sync fails: {why}")
         return _sync(app, plan, record, event, repeats)
-    manifests = _stored_manifests(app, target, "sync once without --rollback-on-failure")
+    manifests = app.manifests_of(target, remedy="sync once without --rollback-on-failure")
     reporter.redactor = Redactor([*plan.manifests, *manifests])
 
     if due:
@@ -130,47 +128,21 @@ def rollback(app: AppSession, number: int | None) -> Result:
     chosen = rollbacks.target_number(app, app.retrying(app.lock.store.load_existing), number)
     with app.locked():
         record = app.retrying(app.lock.store.load_existing)
-        return rollbacks.roll_back(app, record, *revision_to_restore(app, record, chosen))
-
-
-def revision_to_restore(app: AppSession, record: Record, number: int) -> tuple[RevisionEntry, list[Resource]]:
-    target = rollbacks.choose_target(record, app.settings.app, number)
-    return target, _stored_manifests(app, target, "name another, or sync its manifests")
-
-
-def _stored_manifests(app: AppSession, target: RevisionEntry, remedy: str) -> list[Resource]:
-    try:
-        return app.manifests_of(target)
-    except RevisionError as error:
-        raise RevisionError(f"{error}. Nothing was changed; {remedy}") from None
+        return rollbacks.roll_back(app, record, *rollbacks.revision_to_restore(app, record, chosen))
 
 
 @app_command
 def delete(app: AppSession, manifests: list[Manifest], *, no_hooks: bool = False) -> Result:
     plan = preparing.delete_plan(app, [] if no_hooks else manifests)
     try:
-        record_to_delete(app, plan, no_hooks=no_hooks)
+        preparing.record_to_delete(app, plan, no_hooks=no_hooks)
     except HealthkitError as error:
         if isinstance(error, ClusterError) or not app.is_leased():
             raise
     with app.locked():
-        record = record_to_delete(app, plan, no_hooks=no_hooks)
+        record = preparing.record_to_delete(app, plan, no_hooks=no_hooks)
         preparing.prepare_history_removal(app, record)
         return app.run(plan, record, preparing.operation_for(app, record, plan, "delete"))
-
-
-def record_to_delete(app: AppSession, plan: Plan, *, no_hooks: bool) -> Record:
-    """Raises if there is no such app, or if its delete hooks are not in the plan."""
-    record = app.retrying(app.lock.store.load_existing)
-    given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
-    missing = [] if no_hooks else sorted(set(record.delete_hooks) - given)
-    # A hook may be the backup that makes the delete safe. One with a new name is taken to stand in for an old one.
-    if len(missing) > len(given - set(record.delete_hooks)):
-        remedy = "give their manifests with -f, or pass --no-hooks"
-        raise HealthkitError(f"{app.settings.app} has delete hooks ({', '.join(missing)}); {remedy}")
-    for hook in missing:
-        app.reporter.warn(f"the delete hook {hook} is not among these manifests, and does not run")
-    return record
 
 
 @app_command

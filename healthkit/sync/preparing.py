@@ -85,6 +85,20 @@ def delete_plan(app: AppSession, manifests: list[Manifest]) -> Plan:
     return replace(plan_for(app, manifests), waves=(), on_failure=()) if manifests else NO_PLAN
 
 
+def record_to_delete(app: AppSession, plan: Plan, *, no_hooks: bool) -> Record:
+    """Raises if there is no such app, or if its delete hooks are not in the plan."""
+    record = app.retrying(app.lock.store.load_existing)
+    given = {label(task.manifest) for task in tasks_in(plan.on_delete)}
+    missing = [] if no_hooks else sorted(set(record.delete_hooks) - given)
+    # A hook may be the backup that makes the delete safe. One with a new name is taken to stand in for an old one.
+    if len(missing) > len(given - set(record.delete_hooks)):
+        remedy = "give their manifests with -f, or pass --no-hooks"
+        raise HealthkitError(f"{app.settings.app} has delete hooks ({', '.join(missing)}); {remedy}")
+    for hook in missing:
+        app.reporter.warn(f"the delete hook {hook} is not among these manifests, and does not run")
+    return record
+
+
 def _warn_of(session: Session, plan: Plan) -> None:
     for warning in plan.warned:
         session.reporter.warn(*warning)

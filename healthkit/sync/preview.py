@@ -8,7 +8,6 @@ from functools import partial
 import yaml
 
 from healthkit.checks.broken_plugins import refuse_broken_plugins
-from healthkit.cluster import Cluster
 from healthkit.gate.decision import name_culprits
 from healthkit.live.reader import read_all
 from healthkit.live.session import Session
@@ -20,7 +19,7 @@ from healthkit.model.results import ApplyResult, Result
 from healthkit.model.verdict import Status
 from healthkit.redaction.changes import Changes
 from healthkit.redaction.secrets import secrets_used_by
-from healthkit.sync import commands, preparing, rollbacks
+from healthkit.sync import preparing, rollbacks
 from healthkit.sync.app_session import AppSession
 from healthkit.sync.apply import refusals
 from healthkit.sync.apply.validation import Trial, content, validate
@@ -54,7 +53,7 @@ def preview(app: AppSession, manifests: list[Manifest], *, summary: bool = False
     drive(install.skip_finished_hooks(state), partial(look_up, cluster))
     waves = (*state.plan.waves, *plan.on_failure)
     diffs, refused = _try_tasks(session, state, waves, namespace_exists=exists)
-    refused += _preview_prune(session, cluster, state)
+    refused += _preview_prune(session, state)
     return replace(_result(session, state, refused, "Validate"), diffs={} if summary else diffs)
 
 
@@ -62,7 +61,7 @@ def preview_rollback(app: AppSession, number: int | None) -> Result:
     session = app.session
     refuse_broken_plugins(session.judge.evaluator)
     record = app.retrying(app.lock.store.load_existing)
-    target, manifests = commands.revision_to_restore(app, record, rollbacks.target_number(app, record, number))
+    target, manifests = rollbacks.revision_to_restore(app, record, rollbacks.target_number(app, record, number))
     app, plan, operation, later = rollbacks.prepare(app, record, target, manifests)
     app.reporter.note(f"the rollback would go to {rollbacks.describe(target)}")
     if later and later.values_since:
@@ -73,13 +72,13 @@ def preview_rollback(app: AppSession, number: int | None) -> Result:
     plan = with_tasks(plan, lambda task: run_key(task) not in done)
     state = OperationState(plan, record, Operation("", "sync", "", "", rollback_of=target.number), app.settings)
     diffs, refused = _try_tasks(session, state, plan.waves, namespace_exists=True)
-    refused += _preview_prune(session, session.until_deadline(), state)
+    refused += _preview_prune(session, state)
     return replace(_result(session, state, refused, "Validate"), diffs=diffs)
 
 
 def preview_delete(app: AppSession, manifests: list[Manifest], *, no_hooks: bool) -> Result:
     session, settings, plan = app.session, app.settings, preparing.delete_plan(app, [] if no_hooks else manifests)
-    record = commands.record_to_delete(app, plan, no_hooks=no_hooks)
+    record = preparing.record_to_delete(app, plan, no_hooks=no_hooks)
     state = OperationState(plan, record, Operation("", "delete", "", ""), settings)
     _, refused = _try_tasks(session, state, plan.on_delete, namespace_exists=True)
     if refused:
@@ -87,7 +86,7 @@ def preview_delete(app: AppSession, manifests: list[Manifest], *, no_hooks: bool
     if record.history:
         session.reporter.warn(f"the history of {settings.app} would be removed too, so no rollback could bring it back")
     entries = list(record.inventory.values())
-    planned = _preview_removal(session.until_deadline(), state, entries, ApplyResult.WOULD_DELETE, "")
+    planned = _preview_removal(session, state, entries, ApplyResult.WOULD_DELETE, "")
     if refusal := removal.refuse_delete(planned):
         return _result(session, state, [(_NO_OBJECT, refusal)], "Validate")
     return _result(session, state, _unreadable(planned), "Delete")
@@ -174,13 +173,13 @@ def _expected_result(
     return (ApplyResult.WOULD_CHANGE, "differs") if text else (ApplyResult.UNCHANGED, "")
 
 
-def _preview_prune(session: Session, cluster: Cluster, state: OperationState) -> Refusals:
+def _preview_prune(session: Session, state: OperationState) -> Refusals:
     extraneous = removal.extraneous(state)
     if not state.settings.prune:
         if extraneous:
             session.reporter.warn(removal.left_in_place(extraneous))
         return []
-    planned = _preview_removal(cluster, state, extraneous, ApplyResult.WOULD_PRUNE, "no longer in the manifests")
+    planned = _preview_removal(session, state, extraneous, ApplyResult.WOULD_PRUNE, "no longer in the manifests")
     refusal = removal.refuse_prune(state, planned)
     return [(_NO_OBJECT, refusal)] if refusal else _unreadable(planned)
 
@@ -193,9 +192,9 @@ def _unreadable(planned: removal.RemovalPlan) -> Refusals:
 
 
 def _preview_removal(
-    cluster: Cluster, state: OperationState, entries: list[InventoryEntry], result: ApplyResult, message: str
+    session: Session, state: OperationState, entries: list[InventoryEntry], result: ApplyResult, message: str
 ) -> removal.RemovalPlan:
-    planned = drive(removal.plan_removal(state, entries), partial(look_up, cluster))
+    planned = drive(removal.plan_removal(state, entries), partial(look_up, session.until_deadline()))
     for ref in planned.to_delete:
         state.reports.set_removal(plain_report(ref, Status.HEALTHY, result, message, result))
     for ref, keep in planned.to_keep.items():

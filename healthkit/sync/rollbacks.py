@@ -123,6 +123,11 @@ def target_number(app: AppSession, record: Record, number: int | None) -> int:
     )
 
 
+def revision_to_restore(app: AppSession, record: Record, number: int) -> tuple[RevisionEntry, list[Resource]]:
+    target = choose_target(record, app.settings.app, number)
+    return target, app.manifests_of(target, remedy="name another, or sync its manifests")
+
+
 def _are_alike(some: list[Resource] | None, others: list[Resource] | None, namespace: str) -> bool:
     """A chart's install and test hooks may differ in each rendering, and no later sync or rollback applies them."""
 

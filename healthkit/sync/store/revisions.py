@@ -69,17 +69,13 @@ class Revisions:
         return StoredManifests(name, len(parts), hashlib.sha256(b"".join(parts)).hexdigest(), min(created))
 
     def load(self, cluster: Cluster, revision: RevisionEntry) -> list[Resource]:
-        stored = revision.manifests
-        try:
-            if stored is None:
-                raise RevisionError("has no stored manifests")
-            names = [f"{stored.name}.{place + 1}" for place in range(stored.parts)]
-            found = cluster.threads.in_parallel(lambda name: cluster.get(SECRETS, self._namespace, name), names)
-            if None in found:
-                raise RevisionError(f"is incomplete (Secret/{names[found.index(None)]} is missing)")
-            return unpack([part for part in found if part], stored.checksum)
-        except RevisionError as error:
-            raise RevisionError(f"revision {revision.number} of {self._app} {error}") from None
+        if (stored := revision.manifests) is None:
+            raise RevisionError("has no stored manifests")
+        names = [f"{stored.name}.{place + 1}" for place in range(stored.parts)]
+        found = cluster.threads.in_parallel(lambda name: cluster.get(SECRETS, self._namespace, name), names)
+        if None in found:
+            raise RevisionError(f"is incomplete (Secret/{names[found.index(None)]} is missing)")
+        return unpack([part for part in found if part], stored.checksum)
 
     def sweep(self, cluster: Cluster, keep: Collection[str]) -> None:
         """Deletes this app's revision Secrets, except those of the `keep` names."""
