@@ -58,16 +58,16 @@ def recheck(state: OperationState) -> Steps[set[Task]]:
     tasks, lost, changed = list(state.passed), {}, []
     lives = (yield from Read([task.object for task in tasks])) if tasks else []
     for task, live in zip(tasks, lives, strict=True):
-        target = state.passed[task].target
+        passed = state.passed[task]
         if isinstance(live, Refused):
             raise live.as_error(f"{task.object} cannot be read: {live.message}")
-        if live is None or is_terminating(live) or (uid_of(live) != target.uid and not is_workload(task.object)):
+        if live is None or is_terminating(live) or (uid_of(live) != passed.target.uid and not is_workload(task.object)):
             lost[task] = _GONE
-        elif version_of(live) == state.passed[task].version and not state.passed[task].reads_others:
+        elif version_of(live) == passed.version and not passed.reads_others:
             continue
-        elif is_workload(task.object) or state.passed[task].has_status:
+        elif is_workload(task.object) or passed.has_status:
             changed.append(task)
-        elif change := change_since_apply(live, task.manifest, target.applied):
+        elif change := change_since_apply(live, task.manifest, passed.target.applied):
             yield from state.warn(f"{task.object}: {change.message}")
 
     for task in list(lost):

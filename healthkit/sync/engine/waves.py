@@ -48,7 +48,7 @@ def run_waves(state: OperationState, waves: Sequence[Wave]) -> Steps[None]:
 
 
 def _run_wave(state: OperationState, wave: Wave) -> Steps[None]:
-    def start(state: OperationState, batch: Sequence[Task]) -> Steps[dict[Target, Task]]:
+    def start(batch: Sequence[Task]) -> Steps[dict[Target, Task]]:
         if wave.phase == POST_SYNC:
             yield from confirm_earlier_waves(state)
         elif state.writers or any(runs_once(task) and has_work(kind_of(task.object)) for task in batch):
@@ -57,25 +57,23 @@ def _run_wave(state: OperationState, wave: Wave) -> Steps[None]:
         return (yield from _start(state, batch))
 
     tasks = [task for task in wave.tasks if not report_if_succeeded(state, task)]
-    targets: dict[Target, Task] = {}
     if state.was_cut_short:
         yield from recheck.refuse_to_apply_over(state, tasks)
     state.was_cut_short = True
     if not tasks:
         # Even with nothing left to start, the earlier waves are checked and the step is recorded.
-        yield from start(state, ())
-    yield from _start_in_turn(state, wave, tasks, targets, start)
-    yield from await_targets(state, targets)
+        yield from start(())
+    yield from _start_and_await(state, wave, tasks, {}, start)
 
 
-def _start_in_turn(
+def _start_and_await(
     state: OperationState,
     wave: Wave,
     waiting: list[Task],
     targets: dict[Target, Task],
-    start: Callable[[OperationState, Sequence[Task]], Steps[dict[Target, Task]]],
+    start: Callable[[Sequence[Task]], Steps[dict[Target, Task]]],
 ) -> Steps[None]:
-    """Starts each task as soon as what it waits for has passed, and adds what is left to await to `targets`."""
+    """Starts each task as soon as what it waits for has passed. Then awaits them all, and `targets` too."""
     needs = prerequisites(wave.tasks)
 
     def next_batch() -> list[Task]:
@@ -89,12 +87,13 @@ def _start_in_turn(
             yield from state.show(note=f"waiting: {label(held.manifest)} depends on {names}")
             yield from await_targets(state, targets, until=lambda: bool(next_batch()))
             continue
-        targets |= yield from start(state, batch)
+        targets |= yield from start(batch)
         started = set(batch)
         waiting = [task for task in waiting if task not in started]
         if waiting and _is_helm_run(batch[-1]):
             target, task = targets.popitem()
             yield from await_targets(state, {target: task})
+    yield from await_targets(state, targets)
 
 
 def _startable(waiting: list[Task], needs: dict[Task, list[Task]], unready: set[Task]) -> list[Task]:
@@ -203,8 +202,7 @@ def _confirm(state: OperationState, wave: Wave, tasks: list[Task]) -> Steps[None
             missing.append(task)
     for task, (target, _) in (yield from recheck.compare_with_applied(state, workloads)).items():
         targets[target] = task
-    yield from _start_in_turn(state, wave, missing, targets, _start)
-    yield from await_targets(state, targets)
+    yield from _start_and_await(state, wave, missing, targets, partial(_start, state))
 
 
 def refresh_reports(state: OperationState) -> Steps[None]:
