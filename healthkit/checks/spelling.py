@@ -3,19 +3,16 @@
 import re
 
 from healthkit.checks.yaml_node import suggest
-from healthkit.model.identity import CORE_KINDS, group_of, is_built_in
+from healthkit.model.built_in_kinds import KINDS_BY_GROUP
+from healthkit.model.identity import group_of, is_built_in
 from healthkit.model.view import View, ViewOfKinds
 from healthkit.model.workloads import BUILT_IN_WORKLOADS
 
 API_VERSION = re.compile(r"([a-z0-9][a-z0-9.-]*/)?v[0-9][a-z0-9]*")
 KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 
-# All the kinds of these groups.
-_KINDS_BY_GROUP = {
-    "": sorted(CORE_KINDS),
-    "apps": ["ControllerRevision", *(each.kind for each in BUILT_IN_WORKLOADS if each.group == "apps")],
-    "batch": [each.kind for each in BUILT_IN_WORKLOADS if each.group == "batch"],
-}
+# Other groups gain kinds from one release to the next.
+_KINDS_BY_GROUP = {group: KINDS_BY_GROUP[group] for group in ("", "apps", "batch")}
 _WELL_KNOWN = [(group, kind) for group, kinds in _KINDS_BY_GROUP.items() for kind in kinds]
 
 

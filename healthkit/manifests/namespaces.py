@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from healthkit.manifests.objects import Manifest
 from healthkit.model.annotations import is_hook
+from healthkit.model.built_in_kinds import CLUSTER_SCOPED_KINDS
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectRef, defined_kind, group_of, is_built_in, is_definition
 from healthkit.model.resource import Resource, dig, map_at, text_at, uid_of
@@ -11,22 +12,12 @@ from healthkit.model.resource import Resource, dig, map_at, text_at, uid_of
 # Whether a kind is namespaced, by apiVersion and kind; None when that is not known.
 ScopeLookup = Callable[[str, str], bool | None]
 
-_CLUSTER_SCOPED_KINDS = frozenset(
-    {"Namespace", "Node", "PersistentVolume", "ComponentStatus", "CustomResourceDefinition", "APIService"}
-    | {"ClusterRole", "ClusterRoleBinding", "CertificateSigningRequest", "ClusterTrustBundle", "PodSecurityPolicy"}
-    | {"StorageClass", "CSIDriver", "CSINode", "VolumeAttachment", "VolumeAttributesClass"}
-    | {"IngressClass", "IPAddress", "ServiceCIDR", "PriorityClass", "RuntimeClass", "DeviceClass", "ResourceSlice"}
-    | {"FlowSchema", "PriorityLevelConfiguration", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
-    | {"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}
-    | {"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"}
-)
-
 
 def looks_cluster_scoped(resource: Resource) -> bool:
     """Sure for built-in kinds. A custom kind goes by convention: ClusterIssuer and GatewayClass, but not Cluster."""
     kind = text_at(resource, "kind")
     if is_built_in(group_of(text_at(resource, "apiVersion"))):
-        return kind in _CLUSTER_SCOPED_KINDS
+        return kind in CLUSTER_SCOPED_KINDS
     return (kind.startswith("Cluster") and kind != "Cluster") or kind.endswith("Class")
 
 
@@ -54,9 +45,8 @@ def with_namespaces(manifests: list[Manifest], default: str, scope: ScopeLookup 
             namespaced = scope(ref.api_version, ref.kind)
         if namespaced is None:
             # A custom resource that names a namespace is namespaced, whatever its kind's name suggests.
-            namespaced = bool(ref.namespace and not is_built_in(ref.group)) or not looks_cluster_scoped(
-                manifest.resource
-            )
+            names_one = bool(ref.namespace) and not is_built_in(ref.group)
+            namespaced = names_one or not looks_cluster_scoped(manifest.resource)
         metadata = {key: value for key, value in map_at(manifest.resource, "metadata").items() if key != "namespace"}
         if namespaced:
             metadata["namespace"] = ref.namespace or default

@@ -5,37 +5,14 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from typing import Any, Protocol
 
-from healthkit.model.identity import CORE_KINDS
+from healthkit.model.built_in_kinds import KINDS_BY_GROUP
 from healthkit.model.resource import Resource
 from healthkit.model.times import format_time
 
 _MODEL_NAME = r"(?:Core|Events)?(V\d+(?:(?:alpha|beta)\d+)?)([A-Z]\w*)"
 
 # The items of a typed list carry no kind, and a model's name gives only the version and the kind.
-_KINDS_BY_GROUP = {
-    "": " ".join(CORE_KINDS),
-    "apps": "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
-    "autoscaling": "HorizontalPodAutoscaler",
-    "batch": "CronJob Job",
-    "policy": "PodDisruptionBudget",
-    "admissionregistration.k8s.io": "MutatingAdmissionPolicy MutatingAdmissionPolicyBinding "
-    "MutatingWebhookConfiguration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding "
-    "ValidatingWebhookConfiguration",
-    "apiextensions.k8s.io": "CustomResourceDefinition",
-    "apiregistration.k8s.io": "APIService",
-    "certificates.k8s.io": "CertificateSigningRequest ClusterTrustBundle PodCertificateRequest",
-    "coordination.k8s.io": "Lease LeaseCandidate",
-    "discovery.k8s.io": "EndpointSlice",
-    "flowcontrol.apiserver.k8s.io": "FlowSchema PriorityLevelConfiguration",
-    "networking.k8s.io": "IPAddress Ingress IngressClass NetworkPolicy ServiceCIDR",
-    "node.k8s.io": "RuntimeClass",
-    "rbac.authorization.k8s.io": "ClusterRole ClusterRoleBinding Role RoleBinding",
-    "resource.k8s.io": "DeviceClass DeviceTaintRule ResourceClaim ResourceClaimTemplate ResourceSlice",
-    "scheduling.k8s.io": "PriorityClass",
-    "storage.k8s.io": "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment VolumeAttributesClass",
-    "storagemigration.k8s.io": "StorageVersionMigration",
-}
-_GROUP_OF = {kind: group for group, kinds in _KINDS_BY_GROUP.items() for kind in kinds.split()}
+_GROUP_OF = {kind: group for group, kinds in KINDS_BY_GROUP.items() for kind in kinds}
 
 
 class ClientModel(Protocol):

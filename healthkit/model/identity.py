@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from healthkit.model.built_in_kinds import GROUPS, KINDS_BY_GROUP
 from healthkit.model.resource import Resource, text_at
 
 # Our own name in an object's managedFields.
@@ -11,24 +12,7 @@ CRD_KIND = "CustomResourceDefinition"
 # Group, kind, namespace and name: the same object under any API version.
 ObjectKey = tuple[str, str, str, str]
 
-CORE_KINDS = frozenset(
-    {"Binding", "ComponentStatus", "ConfigMap", "Endpoints", "Event", "LimitRange", "Namespace", "Node"}
-    | {"PersistentVolume", "PersistentVolumeClaim", "Pod", "PodTemplate", "ReplicationController", "ResourceQuota"}
-    | {"Secret", "Service", "ServiceAccount"}
-)
-
-# A suffix will not do: gateway.networking.k8s.io and snapshot.storage.k8s.io are served by CRDs.
-_BUILT_IN_GROUPS = frozenset(
-    {"", "apps", "autoscaling", "batch", "extensions", "policy"}
-    | {
-        f"{name}.k8s.io"
-        for name in (
-            *("admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization"),
-            *("certificates", "coordination", "discovery", "events", "flowcontrol.apiserver", "internal.apiserver"),
-            *("networking", "node", "rbac.authorization", "resource", "scheduling", "storage", "storagemigration"),
-        )
-    }
-)
+CORE_KINDS = frozenset(KINDS_BY_GROUP[""])
 
 
 def group_of(api_version: str) -> str:
@@ -36,7 +20,7 @@ def group_of(api_version: str) -> str:
 
 
 def is_built_in(group: str) -> bool:
-    return group in _BUILT_IN_GROUPS
+    return group in GROUPS
 
 
 def group_kind(resource: Resource) -> str:

@@ -134,3 +134,11 @@ def test_the_check_of_any_kind_can_heed_address_optional(check, tmp_path):
     script.write_text('return {status = (obj.metadata.annotations or {})["healthkit/address"] and "Healthy" or nil}')
     objects = [{"apiVersion": "acme.example.com/v1", "kind": "Tunnel", "metadata": {"name": "t"}}]
     assert [check(objects, "-c", str(script), *flag)[0] for flag in ([], ["--address-optional"])] == [3, 0]
+
+
+@pytest.mark.parametrize(
+    ("group", "kind"), [("resource.k8s.io", "DeviceTaintRule"), ("storagemigration.k8s.io", "StorageVersionMigration")]
+)
+def test_a_newer_cluster_scoped_kind_gets_no_namespace(check, group, kind):
+    (entry,) = entries(check([{"apiVersion": f"{group}/v1beta1", "kind": kind}], "-n", "shop", "-ojson"))
+    assert entry["namespace"] == ""
