@@ -100,7 +100,7 @@ class Catalog(msgspec.Struct, frozen=True):
         types = self.types
         if found := _named(types, resource, qualifier):
             return [found]
-        if members := _best_versions(each for each in types if name.lower() in each.categories):
+        if members := best_versions(each for each in types if name.lower() in each.categories):
             return members
         suspects = [each for each in self.failing if not qualifier or _qualifies(each, qualifier, loosely=True)]
         raise self._miss(f'resource type "{name}"', suspects, _suggestion(name, types))
@@ -183,7 +183,7 @@ def _qualifies(api_version: str, qualifier: str, *, loosely: bool) -> bool:
     return qualifier in (group, f"{version}.{group}") or (loosely and group.startswith(qualifier))
 
 
-def _best_versions(types: Iterable[ResourceType]) -> list[ResourceType]:
+def best_versions(types: Iterable[ResourceType]) -> list[ResourceType]:
     best: dict[str, ResourceType] = {}
     for each in types:
         best.setdefault(each.full_name, each)

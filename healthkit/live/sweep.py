@@ -7,11 +7,10 @@ from healthkit.checks.plugins.kinds import Kinds
 from healthkit.cluster import ClusterError
 from healthkit.live.reader import is_refusal
 from healthkit.live.scan.inventory import Inventory
-from healthkit.live.scan.rules import PodState
 from healthkit.live.scan.scope import Scope
 from healthkit.live.tracker.tracked import Tracked
 from healthkit.live.tracker.tracker import News
-from healthkit.model.identity import ObjectRef, group_kind
+from healthkit.model.identity import ObjectRef
 
 
 class SweptObjects:
@@ -21,9 +20,7 @@ class SweptObjects:
         self._inventory, self._now = Inventory(Scope(), kinds), now
 
     def note(self, news: News) -> None:
-        resource = news.seen.resource
-        pod = PodState.of(resource, self._now) if group_kind(resource) == "Pod" else None
-        self._inventory.put(news.item.ref, resource, news.seen.verdict, pod)
+        self._inventory.put(news.item.ref, news.seen.resource, news.seen.verdict, self._now)
 
     def checked(self, items: Iterable[Tracked]) -> list[Tracked]:
         """Without those that an owner reports for, such as a workload's pods or an old run."""

@@ -16,7 +16,6 @@ from healthkit.live.scan.grouping import Grouping
 from healthkit.live.scan.inventory import Inventory, Item
 from healthkit.live.scan.log_choice import items_with_logs
 from healthkit.live.scan.onset import onset_of
-from healthkit.live.scan.rules import PodState
 from healthkit.live.scan.scope import Scope
 from healthkit.live.scan.triage import Triage
 from healthkit.live.tracker.live_tracker import Timers
@@ -149,12 +148,10 @@ class ProblemFinder:
         old = inventory.items.get(ref.key)
         before, state = old and (old.owner, old.is_selected, old.is_ignored), old and (old.pod, old.verdict.status)
         owners = inventory.owners(old) if old else []
-        is_pod = ref.kind == "Pod" and not ref.group and seen.verdict is not NOT_FOUND
-        pod = PodState.of(seen.resource, self._clock.utc()) if is_pod else None
-        item = inventory.put(ref, seen.resource, seen.verdict, pod)
+        item = inventory.put(ref, seen.resource, seen.verdict, self._clock.utc())
         self._pending.add(item)
         item.onset = onset_of(item, seen.resource)
-        if is_pod and not pod and not inventory.owners(item):
+        if ref.group_kind == "Pod" and not item.pod and not inventory.owners(item):
             self._pending |= self._failed_pods.note(item, seen.resource)
         else:
             self._failed_pods.forget(item)
@@ -163,12 +160,12 @@ class ProblemFinder:
             return
         item.changed = max(item.changed, tracked.changed) if old else self._clock.now()
         has_moved = before != (item.owner, item.is_selected, item.is_ignored)
-        if has_moved or state != (pod, seen.verdict.status):
+        if has_moved or state != (item.pod, seen.verdict.status):
             self._pending.update(owners, owners := inventory.owners(item))
             # News of an object can come a moment before news of the queries that select it.
             for owner in filter(self._faults.shown, owners):
                 owner.changed = self._clock.now()
-            if not pod:
+            if not item.pod:
                 self._pending.update(inventory.children(item))
         if has_moved:
             self._pending.update(inventory.descendants(item))

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 
 import msgspec
 
 from healthkit.checks.plugins.kinds import Kinds
+from healthkit.live.judge import NOT_FOUND
 from healthkit.live.scan.rules import PodState, created_at
 from healthkit.live.scan.scope import Scope
 from healthkit.model.annotations import IGNORE_HEALTHCHECK
@@ -55,7 +57,7 @@ class Inventory:
         # When an owner last made an object of a kind. Any change empties it.
         self._last_made: dict[tuple[Item, str], float] = {}
 
-    def put(self, ref: ObjectRef, resource: Resource, verdict: Verdict, pod: PodState | None) -> Item:
+    def put(self, ref: ObjectRef, resource: Resource, verdict: Verdict, now: datetime) -> Item:
         item = self.items.get(ref.key) or Item(ref, verdict)
         if (owner := controller_of(resource)) != item.owner:
             self._unlink(item)
@@ -63,7 +65,8 @@ class Inventory:
             if owner:
                 self._owned[owner.group, owner.kind, owner.name][ref.namespace].add(item)
         selector = self._scope.selector
-        item.verdict, item.pod, item.created = verdict, pod, created_at(resource)
+        item.verdict, item.created = verdict, created_at(resource)
+        item.pod = PodState.of(resource, now) if ref.group_kind == "Pod" and verdict is not NOT_FOUND else None
         item.generation = int_at(resource, "metadata", "generation")
         item.is_selected = not selector or matches_labels(resource, selector)
         item.is_ignored = annotation(resource, IGNORE_HEALTHCHECK) == "true"

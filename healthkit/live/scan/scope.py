@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from healthkit.checks.evaluator import Evaluator, registry_of
-from healthkit.cluster import ResourceType
+from healthkit.cluster import ResourceType, best_versions
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef, is_built_in
 from healthkit.model.selectors import check_label_key, check_selector
@@ -105,7 +105,4 @@ def types_with_state(served: Iterable[ResourceType], evaluator: Evaluator) -> li
 
 def watchable(served: Iterable[ResourceType]) -> list[ResourceType]:
     """Each in its preferred version. The others are computed on request, as metrics and access reviews are."""
-    best: dict[str, ResourceType] = {}
-    for type in served:
-        best.setdefault(type.full_name, type)
-    return [type for type in best.values() if {"list", "watch"} <= set(type.verbs)]
+    return [type for type in best_versions(served) if {"list", "watch"} <= set(type.verbs)]
