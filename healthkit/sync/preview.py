@@ -31,7 +31,7 @@ from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import OperationState
 from healthkit.sync.marks import HELD_TTL, TTL_FIELD
 from healthkit.sync.planning.task import SYNC_FAIL, Wave, label, run_key, tasks_in, with_tasks
-from healthkit.sync.runner.reads import look_up
+from healthkit.sync.runner.reads import look_up, look_up_with_checks
 from healthkit.sync.store.records import refuse_oversized
 
 # The last of these holds a whole copy of the manifest, a Secret's values included.
@@ -194,7 +194,8 @@ def _unreadable(planned: removal.RemovalPlan) -> Refusals:
 def _preview_removal(
     session: Session, state: OperationState, entries: list[InventoryEntry], result: ApplyResult, message: str
 ) -> removal.RemovalPlan:
-    planned = drive(removal.plan_removal(state, entries), partial(look_up, session.until_deadline()))
+    answer = partial(look_up_with_checks, session.until_deadline(), session.judge.evaluator)
+    planned = drive(removal.plan_removal(state, entries), answer)
     for ref in planned.to_delete:
         state.reports.set_removal(plain_report(ref, Status.HEALTHY, result, message, result))
     for ref, keep in planned.to_keep.items():

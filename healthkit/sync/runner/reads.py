@@ -30,7 +30,7 @@ from healthkit.model.resource import (
 )
 from healthkit.model.verdict import Status
 from healthkit.sync.apply.refusals import refusal_for
-from healthkit.sync.engine.actions import Action, Activity, Inspection, ListContents, Read, Refused
+from healthkit.sync.engine.actions import Action, Activity, Inspect, Inspection, ListContents, Read, Refused
 from healthkit.sync.engine.dependents import Lineage, ListWithOwners, owner_uids
 from healthkit.sync.marks import owner_of
 from healthkit.sync.planning.kinds import HOLDS_DATA, JOB, NAMESPACE, POD, kind_of
@@ -55,6 +55,13 @@ def look_up(cluster: Cluster, action: Action[Any]) -> object:
         return contents_of(cluster, action.parent, action.going)
     except ClusterError as error:
         return _refused(cluster, error)
+
+
+def look_up_with_checks(cluster: Cluster, evaluator: Evaluator, action: Action[Any]) -> object:
+    """Also answers the reads that run a check or a plugin."""
+    if isinstance(action, Inspect):
+        return inspect(cluster, evaluator, action.object)
+    return look_up(cluster, action)
 
 
 def _refused(cluster: Cluster, error: ClusterError) -> Refused:

@@ -39,7 +39,7 @@ from healthkit.sync.engine.state import OperationState
 from healthkit.sync.planning.task import Task, tasks_in
 from healthkit.sync.runner import deletion
 from healthkit.sync.runner.pod_renewal import LaterChanges, PodRenewal
-from healthkit.sync.runner.reads import inspect, look_up
+from healthkit.sync.runner.reads import look_up_with_checks
 from healthkit.sync.store.lock import AppLock
 from healthkit.sync.store.record_format import RecordError
 from healthkit.sync.store.records import Store
@@ -199,13 +199,11 @@ class Runner:
                 )
             case actions.RestoreTtl(ref, uid):
                 self._write(cluster, lambda once: deletion.restore_ttl(once, ref, uid))
-            case actions.Read() | actions.ListContents() | ListWithOwners():
-                return look_up(cluster, action)
+            case actions.Read() | actions.ListContents() | actions.Inspect() | ListWithOwners():
+                return look_up_with_checks(cluster, session.judge.evaluator, action)
             case actions.FindNotRolledBack():
                 manifests = [task.manifest for task in tasks_in(self._state.plan.waves) if not task.hook]
                 return self._renewal.not_rolled_back(cluster, manifests, session.flags) if self._renewal else []
-            case actions.Inspect(ref):
-                return inspect(cluster, session.judge.evaluator, ref)
             case actions.Observe(targets, max_wait, direct):
                 self._lock.confirm_if_lost(cluster)
                 return session.observe(cluster, Look(targets, max_wait, direct))

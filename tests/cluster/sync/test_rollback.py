@@ -199,6 +199,8 @@ def test_a_rollback_kills_no_running_job_unless_it_is_named(client, kube, namesp
     v2 = [settings(2), secret("login"), config_map("new"), migrate, job("stuck", "missing")]
     client.sync("shop", v2, skip_gate=["Job"])
     kube.until(lambda: "Running" in [pod["status"]["phase"] for pod in kube.list("v1", "Pod", namespace)])
+    foretold = client.rollback("shop", dry_run=True)
+    assert {each.object.name for each in foretold.resources if each.result == "Kept"} == {"migrate", "login"}
 
     result = client.rollback("shop")
     assert (result.phase, names(kube, namespace)) == (Phase.SUCCEEDED, ["settings"])
