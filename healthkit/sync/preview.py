@@ -107,6 +107,7 @@ def _try_tasks(
     trials = validate(session.until_deadline(), state, writer, tasks)
     redactor = session.reporter.redactor = session.reporter.redactor.including(_in_use(session, state, trials))
     changes = Changes(redactor)
+    state.would_store = {trial.task: trial.result for trial in trials if trial.result}
     for trial in trials:
         task = trial.task
         if not namespace_exists and trial.error and refusals.missing_namespace(trial.error) == state.settings.namespace:

@@ -113,7 +113,7 @@ class Kind:
     - `parts`: what it is made of, or manages. It passes the gate only when they do. Its causes lead to them, and
       one that fails while the resource is Healthy is a finding. `destination` names their cluster, as
       `--destination` does, if that is another one.
-    - `needs`: what must exist and work first. A missing or failing one is its cause.
+    - `needs`: what must exist and work first. A missing or failing one is its cause. A prune keeps it.
     - `makes`: what it will create in its namespace. A cause that lacks such an object is traced to it.
     - `paused`: whether this manifest asks for a pause in another way than by `spec.suspend` or `spec.paused`.
     - `revision`: what `wait --revision` compares.

@@ -1,4 +1,4 @@
-"""Finds what a removal would cost beyond its own objects: data that they own, and workloads that need them."""
+"""Finds what a removal would cost beyond its own objects: data that they own, and objects that need them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -73,8 +73,29 @@ class ListWithOwners(Action[Lineage | Refused]):
     namespace: str
 
 
+class DeclaredNeeds(msgspec.Struct):
+    """`users` has, for each object that is needed, one that needs it. `unknown` is one that gave no answer, and why."""
+
+    users: dict[ObjectRef, ObjectRef] = msgspec.field(default_factory=dict)
+    unknown: tuple[ObjectRef, str] | None = None
+
+    def user_of(self, ref: ObjectRef) -> ObjectRef | None:
+        """A need takes its user's namespace by default, so that is no guide if either of them is cluster-scoped."""
+        for needed, user in self.users.items():
+            is_namesake = needed.name == ref.name and kind_of(needed) == kind_of(ref)
+            if is_namesake and (not ref.namespace or needed.namespace in ("", ref.namespace)):
+                return user
+        return None
+
+
+class FindNeeds(Action[DeclaredNeeds | Refused]):
+    """Asks each object's kind for its `needs`. An object that comes without a body is read."""
+
+    objects: Sequence[tuple[ObjectRef, Resource | None]]
+
+
 class UnreadableDependentsError(Exception):
-    """A list has failed, and not for want of a right."""
+    """A read has failed, and not for want of a right."""
 
 
 class DataAtStake(msgspec.Struct):
@@ -146,6 +167,13 @@ def live_users(namespace: str, leaving: Collection[str]) -> Steps[dict[ObjectKey
 
 def references_of(users: Collection[Resource]) -> Iterator[tuple[ObjectKey, ObjectRef]]:
     return ((key, ObjectRef.of(user)) for user in users for key in needed_by(user))
+
+
+def declared_needs(objects: Sequence[tuple[ObjectRef, Resource | None]]) -> Steps[DeclaredNeeds]:
+    needs = yield from FindNeeds(objects)
+    if isinstance(needs, Refused):
+        raise UnreadableDependentsError(f"we cannot see what depends on it: {needs.message}")
+    return needs
 
 
 def _takes_its_pods(resource: Resource) -> bool:

@@ -16,7 +16,8 @@ from healthkit.sync.options import Settings
 from healthkit.sync.planning.directives import keep_marks
 from healthkit.sync.planning.kinds import HOLDS_DATA, STATEFUL_SET, kind_of, may_make_claims
 
-IN_USE, OWNS_DATA, MAY_OWN_DATA = "StillInUse", "OwnsData", "MayOwnData"
+IN_USE, MAY_BE_IN_USE = "StillInUse", "MayBeInUse"
+OWNS_DATA, MAY_OWN_DATA = "OwnsData", "MayOwnData"
 _ANY_CLAIM = ObjectRef("v1", "PersistentVolumeClaim", "", "*")
 
 

@@ -28,6 +28,7 @@ from healthkit.sync.engine.actions import (
 from healthkit.sync.engine.dependents import owner_uids
 from healthkit.sync.engine.keep_reasons import (
     IN_USE,
+    MAY_BE_IN_USE,
     MAY_OWN_DATA,
     OWNS_DATA,
     KeepReason,
@@ -43,9 +44,9 @@ from healthkit.sync.engine.reports import plain_report
 from healthkit.sync.engine.state import OperationState
 from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.planning.dependencies import with_dependants_first
-from healthkit.sync.planning.kinds import CRD, HOLDS_DATA, JOB, NAMESPACE, POD, kind_of, kind_rank, may_make_claims
+from healthkit.sync.planning.kinds import CLAIM, CRD, JOB, NAMESPACE, POD, kind_of, kind_rank, may_make_claims
 from healthkit.sync.planning.references import NEEDED_KINDS, read_if_there, referred_to
-from healthkit.sync.planning.task import all_tasks, tasks_in
+from healthkit.sync.planning.task import Task, all_tasks, tasks_in
 
 MOST_DELETE_TRIES = 40
 _KEEPS_CHANGING = Refused(
@@ -130,7 +131,7 @@ def plan_removal(
     _keep_owners(state, removal, marked)
     try:
         removal.keep((yield from reasons_in_owned_data(removal.going_by_uid(), state.settings)))
-        yield from _keep_what_is_in_use(state, removal, applied=applied)
+        yield from _keep_what_is_needed(state, removal, applied=applied)
     except dependents.UnreadableDependentsError as error:
         removal.unreadable += [(ref, str(error)) for ref in removal.to_delete]
         removal.to_delete = {}
@@ -155,16 +156,69 @@ def _keep_running_work(state: OperationState, removal: RemovalPlan) -> Steps[Non
     removal.keep(keeps)
 
 
-def _keep_what_is_in_use(state: OperationState, removal: RemovalPlan, *, applied: bool) -> Steps[None]:
+def _keep_what_is_needed(state: OperationState, removal: RemovalPlan, *, applied: bool) -> Steps[None]:
+    """What is kept for a declared need may have needs of its own, so this repeats until nothing more is kept."""
+    asked: set[ObjectRef] = set()
+    while removal.to_delete:
+        yield from _keep_what_is_in_use(state, removal, applied=applied)
+        going = len(removal.to_delete)
+        users = [
+            (ref, body)
+            for ref, body in _staying(state, removal, applied=applied)
+            if ref not in asked and state.settings.kinds.of(ref.group_kind).needs
+        ]
+        if users and going:
+            asked.update(ref for ref, _ in users)
+            yield from _keep_declared_needs(state, removal, (yield from dependents.declared_needs(users)))
+        if len(removal.to_delete) == going:
+            return
+
+
+def _staying(state: OperationState, removal: RemovalPlan, *, applied: bool) -> list[tuple[ObjectRef, Resource | None]]:
+    """The app's objects that stay. One has no body if the live object counts, which has its defaults and its status."""
+    to_come = [task for task in _remaining_tasks(state) if task.hook or not applied]
+    replaced = {task.object.key for task in to_come if not task.hook}
+    live = [
+        entry.object
+        for key, entry in state.record.inventory.items()
+        if entry.object in removal.to_keep or not (entry.hook or key in replaced or entry.object in removal.to_delete)
+    ]
+    return [(task.object, state.would_store.get(task, task.manifest)) for task in to_come] + [(r, None) for r in live]
+
+
+def _remaining_tasks(state: OperationState) -> list[Task]:
+    return all_tasks(state.plan) if state.operation.command == "sync" else []
+
+
+def _kept_if_in_use(state: OperationState, removal: RemovalPlan) -> list[ObjectRef]:
     # A claim that a pod uses cannot go, whatever the flags say: its finalizer would hold it until the deadline.
-    going = [ref for ref in removal.to_delete if kind_of(ref) in HOLDS_DATA or not is_named(ref, state.settings)]
+    return [ref for ref in removal.to_delete if kind_of(ref) == CLAIM or not is_named(ref, state.settings)]
+
+
+def _keep_declared_needs(state: OperationState, removal: RemovalPlan, needs: dependents.DeclaredNeeds) -> Steps[None]:
+    removal.keep({ref.key: _in_use_by(user) for ref in _kept_if_in_use(state, removal) if (user := needs.user_of(ref))})
+    if removal.to_delete:
+        yield from _keep_owners_of_used(state, removal, needs.users)
+    if needs.unknown:
+        user, why = needs.unknown
+        message = f"we cannot tell whether {user} needs it: {why}"
+        unnamed = [ref for ref in removal.to_delete if not is_named(ref, state.settings)]
+        removal.keep({r.key: KeepReason(MAY_BE_IN_USE, message, flag=flag_for(r), runs_on=True) for r in unnamed})
+
+
+def _in_use_by(user: ObjectRef) -> KeepReason:
+    return KeepReason(IN_USE, f"{user} refers to it")
+
+
+def _keep_what_is_in_use(state: OperationState, removal: RemovalPlan, *, applied: bool) -> Steps[None]:
+    going = _kept_if_in_use(state, removal)
     referable = [ref for ref in going if kind_of(ref) in NEEDED_KINDS]
     # A SealedSecret, say, owns the Secret that is made from it.
     makers = {ref.namespace for ref in going if ref.namespace and not is_built_in(ref.group)}
     if not (referable or makers):
         return
     leaving = set(removal.going_by_uid())
-    tasks = all_tasks(state.plan) if state.operation.command == "sync" else []
+    tasks = _remaining_tasks(state)
     if not applied:
         leaving |= {entry.uid for task in tasks if (entry := state.record.inventory.get(task.object.key))}
     users: dict[ObjectKey, ObjectRef] = {}
@@ -173,13 +227,19 @@ def _keep_what_is_in_use(state: OperationState, removal: RemovalPlan, *, applied
     # A guess is never looked up: what a field such as `clientSecret` holds may be a password, and no name.
     certain = {*users, *(key for task in tasks for key in referred_to(task.manifest))}
     users |= dependents.references_of([task.manifest for task in tasks])
-    removal.keep({r.key: KeepReason(IN_USE, f"{users[r.key]} refers to it") for r in referable if r.key in users})
+    removal.keep({r.key: _in_use_by(users[r.key]) for r in referable if r.key in users})
 
-    used = [ObjectRef("v1", *key[1:]) for key in sorted(certain) if key[2] in makers]
-    lives = (yield from Read(used)) if used else []
+    used = {ObjectRef("v1", *key[1:]): users[key] for key in sorted(certain) if key[2] in makers}
+    yield from _keep_owners_of_used(state, removal, used)
+
+
+def _keep_owners_of_used(
+    state: OperationState, removal: RemovalPlan, users: Mapping[ObjectRef, ObjectRef]
+) -> Steps[None]:
+    lives = (yield from Read(list(users))) if users else []
     needed = [
-        (live, f"{users[ref.key]} refers to")
-        for ref, live in zip(used, lives, strict=True)
+        (live, f"{user} refers to")
+        for (ref, user), live in zip(users.items(), lives, strict=True)
         if isinstance(live, dict) and not is_named(ref, state.settings)
     ]
     _keep_owners(state, removal, needed)
@@ -247,7 +307,9 @@ def later_values_in_use(state: OperationState) -> list[tuple[ObjectRef, str]]:
 
 
 def refuse_prune(state: OperationState, removal: RemovalPlan) -> Refused | None:
-    going = [*removal.to_delete, *(ref for ref, _ in removal.unreadable)]
+    # A doubt may be gone once the input is applied, so it must not let a wrong input past the first check.
+    doubtful = [ref for ref, keep in removal.to_keep.items() if keep.reason == MAY_BE_IN_USE]
+    going = [*removal.to_delete, *doubtful, *(ref for ref, _ in removal.unreadable)]
     if not going:
         return None
     if not state.ordinary:

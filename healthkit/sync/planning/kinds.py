@@ -22,6 +22,7 @@ _RANKS |= dict.fromkeys(("PriorityClass", "RuntimeClass"), _RANKS["LimitRange"])
 
 NAMESPACE = ("", "Namespace")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+CLAIM = ("", "PersistentVolumeClaim")
 JOB = ("batch", "Job")
 POD = ("", "Pod")
 STATEFUL_SET = ("apps", "StatefulSet")
@@ -29,7 +30,7 @@ STATEFUL_SET = ("apps", "StatefulSet")
 VALUE_KINDS = (("", "ConfigMap"), ("", "Secret"))
 
 # Deleting one of these destroys data that no manifest can bring back.
-HOLDS_DATA = frozenset({NAMESPACE, CRD, ("", "PersistentVolumeClaim"), ("", "PersistentVolume")})
+HOLDS_DATA = frozenset({NAMESPACE, CRD, CLAIM, ("", "PersistentVolume")})
 
 
 def kind_of(ref: ObjectRef) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Finds the objects that another refers to, such as the Secrets and ConfigMaps of its pods.
 
-It does not ask a plugin's `needs`. What a prune keeps must not depend on which plugins are enabled, and it keeps more
-than what must exist first: an optional Secret, or the one that cert-manager has yet to make for an Ingress.
+It asks no plugin, so a prune keeps these whichever plugins are enabled. They are more than what must exist first: an
+optional Secret, or the one that cert-manager has yet to make for an Ingress. A prune also keeps a kind's `needs`.
 """
 
 import re
@@ -52,7 +52,7 @@ def pod_needs(resource: Resource) -> list[tuple[str, str]]:
 
 
 def needed_by(resource: Resource) -> set[ObjectKey]:
-    """All that a prune must leave to it. That is more than its pods read, and for a custom resource partly a guess."""
+    """What a prune must leave to it. That is more than its pods read, and for a custom resource partly a guess."""
     ref, needed = ObjectRef.of(resource), referred_to(resource)
     for spec in pod_specs(resource):
         needed |= {(*kind, "", name) for field, kind in _CLASSES.items() if (name := text_at(spec, field))}

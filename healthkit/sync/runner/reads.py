@@ -4,16 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from healthkit.checks.evaluator import Evaluator, context_of, judge_in
+from healthkit.checks.evaluator import Evaluator, context_of, judge_in, kinds_of
+from healthkit.checks.plugins.api import Related
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
 from healthkit.cluster.errors import unless_forbidden
 from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
 from healthkit.live.judge import has_result
-from healthkit.live.reader import read_all, read_one, served_type
+from healthkit.live.reader import is_refusal, read_all, read_one, served_type
 from healthkit.live.view import CacheView, Surroundings
 from healthkit.model.annotations import APP_LABEL
 from healthkit.model.conditions import find_condition, is_true
+from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectKey, ObjectRef, defined_kind, is_built_in
 from healthkit.model.pods import container_statuses
 from healthkit.model.resource import (
@@ -31,7 +33,7 @@ from healthkit.model.resource import (
 from healthkit.model.verdict import Status
 from healthkit.sync.apply.refusals import refusal_for
 from healthkit.sync.engine.actions import Action, Activity, Inspect, Inspection, ListContents, Read, Refused
-from healthkit.sync.engine.dependents import Lineage, ListWithOwners, owner_uids
+from healthkit.sync.engine.dependents import DeclaredNeeds, FindNeeds, Lineage, ListWithOwners, owner_uids
 from healthkit.sync.marks import owner_of
 from healthkit.sync.planning.kinds import HOLDS_DATA, JOB, NAMESPACE, POD, kind_of
 from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL
@@ -61,11 +63,41 @@ def look_up_with_checks(cluster: Cluster, evaluator: Evaluator, action: Action[A
     """Also answers the reads that run a check or a plugin."""
     if isinstance(action, Inspect):
         return inspect(cluster, evaluator, action.object)
-    return look_up(cluster, action)
+    if not isinstance(action, FindNeeds):
+        return look_up(cluster, action)
+    try:
+        return _needs_of(cluster, evaluator, action.objects)
+    except ClusterError as error:
+        return _refused(cluster, error)
 
 
 def _refused(cluster: Cluster, error: ClusterError) -> Refused:
     return refusal_for(error, out_of_time=not cluster.limit.remaining)
+
+
+def _needs_of(
+    cluster: Cluster, evaluator: Evaluator, objects: Sequence[tuple[ObjectRef, Resource | None]]
+) -> DeclaredNeeds:
+    """Stops at the first object whose needs are unknown, since those may be anything. An outage raises."""
+    lives = read_all(cluster, [ref for ref, body in objects if body is None])
+    view, found = CacheView(Surroundings(Cache(cluster, Clock())), cluster, peers=len(objects)), DeclaredNeeds()
+    for user, body in objects:
+        cluster.limit.next_wait(f"the needs of {user}")
+        resource, needs = body or lives[user], kinds_of(evaluator).of(user.group_kind).needs
+        try:
+            if isinstance(resource, ClusterError):
+                raise resource
+            for each in needs(resource, context_of(evaluator, view)) if needs and resource else ():
+                if (needed := each.object if isinstance(each, Related) else each).name:
+                    found.users.setdefault(needed, user)
+        except HealthkitError as error:
+            if isinstance(error, ClusterError) and not is_refusal(error):
+                raise
+            found.unknown = (user, str(error))
+            break
+    if outage := next(iter(view.outages().values()), None):
+        raise outage
+    return found
 
 
 def lineage_of(cluster: Cluster, kinds: Sequence[tuple[str, str]], namespace: str) -> Lineage:

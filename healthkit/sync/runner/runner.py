@@ -33,7 +33,7 @@ from healthkit.sync.engine.actions import (
     Written,
     drive,
 )
-from healthkit.sync.engine.dependents import ListWithOwners
+from healthkit.sync.engine.dependents import FindNeeds, ListWithOwners
 from healthkit.sync.engine.record import Failure
 from healthkit.sync.engine.state import OperationState
 from healthkit.sync.planning.task import Task, tasks_in
@@ -199,7 +199,7 @@ class Runner:
                 )
             case actions.RestoreTtl(ref, uid):
                 self._write(cluster, lambda once: deletion.restore_ttl(once, ref, uid))
-            case actions.Read() | actions.ListContents() | actions.Inspect() | ListWithOwners():
+            case actions.Read() | actions.ListContents() | actions.Inspect() | ListWithOwners() | FindNeeds():
                 return look_up_with_checks(cluster, session.judge.evaluator, action)
             case actions.FindNotRolledBack():
                 manifests = [task.manifest for task in tasks_in(self._state.plan.waves) if not task.hook]
