@@ -24,7 +24,7 @@ def group(kube, unique):
 
 
 @pytest.fixture
-def client(control_plane, namespace, group, tmp_path):
+def evaluator(group, tmp_path):
     needs = [
         {"apiVersion": "v1", "kind": "Secret", "name": "{.spec.credentials}"},
         {"apiVersion": "v1", "kind": "Secret", "name": "{.spec.license}"},
@@ -34,7 +34,11 @@ def client(control_plane, namespace, group, tmp_path):
     ]
     (folder := tmp_path / "checks" / group / "Widget").mkdir(parents=True)
     (folder / "relations.yaml").write_text(json.dumps({"version": 1, "needs": needs}))
-    evaluator = Evaluator(customizations=[tmp_path / "checks"])
+    return Evaluator(customizations=[tmp_path / "checks"])
+
+
+@pytest.fixture
+def client(control_plane, namespace, evaluator):
     with Client(kubeconfig=control_plane.kubeconfig, namespace=namespace, evaluator=evaluator) as client:
         yield client
 
@@ -94,6 +98,17 @@ def test_a_rollback_keeps_what_the_target_needs(client, group):
     client.sync("shop", [db, secret("login"), secret("unused")], policy=QUICK)
     for dry_run in (True, False):
         assert kept(client.rollback("shop", dry_run=dry_run, policy=QUICK)) == {"login": "Widget/db refers to it"}
+
+
+def test_an_outage_while_seeking_needs_fails_the_prune(client, kube, proxy, namespace, group, evaluator):
+    db = ungated(group, "db", accounts="for=db")
+    client.sync("shop", [db, secret("unused")], policy=QUICK)
+    proxy.fail(500, path="/serviceaccounts", count=None)
+    with Client(kubeconfig=proxy.kubeconfig, namespace=namespace, evaluator=evaluator) as failing:
+        assert failing.sync("shop", [db], prune=True, policy=QUICK).reason == "ReadFailed"
+        assert kube.get("v1", "Secret", namespace, "unused")
+        # With nothing to prune, nobody is asked for its needs.
+        assert failing.sync("shop", [db, secret("unused")], prune=True, policy=QUICK).phase == "Succeeded"
 
 
 @pytest.mark.parametrize(
