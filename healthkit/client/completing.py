@@ -5,7 +5,7 @@ from functools import partial
 
 from healthkit.cluster import connect
 from healthkit.cluster.auth.kubeconfig import context_names
-from healthkit.cluster.discovery import NAMESPACES
+from healthkit.cluster.discovery import CONFIG_MAPS, NAMESPACES
 from healthkit.cluster.limit import Background, Limit
 from healthkit.model.errors import HealthkitError
 from healthkit.model.resource import text_at
@@ -33,7 +33,7 @@ def _read(what: str, kubeconfig: str | None, context: str | None, namespace: str
     if what == "namespaces":
         return [text_at(each, "metadata", "name") for each in cluster.list(NAMESPACES, metadata_only=True)]
 
-    from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL
+    from healthkit.sync.store.records import RECORD_LABEL
 
     records = cluster.list(CONFIG_MAPS, namespace or cluster.namespace, labels=RECORD_LABEL, metadata_only=True)
     return [text_at(each, "metadata", "labels", RECORD_LABEL) for each in records]

@@ -16,7 +16,7 @@ import msgspec
 
 from healthkit.cluster.auth.access import find_access
 from healthkit.cluster.auth.kubeconfig import Overrides
-from healthkit.cluster.discovery import Discovery, ResourceType
+from healthkit.cluster.discovery import PODS, Discovery, ResourceType
 from healthkit.cluster.errors import ApiError, ClusterError, NotSentError
 from healthkit.cluster.limit import Limit
 from healthkit.cluster.messages import JSON, Request, as_intent, decode, encode, status_error
@@ -41,7 +41,6 @@ _DISTANT_SECONDS = 0.02
 _AT_ONCE_WHEN_DISTANT = 48
 _METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
-_PODS = ResourceType("v1", "Pod", "pods", namespaced=True)
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -316,7 +315,7 @@ class Cluster:
 
     def log_tail(self, namespace: str, pod: str, container: str, *, previous: bool, lines: int) -> str:
         query = {"container": container, "previous": "true" if previous else "", "tailLines": str(lines)}
-        path = f"{_PODS.object_path(namespace, pod)}/log"
+        path = f"{PODS.object_path(namespace, pod)}/log"
         # The server relays this to the node, which may be down for good.
         request = Request("GET", path, query | {"limitBytes": str(_MOST_LOG_BYTES)}, accept="*/*", max_5xx_seconds=0)
         log = self._transport.send(request, self.limit.narrowed(attempts=2))

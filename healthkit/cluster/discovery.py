@@ -82,7 +82,10 @@ def _segment(name: str) -> str:
     return quote(name, safe=":", errors="replace")
 
 
+CONFIG_MAPS = ResourceType("v1", "ConfigMap", "configmaps", namespaced=True)
 NAMESPACES = ResourceType("v1", "Namespace", "namespaces", namespaced=False)
+PODS = ResourceType("v1", "Pod", "pods", namespaced=True)
+SECRETS = ResourceType("v1", "Secret", "secrets", namespaced=True)
 
 
 class Catalog(msgspec.Struct, frozen=True):

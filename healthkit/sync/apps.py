@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from healthkit.checks.evaluator import Evaluator, kinds_of
 from healthkit.checks.plugins.kinds import Kinds
 from healthkit.cluster import Cluster
+from healthkit.cluster.discovery import CONFIG_MAPS
 from healthkit.gate.observation import Target
 from healthkit.live.apps import AppRecords, with_health
 from healthkit.live.check import LiveCheck
@@ -17,7 +18,7 @@ from healthkit.model.resource import Resource, text_at
 from healthkit.model.results import App
 from healthkit.model.verdict import Status
 from healthkit.sync.store.record_format import RecordError, decode
-from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL, record_name
+from healthkit.sync.store.records import RECORD_LABEL, record_name
 from healthkit.sync.store.status import installation_of, with_runner
 
 

@@ -7,6 +7,7 @@ from functools import partial
 import msgspec
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
+from healthkit.cluster.discovery import PODS
 from healthkit.cluster.errors import unless_forbidden
 from healthkit.gate.settings import GateFlags
 from healthkit.live.reader import read_one
@@ -29,7 +30,6 @@ from healthkit.sync.runner import deletion
 RESTARTED_BY = "healthkit/restarted-by"
 # Under healthkit's own name, the next sync would remove the annotation, and so restart the pods again.
 _MANAGER = "healthkit-rollback"
-_PODS = ResourceType("v1", "Pod", "pods", namespaced=True)
 _REPLICA_SETS = ResourceType("apps/v1", "ReplicaSet", "replicasets", namespaced=True)
 _TEMPLATE_HASH, _REVISION_HASH = "pod-template-hash", "controller-revision-hash"
 _LOOK_AGAIN_SECONDS = 0.1
@@ -79,7 +79,7 @@ class PodRenewal:
         reads = sorted(referred_to(manifest) & values_since.keys())
         if not reads or not (kind_of(ObjectRef.of(manifest)) == POD or selector_of(manifest)):
             return None
-        if (pods := _list(cluster, _PODS, manifest)) is None:
+        if (pods := _list(cluster, PODS, manifest)) is None:
             return _Stale(reads[0], None)
         stale: dict[str, Resource] = {}
         for read in reads:
@@ -115,7 +115,7 @@ class PodRenewal:
             return {ref: f"{stale.why}, and this account may not list pods; {remedy}"}
         if not (stale or workload_of(ref) in (STATEFUL_SET, DAEMON_SET)):
             return {}
-        pods = list(filter(is_active, _list(cluster, _PODS, manifest) or ()))
+        pods = list(filter(is_active, _list(cluster, PODS, manifest) or ()))
         later = [pod for pod in pods if text_at(pod, "metadata", "creationTimestamp") >= self._changes.since]
         for pod in _of_another_template(cluster, ref, later):
             left[ObjectRef.of(pod)] = "it has a later revision's template"
@@ -149,13 +149,13 @@ class PodRenewal:
 
     def _delete_broken_pods(self, cluster: Cluster, stateful_set: Resource) -> None:
         """The controller waits for each pod to be ready before it replaces any, so it never replaces these."""
-        if not _list(cluster, _PODS, stateful_set):
+        if not _list(cluster, PODS, stateful_set):
             return
         wanted = _update_revision(cluster, stateful_set)
         partition = _partition(stateful_set)
         first = int_at(stateful_set, "spec", "ordinals", "start") or 0
         deleted = []
-        for pod in _list(cluster, _PODS, stateful_set) or []:
+        for pod in _list(cluster, PODS, stateful_set) or []:
             ref = ObjectRef.of(pod)
             is_later = text_at(pod, "metadata", "creationTimestamp") >= self._changes.since
             if not (wanted and _is_owned(pod, stateful_set) and is_later and is_active(pod) and _was_never_ready(pod)):
@@ -174,7 +174,7 @@ class PodRenewal:
         for ref, uid in deleted:
             # At the deadline the gate says what holds it.
             with suppress(RefusedError):
-                deletion.wait_until_gone(cluster, _PODS, ref, uid)
+                deletion.wait_until_gone(cluster, PODS, ref, uid)
 
 
 def _rolls(workload: Resource) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from healthkit.checks.evaluator import Evaluator, context_of, judge_in, kinds_of
 from healthkit.checks.plugins.api import Related
 from healthkit.cluster import ApiError, Cluster, ClusterError, ResourceType
+from healthkit.cluster.discovery import CONFIG_MAPS
 from healthkit.cluster.errors import unless_forbidden
 from healthkit.live.cache import Cache
 from healthkit.live.clock import Clock
@@ -36,7 +37,7 @@ from healthkit.sync.engine.actions import Action, Activity, Inspect, Inspection,
 from healthkit.sync.engine.dependents import DeclaredNeeds, FindNeeds, Lineage, ListWithOwners, owner_uids
 from healthkit.sync.marks import owner_of
 from healthkit.sync.planning.kinds import HOLDS_DATA, JOB, NAMESPACE, POD, kind_of
-from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL
+from healthkit.sync.store.records import RECORD_LABEL
 
 _JOB_ENDINGS = ("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
 _STARTING = {"", "ContainerCreating", "PodInitializing"}

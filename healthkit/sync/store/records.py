@@ -3,14 +3,14 @@
 import uuid
 from dataclasses import replace
 
-from healthkit.cluster import ApiError, Cluster, ResourceType
+from healthkit.cluster import ApiError, Cluster
+from healthkit.cluster.discovery import CONFIG_MAPS
 from healthkit.model.errors import HealthkitError
 from healthkit.model.resource import Resource, annotation, map_at, uid_of
 from healthkit.sync.engine.record import InventoryEntry, Operation, Record, Run, RunState
 from healthkit.sync.planning.task import Plan, run_key, runs_once, step_key, tasks_in
 from healthkit.sync.store.record_format import RecordError, decode, encode
 
-CONFIG_MAPS = ResourceType("v1", "ConfigMap", "configmaps", namespaced=True)
 RECORD_LABEL = "healthkit/record"
 # The run that wrote the record last. A run that finds another's name here stops.
 _WRITER = "healthkit/writer"

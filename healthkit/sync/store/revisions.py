@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from healthkit.cluster import ApiError, Cluster, ResourceType
+from healthkit.cluster.discovery import SECRETS
 from healthkit.cluster.errors import unless_forbidden
 from healthkit.cluster.retries import RetryRule
 from healthkit.model.errors import HealthkitError
@@ -18,7 +19,6 @@ from healthkit.model.resource import Resource, dig, text_at, uid_of
 from healthkit.sync.engine.record import RevisionEntry, StoredManifests
 from healthkit.sync.store.records import record_name
 
-SECRETS = ResourceType("v1", "Secret", "secrets", namespaced=True)
 _QUOTAS = ResourceType("v1", "ResourceQuota", "resourcequotas", namespaced=True)
 _ACCESS_REVIEWS = ResourceType(
     "authorization.k8s.io/v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", namespaced=False

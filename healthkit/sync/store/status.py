@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from healthkit.checks.plugins.kinds import Kinds
 from healthkit.cluster import ApiError, Cluster
+from healthkit.cluster.discovery import CONFIG_MAPS
 from healthkit.cluster.lease import LEASES
 from healthkit.gate.observation import Target
 from healthkit.live.installation import Installation, not_found, operation_verdict
@@ -17,7 +18,7 @@ from healthkit.model.verdict import Status, Verdict
 from healthkit.sync.engine.record import History, Operation, Record, RunState
 from healthkit.sync.options import check_names
 from healthkit.sync.planning.kinds import is_one_off_kind
-from healthkit.sync.store.records import CONFIG_MAPS, RECORD_LABEL, Store, record_name
+from healthkit.sync.store.records import RECORD_LABEL, Store, record_name
 
 
 def app_status(cluster: Cluster, app: str, namespace: str) -> AppStatus:
