@@ -189,6 +189,14 @@ def test_a_release_may_be_stored_in_another_namespace_than_its_objects(kube, nam
     assert (report.object.namespace, report.verdict.status) == (unique, "Healthy")
 
 
+def test_a_releases_one_off_that_is_gone_is_missing_since_it_may_have_failed(kube, namespace, client):
+    seed = manifest(kube.install_crd("jobset.x-k8s.io", "JobSet", version="v1alpha2"), "JobSet", "seed")
+    kube.apply(config_map("settings"), namespace)
+    store_release(kube, namespace, manifest="\n---\n".join(map(json.dumps, [config_map("settings"), seed])))
+    assert statuses(client.check(helm_release="shop")) == {"ConfigMap/settings": "Healthy", "JobSet/seed": "Missing"}
+    assert client.wait(helm_release="shop", policy=PATIENT, skip_gate=["JobSet/seed"]).phase == "Succeeded"
+
+
 def test_a_release_past_a_limit_is_refused_and_parsing_keeps_the_deadline(kube, namespace, client):
     one = f"---\n{json.dumps(config_map('settings'))}\n"
     store_release(kube, namespace, manifest=one + "#" * 60 * 2**20)
