@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
 
 import msgspec
 
@@ -40,19 +39,6 @@ class Baseline(msgspec.Struct, rename="camel"):
     too_new: int | None = None
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Ids: the first two of this scan's problems, and the others of the baseline's."""
-
-    new: list[str] = field(default_factory=list)
-    worse: list[str] = field(default_factory=list)
-    resolved: list[str] = field(default_factory=list)
-    not_read: list[str] = field(default_factory=list)
-
-    def json(self) -> form.Comparison:
-        return {"new": self.new, "worse": self.worse, "resolved": self.resolved, "notRead": self.not_read}
-
-
 def read_baseline(file: str) -> Baseline:
     if (content := read_manifest_bytes(file, PipeLimit())).startswith(_GZIP):
         raise InputError(f"it is compressed; {_REMEDY}. To get that from a snapshot, add -f", file)
@@ -69,7 +55,7 @@ def read_baseline(file: str) -> Baseline:
     return baseline
 
 
-def compare(baseline: Baseline, problems: Problems) -> Comparison:
+def compare(baseline: Baseline, problems: Problems) -> form.Comparison:
     """A problem is worse if it has become critical, or reaches an object that it did not."""
     by_id = {each.id: each for each in baseline.problems}
     by_object = defaultdict(list)
@@ -81,7 +67,8 @@ def compare(baseline: Baseline, problems: Problems) -> Comparison:
         alike = (it for ref in problem.affected for it in by_object.get((problem.cluster, problem.reason, ref.key), ()))
         return list({each.id: each for each in (*alike, by_id.get(problem.id)) if each}.values())
 
-    result, lasting = Comparison(), set[str]()
+    result: form.Comparison = {"new": [], "worse": [], "resolved": [], "notRead": []}
+    lasting: set[str] = set()
     for problem in (*problems, *problems.silenced):
         before = earlier_forms(problem)
         lasting.update(each.id for each in before)
@@ -90,9 +77,9 @@ def compare(baseline: Baseline, problems: Problems) -> Comparison:
         has_spread = {ref.key for ref in problem.affected}.difference(*(each.keys for each in before))
         was_critical = any(each.severity is Severity.CRITICAL for each in before)
         if not before:
-            result.new.append(problem.id)
+            result["new"].append(problem.id)
         elif has_spread or (problem.severity is Severity.CRITICAL and not was_critical):
-            result.worse.append(problem.id)
+            result["worse"].append(problem.id)
     # What the baseline could not read either was not needed to find its problems.
     unread_then = {(each["cluster"], each["type"]) for each in baseline.skipped if each["type"] != EVERY_TYPE}
     blind = {each.cluster for each in problems.skipped if (each.cluster, each.type) not in unread_then}
@@ -101,7 +88,7 @@ def compare(baseline: Baseline, problems: Problems) -> Comparison:
             was_read = not blind & {earlier.cluster, ""} and all(
                 _was_judged(earlier.cluster, key, problems) for key in earlier.keys
             )
-            (result.resolved if was_read else result.not_read).append(earlier.id)
+            result["resolved" if was_read else "notRead"].append(earlier.id)
     return result
 
 

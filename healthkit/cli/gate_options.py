@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from healthkit.cli import options
-from healthkit.cli.options import grouped
+from healthkit.cli.options import duration_option, grouped
 from healthkit.cli.render import streams
 from healthkit.cli.render.preview import grouped_warnings
 from healthkit.cli.render.progress import progress_display
@@ -32,10 +32,6 @@ def _gate_arguments(
     return {"policy": Policy(timeout=timeout, grace=grace, settle=settle, stable=stable), **others}
 
 
-def _duration_option(flag: str, default: str | None, help: str) -> Callable[[Any], Any]:
-    return click.option(flag, type=options.duration, default=default, show_default=True, help=help)
-
-
 def _choose_progress(_context: click.Context, _parameter: click.Parameter, format: str) -> None:
     if format == "json":
         streams.use_json_lines()
@@ -54,15 +50,15 @@ progress = click.option(
 gate = grouped(
     "gate",
     _gate_arguments,
-    timeout=_duration_option("--timeout", "15m", "The deadline, over all retries."),
-    grace=_duration_option("--grace", "2m", "How long a fault may last without a break."),
-    settle=_duration_option(
+    timeout=duration_option("--timeout", "15m", "The deadline, over all retries."),
+    grace=duration_option("--grace", "2m", "How long a fault may last without a break."),
+    settle=duration_option(
         "--settle",
         None,
         "How long a custom resource that reports no generation gets to react. "
         "[default: 15s, or 2s if its CRD declares no status]",
     ),
-    stable=_duration_option("--stable", "10s", "How long each new container must have been running and ready."),
+    stable=duration_option("--stable", "10s", "How long each new container must have been running and ready."),
     skip_gate=click.option(
         "--skip-gate", multiple=True, metavar="KIND/NAME", help="Do not wait for this. Repeatable; * is a wildcard."
     ),

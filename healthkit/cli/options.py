@@ -97,6 +97,10 @@ def duration(text: str | float) -> float:
         raise click.BadParameter(str(error)) from None
 
 
+def duration_option(flag: str, default: str | None, help: str) -> Callable[[Any], Any]:
+    return click.option(flag, type=duration, default=default, show_default=True, help=help)
+
+
 def _moment(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime | None:
     moment = parse_time(text)
     if text is not None and moment is None:
@@ -130,9 +134,7 @@ owners = click.option(
     help="Only these owners' problems. The settings file says which label names an owner.",
 )
 now = click.option("--now", metavar="TIME", callback=_moment, help="With -f, the time to which ages count.")
-progressing_grace = click.option(
-    "--grace", type=duration, default="5m", show_default=True, help="How long an object may be Progressing."
-)
+progressing_grace = duration_option("--grace", "5m", "How long an object may be Progressing.")
 
 
 def _output(*formats: str) -> Callable[[Any], Any]:
@@ -207,11 +209,6 @@ def _print_check_warnings() -> None:
     warnings.showwarning = show
 
 
-def build_evaluator(customizations: Iterable[str], disable_plugins: Iterable[str]) -> Evaluator:
-    _print_check_warnings()
-    return Evaluator(customization_paths(customizations), disable_plugins=disable_plugins)
-
-
 def announced(files: Sequence[str]) -> Sequence[str]:
     """The same files. Says so if reading them will wait for the user."""
     if "-" in files and sys.stdin is not None and sys.stdin.isatty():
@@ -254,9 +251,13 @@ class ClientFlags(NamedTuple):
         checks = [] if self.customizations is None else customization_paths(self.customizations)
         return Client(**{**self._asdict(), "customizations": checks}, on_note=streams.note)
 
+    def evaluator(self) -> Evaluator:
+        _print_check_warnings()
+        return Evaluator(customization_paths(self.customizations or ()), disable_plugins=self.disable_plugins)
+
     def snapshot(self, files: tuple[str, ...], namespace: str, remedy: str, now: datetime | None = None) -> Client:
         self.refuse_offline(remedy)
-        evaluator = build_evaluator(self.customizations or (), self.disable_plugins)
+        evaluator = self.evaluator()
         return Client.snapshot(
             *announced(files), namespace=namespace, evaluator=evaluator, now=now, on_note=streams.note
         )
@@ -298,6 +299,7 @@ _cluster_flags = {
         "--context", metavar="NAME", shell_complete=names_of("contexts"), help="The kubeconfig context."
     ),
 }
+checks = grouped("access", ClientFlags, customizations=customizations, disable_plugins=disable_plugins)
 cluster = grouped("access", ClientFlags, **_cluster_flags)
 cluster_and_checks = grouped(
     "access",

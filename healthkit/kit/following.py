@@ -8,7 +8,7 @@ from dataclasses import replace
 from healthkit.checks.entry import Context
 from healthkit.diagnosis import diagnose, findings_of
 from healthkit.gate.observation import Observation, Target, is_there
-from healthkit.kit.scene import Scene, merged
+from healthkit.kit.scene import Scene
 from healthkit.live.judge import NOT_FOUND
 from healthkit.live.reader import Query
 from healthkit.live.related import with_pods, with_related
@@ -19,7 +19,7 @@ from healthkit.live.tracker.tracked import NOTHING, Found, RecordingView, Tracke
 from healthkit.live.view import CacheView
 from healthkit.model.errors import UnreadableError
 from healthkit.model.identity import ObjectKey, ObjectRef, is_built_in
-from healthkit.model.resource import Resource
+from healthkit.model.resource import Resource, without_metadata
 from healthkit.model.workloads import has_pods
 
 # A scene is taken at every change, and this often in any case, so that the gate's timers run.
@@ -83,8 +83,7 @@ class _SceneSource(ClusterSource):
 
     def _plain(self, resource: Resource) -> Resource:
         """Without managedFields: in a case, the steps say who wrote what. While it stays the same, scenes share it."""
-        key = ObjectRef.of(resource).key
-        plain = {**resource, "metadata": merged(resource.get("metadata"), {"managedFields": None})}
+        key, plain = ObjectRef.of(resource).key, without_metadata(resource, "managedFields")
         if self._latest.get(key) != plain:
             self._latest[key] = plain
         return self._latest[key]

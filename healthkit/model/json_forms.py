@@ -1,5 +1,6 @@
 """The JSON form of each result, for the commands and the server.
 
+json_types.py declares their keys, and mypy holds the two together. Deriving them from it takes twice as long.
 The standard library writes them: msgspec cannot write ASCII, and refuses a lone surrogate.
 """
 
@@ -153,14 +154,12 @@ def skipped_json(skipped: Skipped) -> form.Skipped:
 
 
 def scan_json(problems: Problems) -> form.Scan:
-    skipped = list(map(skipped_json, problems.skipped))
-    found = list(map(problem_json, problems))
     return {
         "version": 1,
         "scanned": problems.scanned,
         "tooNew": problems.too_new,
-        "skipped": skipped,
-        "problems": found,
+        "skipped": list(map(skipped_json, problems.skipped)),
+        "problems": list(map(problem_json, problems)),
         "silenced": list(map(problem_json, problems.silenced)),
     }
 

@@ -182,11 +182,7 @@ class Comparison(TypedDict):
     notRead: list[str]
 
 
-class ScanExtras(TypedDict, total=False):
-    baseline: Comparison
-
-
-class Scan(Versioned, ScanExtras):
+class Scan(Versioned):
     """The problems, and the types that could not be read."""
 
     scanned: int
@@ -194,6 +190,7 @@ class Scan(Versioned, ScanExtras):
     skipped: list[Skipped]
     problems: list[Problem]
     silenced: list[Problem]
+    baseline: NotRequired[Comparison]
 
 
 class ProblemEvent(TypedDict):

@@ -24,11 +24,8 @@ _MOST_SHADOWS_SHOWN = 5
 @click.command
 @click.argument("kinds", metavar="[KIND]...", nargs=-1)
 @options.output
-@options.customizations
-@options.disable_plugins
-def checks(
-    kinds: tuple[str, ...], output: str, customizations: tuple[str, ...], disable_plugins: tuple[str, ...]
-) -> None:
+@options.checks
+def checks(kinds: tuple[str, ...], output: str, access: options.ClientFlags) -> None:
     """List the checks, and what each one shadows.
 
     KIND is a kind, a group or group/Kind, in any case. Whatever is not listed gets the generic check.
@@ -39,7 +36,7 @@ def checks(
       healthkit checks certificate -c argocd-cm.yaml
       healthkit checks '*.crossplane.io/*' -o json
     """
-    listed = list_checks(registry_of(options.build_evaluator(customizations, disable_plugins)), kinds)
+    listed = list_checks(registry_of(access.evaluator()), kinds)
     if output == "json":
         streams.print_json(_checks_json(listed))
     elif listed:

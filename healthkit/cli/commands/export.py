@@ -13,12 +13,9 @@ from healthkit.manifests.yaml_out import to_yaml
 
 @click.command
 @click.argument("kinds", metavar="[KIND]...", nargs=-1)
-@options.customizations
 @click.option("--bundled", is_flag=True, help="With -c, add the bundled checks and those of plugins.")
-@options.disable_plugins
-def export(
-    kinds: tuple[str, ...], customizations: tuple[str, ...], bundled: bool, disable_plugins: tuple[str, ...]
-) -> None:
+@options.checks
+def export(kinds: tuple[str, ...], bundled: bool, access: options.ClientFlags) -> None:
     """Print Lua checks as an argocd-cm, for use in Argo CD.
 
     It prints your own checks if you give -c, and otherwise the bundled ones and those of plugins. KIND narrows them to
@@ -30,8 +27,8 @@ def export(
       healthkit export -c customizations/ > health.yaml
       kubectl patch configmap argocd-cm -n argocd --patch-file health.yaml
     """
-    entries = registry_of(options.build_evaluator(customizations, disable_plugins)).entries()
-    if options.customization_paths(customizations) and not bundled:
+    entries = registry_of(access.evaluator()).entries()
+    if options.customization_paths(access.customizations or ()) and not bundled:
         entries = [entry for entry in entries if entry.level is Level.OPERATOR]
     exported = exporting.export(entries, kinds)
     text = to_yaml(exported.config_map, unicode=streams.result_style().unicode)

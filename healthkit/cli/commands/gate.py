@@ -14,9 +14,8 @@ _EXIT_CODES = {Outcome.PASS: exit_codes.OK, Outcome.WAIT: exit_codes.NOT_YET, Ou
 
 
 @click.command
-@options.customizations
-@options.disable_plugins
-def gate(customizations: tuple[str, ...], disable_plugins: tuple[str, ...]) -> int:
+@options.checks
+def gate(access: options.ClientFlags) -> int:
     """Decide whether a wave passes, waits or fails, for an engine of your own. It touches no cluster.
 
     It reads one request on stdin, and prints the answer as JSON. The request has the wave's `objects` as you last read
@@ -37,7 +36,7 @@ def gate(customizations: tuple[str, ...], disable_plugins: tuple[str, ...]) -> i
     """
     if sys.stdin is not None and sys.stdin.isatty():
         raise click.UsageError("Give the request on stdin, as in `healthkit gate < request.json`.")
-    evaluator = options.build_evaluator(customizations, disable_plugins)
+    evaluator = access.evaluator()
     answer = answer_request(read_stdin(PipeLimit()), STDIN, evaluator)
     streams.print_json(answer)
     if answer["outcome"] is Outcome.PASS:

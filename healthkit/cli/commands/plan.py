@@ -30,16 +30,9 @@ if TYPE_CHECKING:
 @options.helm_hooks
 @click.option("--is-upgrade", is_flag=True, help="Plan Helm's hooks for a later sync instead of the first.")
 @options.output
-@options.customizations
-@options.disable_plugins
+@options.checks
 def plan(
-    files: tuple[str, ...],
-    namespace: str,
-    helm_hooks: str,
-    is_upgrade: bool,
-    output: str,
-    customizations: tuple[str, ...],
-    disable_plugins: tuple[str, ...],
+    files: tuple[str, ...], namespace: str, helm_hooks: str, is_upgrade: bool, output: str, access: options.ClientFlags
 ) -> None:
     """Show the phases and waves of a sync, and warn of what would hang it. Never touches a cluster.
 
@@ -50,7 +43,7 @@ def plan(
     """
     if not files:
         raise click.UsageError("Name the manifests, as in `healthkit plan -f manifests/`.")
-    evaluator = options.build_evaluator(customizations, disable_plugins)
+    evaluator = access.evaluator()
     manifests = options.manifests_from(files)
     is_known = known_kinds(evaluator, [manifest.resource for manifest in manifests])
     event = chosen_event(helm_hooks, is_upgrade=is_upgrade)

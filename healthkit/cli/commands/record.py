@@ -10,7 +10,7 @@ from healthkit.model.results import Progress
 
 @click.command
 @options.named_objects
-@click.option("--timeout", type=options.duration, default="15m", show_default=True, help="Stop after this long.")
+@options.duration_option("--timeout", "15m", "Stop after this long.")
 @click.option("--follow", is_flag=True, help="Go on after the gate has passed or failed, as for an upgrade.")
 @options.cluster_and_checks
 def record(selected: options.ObjectFlags, timeout: float, follow: bool, access: options.ClientFlags) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from healthkit.cli import exit_codes, options, prepare_to_keep_watching
-from healthkit.cli.baseline import Comparison, compare, read_baseline
+from healthkit.cli.baseline import compare, read_baseline
 from healthkit.cli.render import streams
 from healthkit.cli.render.problems import (
     MOST_IN_FULL,
@@ -23,6 +23,7 @@ from healthkit.cli.render.summary import Item, ItemState, Summary, command_item,
 from healthkit.cli.render.text import DIM, GREEN, Style, plain
 from healthkit.client import Client
 from healthkit.diagnosis.problem_wording import affected_in_words
+from healthkit.model import json_types as form
 from healthkit.model.json_forms import problem_event_json, scan_json
 from healthkit.model.problems import EVERY_TYPE, ProblemEvent, Problems, Skipped
 from healthkit.model.times import utc_now
@@ -123,7 +124,7 @@ def scan(
     comparison = compare(earlier, problems) if earlier else None
     failing = _failing(problems, fail_on, comparison)
     if output == "json":
-        print_json({**scan_json(problems), **({"baseline": comparison.json()} if comparison else {})})
+        print_json({**scan_json(problems), **({"baseline": comparison} if comparison else {})})
     elif output in streams.REPORT_FORMATS:
         print_summary(scan_summary(problems, failing, now, comparison, with_cluster=with_cluster), output)
     else:
@@ -134,10 +135,10 @@ def scan(
     return exit_codes.FAILED if failing else exit_codes.OK
 
 
-def _failing(problems: Problems, fail_on: str, comparison: Comparison | None) -> set[str]:
+def _failing(problems: Problems, fail_on: str, comparison: form.Comparison | None) -> set[str]:
     """The ids of those that give exit code 1."""
     severe = {each.id for each in problems if fail_on == "warning" or each.severity is Severity.CRITICAL}
-    return severe & {*comparison.new, *comparison.worse} if comparison else severe
+    return severe & {*comparison["new"], *comparison["worse"]} if comparison else severe
 
 
 def _watch(client: Client, output: str, contexts: list[str], scope: dict[str, Any]) -> int:
@@ -177,7 +178,7 @@ def scan_summary(
     problems: Problems,
     failing: set[str],
     now: datetime,
-    comparison: Comparison | None = None,
+    comparison: form.Comparison | None = None,
     *,
     with_cluster: bool = False,
 ) -> Summary:

@@ -208,13 +208,7 @@ def delete(
 @click.command
 @options.app
 @options.app_namespace
-@click.option(
-    "--timeout",
-    type=options.duration,
-    default="2m",
-    show_default=True,
-    help="How long to wait for its runner to stop.",
-)
+@options.duration_option("--timeout", "2m", "How long to wait for its runner to stop.")
 @gate_options.progress
 @options.output_or_report
 @options.cluster

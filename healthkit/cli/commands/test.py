@@ -19,9 +19,8 @@ from healthkit.kit.runner import CaseResult, CaseRunner, describe_failure, missi
 @click.command
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
 @options.report
-@options.customizations
-@options.disable_plugins
-def test(paths: tuple[str, ...], output: str, customizations: tuple[str, ...], disable_plugins: tuple[str, ...]) -> int:
+@options.checks
+def test(paths: tuple[str, ...], output: str, access: options.ClientFlags) -> int:
     """Run the cases in health_test.yaml files. Argo CD's run unchanged.
 
     PATH is a tree of checks, a group's or a kind's folder, or one health_test.yaml. A case can expect a verdict, causes
@@ -41,7 +40,7 @@ def test(paths: tuple[str, ...], output: str, customizations: tuple[str, ...], d
     """
     warnings: list[str] = []
     cases = [case for path in paths for case in find_cases(Path(path), warnings)]
-    evaluator = options.build_evaluator(customizations, disable_plugins)
+    evaluator = access.evaluator()
     runner, style, results = CaseRunner(evaluator), streams.result_style(), []
     for result in map(runner.run, cases):
         results.append(result)

@@ -7,7 +7,6 @@ from datetime import datetime
 from itertools import pairwise
 
 from healthkit.cli import as_invoked
-from healthkit.cli.baseline import Comparison
 from healthkit.cli.render.causes import link_line, text_of
 from healthkit.cli.render.text import (
     BOLD,
@@ -34,6 +33,7 @@ from healthkit.diagnosis.problem_wording import (
     subject_of,
 )
 from healthkit.diagnosis.wording import counted
+from healthkit.model import json_types as form
 from healthkit.model.cause import Cause, walk_causes
 from healthkit.model.change import Change
 from healthkit.model.problems import EVERY_TYPE, PLUGIN_NOT_LOADED, UNREADABLE, Problem, Problems, Skipped
@@ -52,7 +52,7 @@ def scan_lines(
     problems: Problems,
     style: Style,
     now: datetime,
-    comparison: Comparison | None = None,
+    comparison: form.Comparison | None = None,
     *,
     with_cluster: bool = False,
     full: bool = False,
@@ -76,19 +76,19 @@ def scan_lines(
     if problems.skipped:
         yield ""
     is_clean = not (problems or problems.skipped or problems.too_new or problems.silenced) and problems.scanned
-    has_news = comparison.new or comparison.worse if comparison else problems
+    has_news = comparison["new"] or comparison["worse"] if comparison else problems
     status = Status.DEGRADED if has_news else Status.HEALTHY if is_clean else Status.PROGRESSING
     # Not wrapped, so that the last line is the whole truth.
     yield style.mark(status) + summary(problems, comparison)
 
 
 def _groups(
-    problems: Problems, comparison: Comparison | None, *, with_silenced: bool
+    problems: Problems, comparison: form.Comparison | None, *, with_silenced: bool
 ) -> list[tuple[str, Sequence[Problem], bool]]:
     """Each with its title, and whether it is news."""
     groups: list[tuple[str, Sequence[Problem], bool]] = [("", problems, True)]
     if comparison:
-        new, worse = set(comparison.new), set(comparison.worse)
+        new, worse = set(comparison["new"]), set(comparison["worse"])
         groups = [
             ("New since the baseline:", [each for each in problems if each.id in new], True),
             ("Worse than in the baseline:", [each for each in problems if each.id in worse], True),
@@ -184,7 +184,7 @@ def _age(problem: Problem, now: datetime) -> str:
     return f", for {age}" if problem.is_since_exact else f", for up to {age}"
 
 
-def summary(problems: Problems, comparison: Comparison | None = None) -> str:
+def summary(problems: Problems, comparison: form.Comparison | None = None) -> str:
     counts = Counter(problem.severity for problem in problems)
     tally = ", ".join(f"{counts[severity]:,} {severity}" for severity in Severity if counts[severity])
     objects = f"{problems.scanned:,} object{'' if problems.scanned == 1 else 's'}"
@@ -192,9 +192,9 @@ def summary(problems: Problems, comparison: Comparison | None = None) -> str:
     if not (problems or problems.scanned):
         text = "found no objects to scan"
     if comparison:
-        text += f"; {len(comparison.new):,} new, {len(comparison.worse):,} worse"
-        text += f" and {len(comparison.resolved):,} resolved since the baseline"
-        text += f", {len(comparison.not_read):,} not known" if comparison.not_read else ""
+        text += f"; {len(comparison['new']):,} new, {len(comparison['worse']):,} worse"
+        text += f" and {len(comparison['resolved']):,} resolved since the baseline"
+        text += f", {len(comparison['notRead']):,} not known" if comparison["notRead"] else ""
     if problems.silenced:
         text += f"; {len(problems.silenced):,} silenced"
     if problems.too_new:

@@ -51,7 +51,7 @@ def test_bad_usage_exits_2_and_helps(call, args, words):
 
 
 def test_a_bug_is_one_message_with_a_traceback_only_on_request(call, monkeypatch):
-    monkeypatch.setattr(options, "build_evaluator", lambda *args, **kwargs: 1 / 0)
+    monkeypatch.setattr(options.ClientFlags, "evaluator", lambda *args, **kwargs: 1 / 0)
     monkeypatch.setattr("healthkit.cli.root._show_logs", lambda verbosity: None)
     code, _, err = call("check", "-f", "any")
     assert (code, len(err.splitlines())) == (2, 1)
