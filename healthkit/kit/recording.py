@@ -17,7 +17,7 @@ from healthkit.kit.lifecycle import GateAnswer, Player, all_observed
 from healthkit.kit.scene import Scene
 from healthkit.kit.steps import read_steps
 from healthkit.kit.trimming import Trimmer, distinct_objects
-from healthkit.live.reader import read_one
+from healthkit.live.reader import read_all, read_one
 from healthkit.live.select import Selection
 from healthkit.live.session import LOOKUP_SECONDS, Session
 from healthkit.model.errors import HealthkitError
@@ -118,15 +118,7 @@ def _secrets_used_by(objects: Sequence[Resource], cluster: Cluster) -> list[Reso
     """With their values, to mask those. They are read even after the deadline or a stop."""
     refs = {beside(each, "Secret", name) for each in objects if namespace_of(each) for name in secrets_used_by(each)}
     refs |= {ObjectRef.of(each) for each in objects if is_secret(each)}
-    cluster = cluster.limited(Limit(time.monotonic() + _SECRETS_SECONDS))
-
-    def read(ref: ObjectRef) -> Resource | ClusterError | None:
-        try:
-            return read_one(cluster, ref)
-        except ClusterError as error:
-            return error
-
-    return cluster.threads.in_parallel(read, list(refs))
+    return list(read_all(cluster.limited(Limit(time.monotonic() + _SECRETS_SECONDS)), refs).values())
 
 
 def _changes(moments: Sequence[_Moment]) -> Iterator[Json]:
