@@ -11,6 +11,7 @@ from functools import partial
 
 from healthkit.cluster import ApiError, Cluster, ClusterError, Limit, ResourceType
 from healthkit.cluster.auth.kubeconfig import Overrides
+from healthkit.cluster.discovery import CONFIG_MAPS, SECRETS
 from healthkit.gate.observation import Target
 from healthkit.live.installation import Installation, not_found, operation_verdict
 from healthkit.live.reader import Query, read
@@ -33,13 +34,11 @@ _USER = {"HELM_KUBETOKEN": "token", "HELM_KUBEASUSER": "as"}
 _INSECURE, _GROUPS = "HELM_KUBEINSECURE_SKIP_TLS_VERIFY", "HELM_KUBEASGROUPS"
 # What Go's strconv.ParseBool takes for true.
 _TRUE = ("1", "t", "T", "true", "True", "TRUE")
-_SECRETS = ResourceType("v1", "Secret", "secrets", namespaced=True)
-_CONFIG_MAPS = ResourceType("v1", "ConfigMap", "configmaps", namespaced=True)
 _NAME = re.compile(r"[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?")
 _DRIVERS = {
-    "": (_SECRETS, _CONFIG_MAPS),
-    **dict.fromkeys(("secret", "secrets"), (_SECRETS,)),
-    **dict.fromkeys(("configmap", "configmaps"), (_CONFIG_MAPS,)),
+    "": (SECRETS, CONFIG_MAPS),
+    **dict.fromkeys(("secret", "secrets"), (SECRETS,)),
+    **dict.fromkeys(("configmap", "configmaps"), (CONFIG_MAPS,)),
 }
 # A stored revision has at most 1 MiB, which gzip can expand a thousand times.
 MOST_BYTES, MOST_OBJECTS = 16 * 2**20, 10_000
