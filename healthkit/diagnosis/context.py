@@ -23,6 +23,7 @@ from healthkit.model.cause import POD_STOPPED, Cause, as_guesses, not_terminal
 from healthkit.model.commands import kubectl
 from healthkit.model.errors import HealthkitError, UnreadableError
 from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.phrases import first_names
 from healthkit.model.resource import Resource, dig
 from healthkit.model.times import seconds_since
 from healthkit.model.verdict import Status, Verdict
@@ -123,8 +124,7 @@ class Reads:
         if self._kinds_not_in_snapshot:
             *others, last = self._kinds_not_in_snapshot
             gaps.insert(0, str(NotInSnapshotError(f"{', '.join(others)} or {last}" if others else last)))
-        shown, more = gaps[:_MOST_GAPS_SHOWN], len(gaps) - _MOST_GAPS_SHOWN
-        return "; ".join(shown) + (f"; and {more} more" if more > 0 else "")
+        return first_names(gaps, _MOST_GAPS_SHOWN, "; ")
 
     def gaps(self, ref: ObjectRef) -> tuple[Cause, ...]:
         """One remark on all that could not be read."""

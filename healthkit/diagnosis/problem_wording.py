@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from healthkit.model.change import Change
 from healthkit.model.identity import ObjectRef
+from healthkit.model.phrases import first_names
 from healthkit.model.problems import Problem
 from healthkit.model.times import format_duration
 from healthkit.model.workloads import workload_of
@@ -83,7 +84,3 @@ def _several(count: int, kind: str) -> str:
     if kind.endswith("y") and kind[-2:-1] not in "aeou":
         return f"{count:,} {kind[:-1]}ies"
     return f"{count:,} {kind}{'es' if kind.endswith(('s', 'x', 'ch')) else 's'}"
-
-
-def first_names(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

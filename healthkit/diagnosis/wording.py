@@ -5,6 +5,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from healthkit.model.phrases import first_names
 from healthkit.model.times import format_duration, seconds_since
 from healthkit.redaction import BY_FORM
 
@@ -25,9 +26,7 @@ def with_words(summary: str, words: str) -> str:
 
 
 def some_of(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - _MOST_NAMES
-    return ", ".join(distinct[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+    return first_names(list(dict.fromkeys(names)), _MOST_NAMES)
 
 
 @lru_cache(maxsize=4096)

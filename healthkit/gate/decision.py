@@ -11,6 +11,7 @@ from healthkit.gate.rules import Policy, Timers, rule
 from healthkit.model.cause import Cause
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectKey, ObjectRef
+from healthkit.model.phrases import first_names
 from healthkit.model.report import ResourceReport
 from healthkit.model.ruling import Outcome, Ruling
 from healthkit.model.times import format_duration
@@ -182,10 +183,7 @@ def _summarise(rulings: tuple[Ruling, ...], broken: list[Ruling]) -> Decision:
 
 
 def name_culprits(culprits: list[tuple[ObjectRef, str]]) -> str:
-    named = [f"{ref}: {message}".removeprefix(": ") for ref, message in culprits[:_CULPRITS_NAMED]]
-    if len(culprits) > _CULPRITS_NAMED:
-        named.append(f"and {len(culprits) - _CULPRITS_NAMED} more")
-    return "; ".join(named)
+    return first_names([f"{ref}: {message}".removeprefix(": ") for ref, message in culprits], _CULPRITS_NAMED, "; ")
 
 
 def warnings_of(rulings: Iterable[Ruling]) -> list[str]:
@@ -202,11 +200,9 @@ def warnings_of(rulings: Iterable[Ruling]) -> list[str]:
             warnings.append(ruling.warning)
     for (_, kind), by_key in assumed.items():
         group = list(by_key.values())
-        names = ", ".join(each.object.name for each in group[:_CULPRITS_NAMED])
-        more = f" and {len(group) - _CULPRITS_NAMED} more" if len(group) > _CULPRITS_NAMED else ""
-        several = f"{len(group)} {kind} objects ({names}{more}) have no status to go on, and are assumed healthy"
+        names = first_names([each.object.name for each in group], _CULPRITS_NAMED)
+        several = f"{len(group)} {kind} objects ({names}) have no status to go on, and are assumed healthy"
         warnings.append(several if len(group) > 1 else group[0].warning)
-    for why, (first, *others) in unread.items():
-        more = f" and {len(others)} more" if others else ""
-        warnings.append(f"not all the parts of {first}{more} were checked: {why}")
+    for why, owners in unread.items():
+        warnings.append(f"not all the parts of {first_names(list(map(str, owners)), 1)} were checked: {why}")
     return warnings

@@ -9,6 +9,7 @@ from healthkit.gate.runs import past_grace
 from healthkit.gate.superseded import SUPERSEDED
 from healthkit.model.errors import HealthkitError
 from healthkit.model.identity import ObjectRef
+from healthkit.model.phrases import first_names
 from healthkit.model.resource import is_terminating
 from healthkit.model.revision import Revision, shown_revisions
 from healthkit.model.ruling import Outcome, Ruling
@@ -81,7 +82,7 @@ class WantedRevision:
             raise HealthkitError(f"no target has a revision to compare with {self.text}; {why}")
         warnings = []
         if others:
-            named = ", ".join(others[:3]) + (f" and {len(others) - 3} more" if len(others) > 3 else "")
+            named = first_names(others, 3)
             warnings.append(f"only the health of {named} counts: there is no revision to compare with {self.text}")
         if self.may_move:
             warnings.append(f'"{self.text}" is taken for a tag. If it is a branch, it matches the commit before too')

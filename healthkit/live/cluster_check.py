@@ -19,6 +19,7 @@ from healthkit.live.select import Selection, nothing_found
 from healthkit.live.sweep import SweptObjects, makes_unknown
 from healthkit.live.tracker.tracked import Tracked
 from healthkit.model.identity import ObjectRef, group_of
+from healthkit.model.phrases import first_names
 from healthkit.model.report import Reports
 from healthkit.model.resource import Resource, version_of
 from healthkit.model.times import utc_now
@@ -71,9 +72,8 @@ class Sweep:
 
     @property
     def not_checked(self) -> str:
-        names, more = sorted(self._unread), len(self._unread) - _MOST_NAMED
-        listed = ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-        return f"not checked, since they cannot be listed: {listed}" if names else ""
+        names = first_names(sorted(self._unread), _MOST_NAMED)
+        return f"not checked, since they cannot be listed: {names}" if names else ""
 
     def refs(self, cluster: Cluster) -> list[ObjectRef]:
         """Raises the first failure."""

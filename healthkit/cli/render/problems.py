@@ -26,7 +26,6 @@ from healthkit.diagnosis.problem_wording import (
     affected_in_words,
     edit_in_words,
     edits_in,
-    first_names,
     lead_in_words,
     others_affected,
     root_prefix,
@@ -36,6 +35,7 @@ from healthkit.diagnosis.wording import counted
 from healthkit.model import json_types as form
 from healthkit.model.cause import Cause, walk_causes
 from healthkit.model.change import Change
+from healthkit.model.phrases import first_names
 from healthkit.model.problems import EVERY_TYPE, PLUGIN_NOT_LOADED, UNREADABLE, Problem, Problems, Skipped
 from healthkit.model.times import format_duration, format_time
 from healthkit.model.verdict import Severity, Status
