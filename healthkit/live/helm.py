@@ -21,6 +21,7 @@ from healthkit.manifests.objects import manifests_in
 from healthkit.manifests.yaml import yaml_documents
 from healthkit.model.errors import HealthkitError, InputError
 from healthkit.model.identity import ObjectRef
+from healthkit.model.ownership import label
 from healthkit.model.resource import Resource, dig, map_at, maps_at, text_at, texts_at, version_of
 from healthkit.model.verdict import Status, Verdict
 from healthkit.redaction import Redactor
@@ -107,14 +108,14 @@ class HelmFinder:
                 f"Allow `list` and `get` on them, or {_WAY_ROUND.replace('NAME', self._name)}"
             )
         stored = [each for driver in self._drivers for each in _revisions(cluster, driver, namespace)]
-        raise not_found("Helm release", self._name, namespace, (_label(each, "name") for each in stored))
+        raise not_found("Helm release", self._name, namespace, (label(each, "name") for each in stored))
 
     def _stored(self, cluster: Cluster, driver: ResourceType, namespace: str) -> Installation | None:
         revisions = cluster.list(driver, namespace, labels=self._labels, metadata_only=True)
-        revisions = [each for each in revisions if _label(each, "version").isdecimal()]
+        revisions = [each for each in revisions if label(each, "version").isdecimal()]
         if not revisions:
             return None
-        latest = max(revisions, key=lambda each: int(_label(each, "version")))
+        latest = max(revisions, key=lambda each: int(label(each, "version")))
         if self._last is None or self._last[0] != version_of(latest):
             bodies = read(cluster, Query.named(driver, ObjectRef.of(latest))).items
             if not bodies:
@@ -123,7 +124,7 @@ class HelmFinder:
         return self._last[1]
 
     def _installation(self, cluster: Cluster, stored: Resource) -> Installation:
-        record, number, release = ObjectRef.of(stored), _label(stored, "version"), _decoded(stored)
+        record, number, release = ObjectRef.of(stored), label(stored, "version"), _decoded(stored)
         parse = _Parser(record, cluster.limit).parse
         manifests = parse(text_at(release, "manifest"))
         hooks = [(hook, parse(text)) for hook in maps_at(release, "hooks") if (text := text_at(hook, "manifest"))]
@@ -205,10 +206,6 @@ def _revisions(cluster: Cluster, type: ResourceType, namespace: str) -> list[Res
         return once.list(type, namespace, labels="owner=helm", metadata_only=True)
     except ApiError:
         return []
-
-
-def _label(resource: Resource, name: str) -> str:
-    return text_at(resource, "metadata", "labels", name)
 
 
 def _decoded(stored: Resource) -> Resource:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 import msgspec
 
@@ -13,18 +12,11 @@ from healthkit.cluster import Cluster, ClusterError, ResourceType, UnknownTypeEr
 from healthkit.gate.observation import Goal, Observation, Target, placeholder
 from healthkit.gate.settings import GateFlags
 from healthkit.live.clock import Clock
-from healthkit.live.reader import is_refusal, served_type
+from healthkit.live.reader import Query, is_refusal, served_type
 from healthkit.live.store import CachedObject
 from healthkit.model import annotations
 from healthkit.model.identity import CRD_KIND, ObjectRef, group_kind, is_built_in
-from healthkit.model.resource import (
-    Resource,
-    annotation,
-    is_terminating,
-    uid_of,
-    with_annotations,
-    without_metadata,
-)
+from healthkit.model.resource import Resource, annotation, is_terminating, uid_of, with_annotations, without_metadata
 from healthkit.model.revision import Revision
 from healthkit.model.verdict import READ_FAILED, Status, Verdict
 from healthkit.model.workloads import JOB, workload_of
@@ -33,8 +25,8 @@ _CRDS = ResourceType("apiextensions.k8s.io/v1", CRD_KIND, "customresourcedefinit
 _DEFINITION_SECONDS, _FAILED_DEFINITION_SECONDS = 300.0, 2.0
 
 
-def own_verdict(status: Status, message: str, reason: str) -> Verdict:
-    return Verdict(status, message, reason=reason, source="cluster")
+def own_verdict(status: Status, message: str, reason: str, *, terminal: bool = False) -> Verdict:
+    return Verdict(status, message, reason=reason, terminal=terminal, source="cluster")
 
 
 NOT_FOUND = own_verdict(Status.MISSING, "it does not exist", "NotFound")
@@ -97,8 +89,7 @@ class Judge:
         return True
 
     def has_check(self, type: ResourceType) -> bool:
-        kind = group_kind({"apiVersion": type.api_version, "kind": type.kind})
-        return registry_of(self.evaluator).has_check(kind)
+        return registry_of(self.evaluator).has_check(Query(type).ref.group_kind)
 
     def verdict(self, resource: Resource, type: ResourceType | None, context: Context | None = None) -> Verdict:
         judged = resource if has_status_subresource(type) else without_metadata(resource, "generation")
@@ -157,11 +148,9 @@ class Judge:
         lost_job = is_job and found.gone and found.resource and not removal
         if lost_job or (target.runs_once and (found.gone or replaced or is_terminating(resource))):
             message = "it was deleted before it finished, so its outcome is unknown"
-            return replace(own_verdict(Status.MISSING, message, "OutcomeUnknown"), terminal=True)
+            return own_verdict(Status.MISSING, message, "OutcomeUnknown", terminal=True)
         if target.uid and (found.gone or replaced):
-            return replace(
-                own_verdict(Status.MISSING, "someone deleted it after we applied it", "Deleted"), terminal=True
-            )
+            return own_verdict(Status.MISSING, "someone deleted it after we applied it", "Deleted", terminal=True)
         return NOT_FOUND if found.gone else self.verdict(resource, type, context)
 
     def _definition(self, group: str, kind: str) -> _Definition:

@@ -96,7 +96,7 @@ def with_parts(seen: Observation, view: View, judge: Judge, now: datetime) -> Ob
         return with_unknown_parts(seen, _after_failure(error))
     except TooManyPartsError as error:
         message = f"{error}, which is past the gate's limit; skip its gate, and wait for its parts in smaller groups"
-        return with_unknown_parts(seen, replace(own_verdict(Status.UNKNOWN, message, "TooManyParts"), terminal=True))
+        return with_unknown_parts(seen, own_verdict(Status.UNKNOWN, message, "TooManyParts", terminal=True))
     return replace(seen, unread_parts=BY_FORM.text(context.unread))
 
 

@@ -126,7 +126,7 @@ def _unread_in(index: Index, namespace: str) -> list[Unread]:
         for each in index.unread
         if each.is_namespaced
         and each.object.namespace in ("", namespace)
-        and Read(each.object.group, each.object.kind, namespace) not in index.answered
+        and (each.object.name or Read(each.object.group, each.object.kind, namespace) not in index.answered)
     ]
 
 
