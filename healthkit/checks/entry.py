@@ -59,6 +59,11 @@ class Context:
         self.uses_time = True
         return self._now
 
+    @property
+    def earliest_now(self) -> datetime:
+        """For a rule by which time ends a fault. It is `now`, but in an undated dump it is the newest timestamp."""
+        return self._evaluator._earliest(self.now) if self._evaluator else self.now
+
 
 class Level(IntEnum):
     """Where a check comes from. The lowest is asked first."""

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from os import PathLike
 
 from healthkit.checks.definitions import Definitions, DefinitionSource, Lookup, lookup_among, read_definitions
@@ -53,6 +53,7 @@ class Evaluator:
     _address_optional = False
     # A cluster's discovery tells this even to those who may not read CRDs.
     _has_status_subresource: Callable[[ObjectRef], bool] | None = None
+    _earliest_time: Callable[[], datetime] | None = None
 
     def __init__(
         self,
@@ -85,6 +86,9 @@ class Evaluator:
             resource = as_resource(resource)
         view = NO_VIEW if related is None else SnapshotView(map(as_resource, related), is_complete=True)
         return self._judge(resource, Context(self._clock(), view))
+
+    def _earliest(self, now: datetime) -> datetime:
+        return min(now, self._earliest_time()) if self._earliest_time else now
 
     def _as_judged(self, resource: Resource) -> Resource:
         if lags_by_design(self, resource):
@@ -126,6 +130,18 @@ def stopped_at(evaluator: Evaluator, now: datetime) -> Evaluator:
     stopped = copy.copy(evaluator)
     stopped._clock = lambda: now
     return stopped
+
+
+def with_earliest_time(evaluator: Evaluator, earliest_time: Callable[[], datetime]) -> Evaluator:
+    """A copy for a dump that may be older than the clock says. It asks how old only when that matters."""
+    doubting = copy.copy(evaluator)
+    doubting._earliest_time = cache(earliest_time)
+    return doubting
+
+
+def earliest_now(evaluator: Evaluator, now: datetime) -> datetime:
+    """As `Context.earliest_now`, for code that has no context."""
+    return evaluator._earliest(now)
 
 
 def registry_of(evaluator: Evaluator) -> Registry:

@@ -12,7 +12,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from healthkit.checks.evaluator import Evaluator, registry_of, stopped_at, with_trace
+from healthkit.checks.evaluator import Evaluator, registry_of, stopped_at, with_earliest_time, with_trace
 from healthkit.diagnosis.wording import some_of
 from healthkit.manifests import Manifest, Sources, iter_manifests
 from healthkit.manifests.dumps.dump import Dump, Index
@@ -156,8 +156,10 @@ class Connection:
 
     def snapshot_checks(self) -> Evaluator:
         """If it is known when the snapshot was made, their clock stands at that time."""
-        evaluator, recorded = self.checks(None), self.dump.recorded
-        return stopped_at(evaluator, recorded) if recorded else evaluator
+        evaluator, dump = self.checks(None), self.dump
+        if dump.recorded:
+            return stopped_at(evaluator, dump.recorded)
+        return with_earliest_time(evaluator, dump.earliest_time) if dump.is_saved else evaluator
 
     def _note_missing_checks(self, index: Index) -> None:
         registry = registry_of(self.checks(None))

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from healthkit.checks.entry import Context
-from healthkit.checks.evaluator import Evaluator, judge_in, kinds_of
+from healthkit.checks.evaluator import Evaluator, earliest_now, judge_in, kinds_of
 from healthkit.checks.plugins.api import Related, Relation
 from healthkit.checks.snapshot_view import NotInSnapshotError, SnapshotView
 from healthkit.diagnosis.events import Event, read_events
@@ -186,6 +186,11 @@ class DiagnosisContext(Reads):
         return self._contexts[0].now
 
     @property
+    def earliest_now(self) -> datetime:
+        """For a rule by which time ends a fault. It is `now`, but in an undated dump it is the newest timestamp."""
+        return earliest_now(self._evaluator, self.now)
+
+    @property
     def _uses_time(self) -> bool:
         return any(each.uses_time for each in self._contexts)
 
@@ -246,6 +251,10 @@ class DiagnosisContext(Reads):
         seconds_left = (moment - self._now).total_seconds()
         self._contexts[0].uses_time |= 0 < seconds_left <= SEEK_AGAIN_SECONDS
         return seconds_left <= 0
+
+    def is_surely_past(self, moment: datetime) -> bool:
+        """As `is_past`, by `earliest_now`."""
+        return self.is_past(moment) and moment <= earliest_now(self._evaluator, self._now)
 
     @property
     def depth(self) -> int:

@@ -101,7 +101,8 @@ def _failing_parts(parent: Resource, context: DiagnosisContext, visited: set[tup
 def _is_between_crashes(workload: Resource, context: DiagnosisContext) -> bool:
     pods = current_pods(workload, context.view) or ()
     # Time can only end this, so the clock counts as read only once a loop is found and explained.
-    return any(is_in_a_crash_loop(pod, context._now) for pod in pods)
+    now = context._evaluator._earliest(context._now)
+    return any(is_in_a_crash_loop(pod, now) for pod in pods)
 
 
 def _placed(cause: Cause, part: Part, context: DiagnosisContext) -> Cause:

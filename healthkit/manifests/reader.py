@@ -2,6 +2,8 @@
 
 import json
 import os
+import stat
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
@@ -91,14 +93,15 @@ class _Reader:
         if not path:
             # An unset shell variable must not mean the current folder.
             raise InputError("a path is empty; name a file, a folder, or - for standard input")
-        if self._dump:
+        saved = _saved_at(path)
+        if self._dump and saved is not None:
             self._dump.is_saved = True
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
             found = self._dump and dump_in_folder(Path(path))
             return self._of_dump(found, path) if found else self._folder(Path(path))
         file = STDIN if path == "-" else path
         data = read_stdin_bytes(self._limit) if path == "-" else read_manifest_bytes(path, self._limit)
-        written = _written(file)
+        written = time.time() if saved is None else saved
         if found := self._dump and dump_in_file(data, file, written):
             return self._of_dump(found, file)
         self._note_time(written)
@@ -139,7 +142,7 @@ class _Reader:
         """A file is skipped whole or read whole: beside a manifest, a document that is none is a mistake."""
         file = str(path)
         remaining = _documents(decode(read_manifest_bytes(path, self._limit), file), file)
-        self._note_time(_written(file))
+        self._note_time(_saved_at(file) or 0.0)
         seen, why = [], "it is empty"
         for document in remaining:
             seen.append(document)
@@ -171,9 +174,14 @@ class _Reader:
         return chain([first], manifests)
 
 
-def _written(file: str) -> float:
-    """What comes through a pipe is written now."""
-    return Path(file).stat().st_mtime if Path(file).is_file() else time.time()
+def _saved_at(path: str) -> float | None:
+    """The time of a file or folder, also of one that the shell gives as standard input. None for a pipe."""
+    try:
+        status = os.fstat(sys.stdin.fileno()) if path == "-" else Path(path).stat()
+    except (OSError, ValueError, AttributeError):
+        # Standard input may be closed or replaced. If it cannot be read, the read says why.
+        return None
+    return status.st_mtime if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) else None
 
 
 def _refuse_unbuilt_folder(path: Path) -> None:

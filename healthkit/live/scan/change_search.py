@@ -15,7 +15,7 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from healthkit.checks.entry import Context
-from healthkit.checks.evaluator import Evaluator, kinds_of
+from healthkit.checks.evaluator import Evaluator, earliest_now, kinds_of
 from healthkit.checks.snapshot_view import NotInSnapshotError
 from healthkit.cluster.limit import Background
 from healthkit.diagnosis.context import SETTLE_SECONDS, Reads
@@ -131,7 +131,7 @@ def _seek(problem: Problem, view: View, evaluator: Evaluator, now: datetime) -> 
     objects = {ref: it for ref in filter(None, refs) if (it := Reads(view).find(ref).resource)}
     every = (change for it in objects.values() for change in _changes_of(it, evaluator, Context(now, view)))
     installed = parse_time(created(next(iter(objects.values()), {})))
-    changes = _nearest_first(dict.fromkeys(every), problem, installed, now)[:_MOST_CHANGES]
+    changes = _nearest_first(dict.fromkeys(every), problem, installed, earliest_now(evaluator, now))[:_MOST_CHANGES]
     root = objects.get(problem.root.object)
     return _Found(tuple(map(_shown, changes)), controller_hint(root, Reads(view)) if root and not problem.hint else "")
 

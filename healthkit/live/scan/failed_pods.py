@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from healthkit.live.scan.inventory import Item
 from healthkit.live.scan.rules import moment
@@ -15,13 +15,9 @@ _REPORTED_SECONDS = 24 * 3600.0
 
 
 class FailedPods:
-    """Only pods that run once count. A server's pod that has failed is down until someone replaces it.
+    """Only pods that run once count. A server's pod that has failed is down until someone replaces it."""
 
-    Age makes a pod history only up to `proven_time`, since a dump may be older than its clock says.
-    """
-
-    def __init__(self, proven_time: Callable[[], float]) -> None:
-        self._proven_time = proven_time
+    def __init__(self) -> None:
         self._expires: dict[Item, float] = {}
         self._task_of: dict[Item, Hashable] = {}
         self._failed: dict[Hashable, set[Item]] = defaultdict(set)
@@ -58,8 +54,7 @@ class FailedPods:
         successes = self._succeeded.get(task, ()) if item in self._failed.get(task, ()) else ()
         if any(each.created > item.created for each in successes):
             return 0.0
-        expires = self._expires.get(item)
-        return expires if expires and expires <= self._proven_time() else math.inf
+        return self._expires.get(item, math.inf)
 
 
 def _task(item: Item, pod: Resource) -> Hashable:

@@ -1,9 +1,10 @@
 """Takes the Tracker's news of one cluster or snapshot, tells it what to explain, and keeps the problems current."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
+from datetime import datetime
 
-from healthkit.checks.evaluator import Evaluator, kinds_of, registry_of
+from healthkit.checks.evaluator import Evaluator, earliest_now, kinds_of, registry_of
 from healthkit.cluster import ClusterError
 from healthkit.diagnosis.dispatch import DIAGNOSIS_FAILED
 from healthkit.gate.observation import Observation, Target
@@ -38,18 +39,11 @@ _FIRST_SEARCH_SECONDS, _LATER_SEARCH_SECONDS = 15.0, 0.25
 class ProblemFinder:
     """The Tracker's thread calls it. Others may call `skipped`, `too_new` and `seen_from`, and read `problems`."""
 
-    def __init__(
-        self,
-        cluster: str,
-        tracker: Tracker,
-        scope: Scope,
-        clock: Clock,
-        proven_time: Callable[[], float] = lambda: math.inf,
-    ) -> None:
+    def __init__(self, cluster: str, tracker: Tracker, scope: Scope, clock: Clock) -> None:
         kinds = kinds_of(tracker.source.evaluator)
         self.inventory = Inventory(scope, kinds)
         self.triage = Triage(cluster, self.inventory, scope, clock, kinds)
-        self._failed_pods = FailedPods(proven_time)
+        self._failed_pods = FailedPods()
         self._faults = ObjectFaults(self.inventory, scope.grace, clock)
         self._grouping = Grouping(cluster, self.inventory, self._faults, self.triage, clock)
         # Only ever replaced. They have no owners yet, and their silences may have ended.
@@ -135,6 +129,9 @@ class ProblemFinder:
         self._ask_for_logs()
         return True
 
+    def _earliest_now(self) -> datetime:
+        return earliest_now(self._tracker.source.evaluator, self._clock.utc())
+
     def _take_verdict(self, tracked: Tracked, seen: Observation) -> None:
         ref, inventory = tracked.ref, self.inventory
         # An app's other objects, such as its Secrets, are only tracked to see that they exist.
@@ -148,7 +145,7 @@ class ProblemFinder:
         old = inventory.items.get(ref.key)
         before, state = old and (old.owner, old.is_selected, old.is_ignored), old and (old.pod, old.verdict.status)
         owners = inventory.owners(old) if old else []
-        item = inventory.put(ref, seen.resource, seen.verdict, self._clock.utc())
+        item = inventory.put(ref, seen.resource, seen.verdict, self._earliest_now())
         self._pending.add(item)
         item.onset = onset_of(item, seen.resource)
         if ref.group_kind == "Pod" and not item.pod and not inventory.owners(item):
@@ -195,7 +192,7 @@ class ProblemFinder:
 
     def _ask_for_causes(self) -> None:
         pending, self._pending = self._pending, set()
-        inventory, now = self.inventory, self._clock.now()
+        inventory, now, earliest = self.inventory, self._clock.now(), self._earliest_now().timestamp()
         for item in pending:
             tracked, owners, wanted = self._tracker.items[item.ref.key], inventory.owners(item), NOTHING
             item.in_scope, item.is_top_level = inventory.is_in_scope(item, owners), not owners
@@ -203,7 +200,7 @@ class ProblemFinder:
             history_from = math.inf if item.ref.key in self._named else self._failed_pods.history_from(item)
             if item.changed > now - CATCH_UP_SECONDS and self._may_be_ahead(item, owners):
                 self._alarms.set(tracked, item.changed + CATCH_UP_SECONDS)
-            elif item.in_scope and inventory.reports_for_itself(item, owners) and history_from > now:
+            elif item.in_scope and inventory.reports_for_itself(item, owners) and history_from > earliest:
                 if history_from < math.inf:
                     self._alarms.set(tracked, history_from)
                 is_unwell = item.verdict.status is not Status.HEALTHY or any(it.crashing for it in inventory.pods(item))

@@ -52,7 +52,7 @@ def scan_snapshot(
             is_scanned = matches_labels(resource, labels) if labels else has_state(ref.api_version, ref.kind)
             if is_scanned and is_here(ref) and ref.key not in tracker.items:
                 tracker.track(Target(ref), key=ref.key)
-        finder = ProblemFinder(index.cluster, tracker, scope, clock, cache(dump.proven_time))
+        finder = ProblemFinder(index.cluster, tracker, scope, clock)
         if scope.owner_label:
             namespaces = (it for it in dump.objects if group_kind(it) == "Namespace")
             finder.triage.take_namespaces(namespaces, Skipped(index.cluster, "namespaces", "NotInSnapshot"))

@@ -1,6 +1,6 @@
 """What a dump holds, and the index that a snapshot of ours adds to it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -11,11 +11,24 @@ from healthkit.model.conditions import conditions_of
 from healthkit.model.errors import InputError
 from healthkit.model.identity import ObjectKey, ObjectRef
 from healthkit.model.ownership import created
-from healthkit.model.resource import Resource, text_at
+from healthkit.model.pods import container_statuses
+from healthkit.model.resource import Resource, maps_at, text_at
 from healthkit.model.times import parse_time, utc_now
 
 SNAPSHOT_VERSION = 1
 INDEX_FILE, SCANNED_FILE, RELATED_FILE = "healthkit-snapshot.json", "scanned.json", "related.json"
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_LAST_SEEN = {
+    "Event": (("lastTimestamp",), ("deprecatedLastTimestamp",), ("series", "lastObservedTime")),
+    "Lease": (("spec", "renewTime"),),
+}
+_CONDITION_TIMES = ("lastTransitionTime", "lastHeartbeatTime", "lastUpdateTime")
+_CONTAINER_TIMES = (
+    ("state", "running", "startedAt"),
+    ("state", "terminated", "finishedAt"),
+    ("lastState", "terminated", "finishedAt"),
+)
 
 
 class LogName(NamedTuple):
@@ -82,7 +95,7 @@ class Dump:
     # When it was made, if it says, and when its newest file was written, in seconds since the epoch.
     recorded: datetime | None = None
     written: float = 0.0
-    # Whether any of it comes from a path or a pipe, and not from objects that a program has in hand.
+    # Whether any of it comes from a file or an archive. What a pipe or a program hands over is taken as new.
     is_saved: bool = False
     # Lists that it has in full, although they are empty.
     empty: set[Read] = field(default_factory=set)
@@ -101,6 +114,7 @@ class Dump:
         self.logs |= other.logs
         self.recorded = max(filter(None, (self.recorded, other.recorded)), default=None)
         self.written = max(self.written, other.written)
+        self.is_saved |= other.is_saved
         self.empty |= other.empty
         self.unreadable += other.unreadable
         self.lacks_workloads |= other.lacks_workloads
@@ -115,22 +129,24 @@ class Dump:
         is_credible = (newest.timestamp() if newest else 0) < self.written < now.timestamp()
         return datetime.fromtimestamp(self.written, UTC) if is_credible else now
 
-    def proven_time(self) -> float:
-        """A moment that had surely come when it was made. A file's time proves nothing, since copying moves it."""
-        if self.recorded or not self.is_saved:
-            return self.time().timestamp()
-        newest = newest_timestamp(self.objects)
-        return newest.timestamp() if newest else 0.0
+    def earliest_time(self) -> datetime:
+        """The earliest that it can have been made. A file's time is only the latest, since copying moves it."""
+        latest = self.time()
+        # A timestamp from the future shows only that some clock is wrong.
+        return max((_EPOCH, *(moment for moment in timestamps_in(self.objects) if moment <= latest)))
 
 
-def newest_timestamp(objects: Iterable[Resource]) -> datetime | None:
+def timestamps_in(objects: Iterable[Resource]) -> Iterator[datetime]:
     """Only of things that have happened, unlike a deletionTimestamp or the end of a certificate."""
     times: set[str] = set()
     for each in objects:
-        times.update((created(each), text_at(each, "lastTimestamp")))
-        for condition in conditions_of(each):
-            times.update((text_at(condition, "lastTransitionTime"), text_at(condition, "lastHeartbeatTime")))
-    return max(filter(None, map(parse_time, times)), default=None)
+        times.add(created(each))
+        times.update(text_at(each, *path) for path in _LAST_SEEN.get(each["kind"], ()))
+        times.update(text_at(write, "time") for write in maps_at(each, "metadata", "managedFields"))
+        times.update(text_at(condition, key) for condition in conditions_of(each) for key in _CONDITION_TIMES)
+        for status in container_statuses(each) if each["kind"] == "Pod" else ():
+            times.update(text_at(status, *path) for path in _CONTAINER_TIMES)
+    return filter(None, map(parse_time, times))
 
 
 def log_read(name: LogName) -> Read:

@@ -17,7 +17,7 @@ from healthkit.manifests.dumps.dump import (
     Index,
     LogName,
     Read,
-    newest_timestamp,
+    timestamps_in,
 )
 from healthkit.manifests.dumps.packed import DAMAGE, File
 from healthkit.manifests.formats import documents_in
@@ -185,7 +185,7 @@ def _time_by_nodes(dump: Dump) -> datetime | None:
     """Copying gives files a later time. A node that is Ready reports every few minutes, so it can tell."""
     if not any(each["kind"] == "Node" and is_true(find_condition(each, "Ready")) for each in dump.objects):
         return None
-    newest = newest_timestamp(dump.objects)
+    newest = max(timestamps_in(dump.objects), default=None)
     return newest if newest and dump.written - newest.timestamp() > _COPIED_AFTER_SECONDS else None
 
 

@@ -36,4 +36,6 @@ def dump_in_file(data: bytes, name: str, written: float) -> Dump | None:
     files = (
         packed.files_in_archive(stream, name, written) if is_packed else [packed.File("", 0, written, lambda: stream)]
     )
-    return layouts.read_files(files, name)
+    dump = layouts.read_files(files, name)
+    dump.is_saved = is_packed
+    return dump

@@ -9,7 +9,7 @@ from healthkit.cli.render.problems import scan_lines
 from healthkit.cli.render.text import Style
 from healthkit.cli.root import run
 from healthkit.diagnosis.problem_wording import affected_in_words
-from tests.unit.live.test_scan_rules import app, pod, thing
+from tests.unit.live.test_scan_rules import ago, app, pod, thing
 
 NOW = datetime(2026, 1, 5, 10, tzinfo=UTC)
 
@@ -67,7 +67,7 @@ def hanging_init_container():
     ],
 )
 def test_a_problems_line_gives_its_age_once(scan, stuck, ages):
-    _, printed = scan([stuck])
+    _, printed = scan([stuck], "--now", ago(0))
     assert re.findall(r"for (?:up to )?(\d+h)", printed.out.splitlines()[0]) == ages
 
 

@@ -208,6 +208,21 @@ def test_copying_a_dump_does_not_make_a_failed_pod_history(tmp_path, others, fla
     assert run(["scan", "-f", str(file), *flags]) == code
 
 
+@pytest.mark.parametrize(
+    ("is_pipe", "form", "code"), [(True, bytes, 0), (False, bytes, 1), (True, gzip.compress, 1)], ids=["|", "<", "gz"]
+)
+def test_only_plain_text_from_a_pipe_is_taken_as_new(tmp_path, monkeypatch, is_pipe, form, code):
+    data = form(json.dumps(app("web", "ready", restarts=4)).encode())
+    (source := tmp_path / "dump.json").write_bytes(data)
+    if is_pipe:
+        source, sink = os.pipe()
+        os.write(sink, data)
+        os.close(sink)
+    with open(source) as stdin:  # noqa: PTH123 - it may be a descriptor
+        monkeypatch.setattr("sys.stdin", stdin)
+        assert run(["scan", "-f", "-"]) == code
+
+
 def test_ages_count_to_the_end_of_a_must_gather(tmp_path):
     times = "2026-01-05 10:50:00.1 +0100 CET m=+0.1\n2026-01-05 11:00:09.2 +0100 CET m=+609.2\n"
     written(tmp_path, {"cluster-scoped-resources/core/x.yaml": yaml.safe_dump(NEW_CLAIM), "timestamp": times})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from healthkit import Cause, DiagnosisContext, ObjectRef
 from healthkit.toolkit import (
@@ -51,11 +52,12 @@ _PULL_HINTS = (
 )
 _IN_PLACE = "RestartingAllContainers"
 _HOOK_HINT = "Correct the hook in the container's lifecycle.postStart."
+_UNDATED_HINT = "It runs again, but nothing in the dump shows for how long. If you know the dump's time, pass --now."
 _ANY_PULL_HINT = "Check the image's name and tag, the pod's imagePullSecrets, and that the node reaches the registry."
 
 
 def container_causes(container: Container, context: DiagnosisContext) -> Iterator[Cause]:
-    pod, state = container.pod, container.state_at(context.now)
+    pod, state = container.pod, container.state_at(context.earliest_now)
     if state in (ContainerState.FINE, ContainerState.NOT_STARTED):
         return
     # The status is evidence enough for all but a probe, which only Events tell of.
@@ -69,7 +71,9 @@ def container_causes(container: Container, context: DiagnosisContext) -> Iterato
         case ContainerState.CANNOT_CREATE:
             yield _cannot_create(pod, container, events, context)
         case ContainerState.CRASHING | ContainerState.FAILED:
-            yield _crashed(container, events, context, looping=state is ContainerState.CRASHING)
+            cause = _crashed(container, events, context, looping=state is ContainerState.CRASHING)
+            may_be_over = container.state_at(context.now) is not state
+            yield replace(cause, hint=f"{cause.hint} {_UNDATED_HINT}") if may_be_over else cause
         case ContainerState.INITIALIZING if not _is_starting(container, context):
             yield _initializing(container, context)
         case ContainerState.NOT_READY:

@@ -72,7 +72,7 @@ def explain_pod(pod: Resource, verdict: Verdict, context: DiagnosisContext) -> I
         yield from container_causes(container, context)
     if phase_of(pod) == "Failed":
         return
-    states = {container.state_at(context.now) for container in containers}
+    states = {container.state_at(context.earliest_now) for container in containers}
     if not containers and not text_at(pod, "spec", "nodeName"):
         yield from scheduling_causes(pod, context)
     elif phase_of(pod) != "Running" and states <= {ContainerState.NOT_STARTED, ContainerState.FINE}:
@@ -88,7 +88,7 @@ def _was_stopped(pod: Resource) -> bool:
 
 def stopped_lately(pods: list[Resource], context: DiagnosisContext) -> list[Cause]:
     """One cause for the pods of one template that were stopped young, until a replacement has outlasted the last."""
-    stopped, now = list(filter(_was_stopped, pods)), context.now
+    stopped, now = list(filter(_was_stopped, pods)), context.earliest_now
     if not (last := newest(stopped)):
         return []
     replacement = newest(pod for pod in pods if is_active(pod) and created(pod) >= created(last))
@@ -106,7 +106,7 @@ def stopped_and_deleted(ref: ObjectRef, context: DiagnosisContext) -> list[Cause
     named = {"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": ref.namespace, "name": ref.name}}
     events = [event for event in context.events(named, quiet=True) if _STOP_EVENT.fullmatch(event.reason)]
     stop = latest_warning(events)
-    if not stop or (context.now - stop.last).total_seconds() > _STOP_EVENT_SECONDS:
+    if not stop or (context.earliest_now - stop.last).total_seconds() > _STOP_EVENT_SECONDS:
         return []
     return [_stop_cause(ref, stop.reason, stop.message, "Look at the node that it was on.")]
 
@@ -119,9 +119,9 @@ def causes_among(pods: Iterable[Resource], context: DiagnosisContext) -> Iterato
     """Diagnoses one pod for each set of symptoms, so that a thousand replicas cost no more reads than one."""
     alike: dict[Hashable, list[Resource]] = defaultdict(list)
     for pod in sorted(pods, key=name_of):
-        if not is_ready(pod) or is_terminating(pod) or _has_fault(pod, context.now):
-            alike[_symptoms(pod, context.now)].append(pod)
-    faults_first = sorted(alike.values(), key=lambda group: not _has_fault(group[0], context.now))
+        if not is_ready(pod) or is_terminating(pod) or _has_fault(pod, context.earliest_now):
+            alike[_symptoms(pod, context.earliest_now)].append(pod)
+    faults_first = sorted(alike.values(), key=lambda group: not _has_fault(group[0], context.earliest_now))
     for first, *rest in faults_first[:_MOST_FAULTS]:
         others = f"; {counted(len(rest), 'more pod')} like it" if rest else ""
         for cause in pod_causes(first, context):

@@ -121,7 +121,7 @@ def explain_daemon_set(daemon_set: Resource, verdict: Verdict, context: Diagnosi
 def explain_healthy(workload: Resource, verdict: Verdict, context: DiagnosisContext) -> Iterator[Cause]:
     """A pod without a readiness probe is Ready between two crashes, and its workload is Healthy meanwhile."""
     pods = current_pods(workload, context.view) or []
-    return causes_among((pod for pod in pods if is_crashing(pod, context.now)), context)
+    return causes_among((pod for pod in pods if is_crashing(pod, context.earliest_now)), context)
 
 
 def replica_causes(owner: Resource, context: DiagnosisContext) -> Iterator[Cause]:

@@ -100,7 +100,7 @@ def removed_at(missing: ObjectRef, context: DiagnosisContext) -> datetime | None
     if missing.name in context.remembered(servers_by_name, missing.namespace):
         return None
     stopped = context.remembered(_stopped_in, missing.namespace).get(missing.name)
-    return stopped if stopped and not context.is_past(stopped + _EVENTS_LAST) else None
+    return stopped if stopped and not context.is_surely_past(stopped + _EVENTS_LAST) else None
 
 
 def _stopped_in(context: DiagnosisContext, namespace: str) -> dict[str, datetime]:

@@ -11,7 +11,7 @@ _RECENT = timedelta(hours=6)
 
 
 def is_recent(moment: datetime | None, context: DiagnosisContext) -> bool:
-    return moment is not None and not context.is_past(moment + _RECENT)
+    return moment is not None and not context.is_surely_past(moment + _RECENT)
 
 
 def written_at(resource: Resource, *field: str) -> datetime | None:
