@@ -136,9 +136,13 @@ def test_a_timestamp_from_the_future_shows_nothing(copied):
     assert reasons(copied(*between_crashes(), sign_of_life(LATER + timedelta(days=1)))) == ["CrashLoop"]
 
 
-def test_a_crash_loop_that_may_be_over_says_so(copied):
+def test_a_crash_loop_that_may_be_over_is_only_a_guess_and_says_why(copied):
     (doubtful,), (plain,) = copied(*between_crashes()).scan(), copied(*app("web", CRASHING)).scan()
     assert ("--now" in doubtful.hint, "--now" in plain.hint) == (True, False)
+    assert [(each.severity, each.root.certain) for each in (doubtful, plain)] == [
+        ("warning", False),
+        ("critical", True),
+    ]
 
 
 def test_what_is_stuck_still_counts_to_the_files_time(copied):

@@ -72,8 +72,10 @@ def container_causes(container: Container, context: DiagnosisContext) -> Iterato
             yield _cannot_create(pod, container, events, context)
         case ContainerState.CRASHING | ContainerState.FAILED:
             cause = _crashed(container, events, context, looping=state is ContainerState.CRASHING)
-            may_be_over = container.state_at(context.now) is not state
-            yield replace(cause, hint=f"{cause.hint} {_UNDATED_HINT}") if may_be_over else cause
+            if container.state_at(context.now) is not state:
+                # The dump may as well be new, and show an app that crashed at its start and has run ever since.
+                cause = replace(cause, hint=f"{cause.hint} {_UNDATED_HINT}", certain=False, severity="warning")
+            yield cause
         case ContainerState.INITIALIZING if not _is_starting(container, context):
             yield _initializing(container, context)
         case ContainerState.NOT_READY:
