@@ -75,7 +75,7 @@ def findings_of(
 
 
 def may_have_gate_findings(resource: Resource, verdict: Verdict, evaluator: Evaluator) -> bool:
-    return any(each.diagnosis.at_gate for each in _finders(evaluator, resource, verdict))
+    return bool(_gate_finders(evaluator, resource, verdict))
 
 
 def gate_findings(
@@ -85,7 +85,7 @@ def gate_findings(
 
     `inputs` are the manifests that came with it. A search that failed gives a cause that is not certain.
     """
-    finders = [each for each in _finders(evaluator, resource, verdict) if each.diagnosis.at_gate]
+    finders = _gate_finders(evaluator, resource, verdict)
     every = _findings(finders, resource, verdict, context_for(view, evaluator, now, inputs))
     holding = tuple(each for each in every if each.certain and each.severity == Severity.CRITICAL)
     return holding or tuple(replace(each, certain=False) for each in every if each.reason == DIAGNOSIS_FAILED)
@@ -116,6 +116,13 @@ def _finders(evaluator: Evaluator, resource: Resource, verdict: Verdict) -> list
     chosen = _chosen(registry.findings_for(kind), resource, verdict, by_default=True)
     has_parts = verdict.status is Status.HEALTHY and can_have_parts(ObjectRef.of(resource), registry.kinds)
     return [_IN_PARTS, *chosen] if has_parts else chosen
+
+
+def _gate_finders(evaluator: Evaluator, resource: Resource, verdict: Verdict) -> list[Registered]:
+    at_gate = [each for each in registry_of(evaluator).findings_for(group_kind(resource)) if each.diagnosis.at_gate]
+    if not at_gate or is_terminating(resource) or _is_only_a_manifest(resource, verdict):
+        return []
+    return _chosen(at_gate, resource, verdict, by_default=True)
 
 
 def _chosen(known: Iterable[Registered], resource: Resource, verdict: Verdict, *, by_default: bool) -> list[Registered]:
