@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import msgspec
@@ -27,8 +26,7 @@ ITEMS_PER_REQUEST = 50
 _LOCAL_FIELDS = re.compile(r"((involvedObject\.(kind|name)|status\.phase|spec\.nodeName)=[^,=\\]+(,|$))*")
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(msgspec.Struct, frozen=True, cache_hash=True):
     """One object by name, or those that match the selectors. An empty namespace stands for the whole cluster."""
 
     type: ResourceType
@@ -40,6 +38,9 @@ class Query:
     @classmethod
     def named(cls, type: ResourceType, ref: ObjectRef) -> "Query":
         return cls(type, ref.namespace if type.namespaced else "", ref.name)
+
+    def of_type(self, type: ResourceType) -> "Query":
+        return Query(type, self.namespace, self.name, self.labels, self.fields)
 
     @property
     def ref(self) -> ObjectRef:
@@ -104,7 +105,7 @@ def read(cluster: Cluster, query: Query, *, metadata_only: bool = False, as_list
         return Listing([found] if found else [])
 
     def list_(type: ResourceType) -> Listing | None:
-        return _list(cluster, replace(query, type=type), metadata_only)
+        return _list(cluster, query.of_type(type), metadata_only)
 
     first, second = (get, list_) if query.name and not as_list else (list_, get)
     try:
@@ -137,7 +138,7 @@ def read_unless_crowded(cluster: Cluster, query: Query, saves: int, *, metadata_
         return with_served_type(
             cluster,
             query.type,
-            lambda type: _list(cluster, replace(query, type=type), metadata_only, saves * ITEMS_PER_REQUEST),
+            lambda type: _list(cluster, query.of_type(type), metadata_only, saves * ITEMS_PER_REQUEST),
         )
     except ApiError:
         return None
@@ -226,7 +227,7 @@ def _read_by_list(cluster: Cluster, wider: Query, narrow: set[Query], metadata_o
     bodies: dict[str, Resource] = {}
     for app, count in Counter(text_at(each, "metadata", "labels", APP_LABEL) for each in found.values()).items():
         if app and count > FEW:
-            ours = replace(wider, labels=f"{APP_LABEL}={app}")
+            ours = Query(wider.type, wider.namespace, labels=f"{APP_LABEL}={app}")
             bodies |= _by_name(read_unless_crowded(cluster, ours, count, metadata_only=False) or Listing([]))
     return {query: bodies.get(query.name) for query in narrow if found[query] is None or query.name in bodies}
 

@@ -88,7 +88,8 @@ class _HeldView:
         if not (informer := self._cache.whole_type_of(ref)):
             raise UnreadableError(f"{ref.kind} objects are not watched")
         try:
-            found = informer.select(replace(Query.named(informer.query.type, ref), labels=labels, fields=fields))
+            named = Query.named(informer.query.type, ref)
+            found = informer.select(Query(named.type, named.namespace, named.name, labels, fields))
         except ClusterError as error:
             raise UnreadableError(str(error)) from None
         return map(secret_without_values, found) if ref.group_kind == "Secret" else iter(found)
