@@ -18,6 +18,8 @@ from healthkit.model.resource import Resource, text_at
 # A failure should show soon, and the loop tries again anyway.
 _READ_ATTEMPTS = 3
 _REFUSED_WATCH_SECONDS = 30.0
+# While an object changes quickly, as just after an apply, a direct read may overtake a watch that works.
+_BUSY_WATCH_SECONDS = 0.1
 
 
 class Pace(Protocol):
@@ -62,6 +64,7 @@ class Informer:
         self._must_list = False
         self._stopped: threading.Event | None = None
         self._reconnect = threading.Event()
+        self._last_event_at = float("-inf")
 
     @property
     def is_watching(self) -> bool:
@@ -132,7 +135,7 @@ class Informer:
                     newest = listing.items[0] if query.name and listing.items else None
                     self._version = listing.version or text_at(newest, "metadata", "resourceVersion")
             self._read_at[query] = max(started, self._read_at.get(query, started))
-        if changed:
+        if changed and started - self._last_event_at > _BUSY_WATCH_SECONDS:
             # The watch should have told us first, so its connection may be dead.
             self._reconnect.set()
         self._on_change(affected)
@@ -254,7 +257,7 @@ class Informer:
             self._version = text_at(resource, "metadata", "resourceVersion") or self._version
             if change == "BOOKMARK":
                 return
-            now = self._clock.now()
+            now = self._last_event_at = self._clock.now()
             self._store.forget_deleted(now)
             affected = self._affected_by(self._store.put(resource, started=now, now=now, deleted=change == "DELETED"))
         self._on_change(affected)

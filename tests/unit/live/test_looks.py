@@ -7,8 +7,10 @@ import pytest
 from healthkit import Diagnosis, Evaluator, ObjectRef
 from healthkit.cluster import ApiError, ClusterError
 from healthkit.gate.observation import Target
+from healthkit.live.cache import Cache
 from healthkit.live.judge import Judge
 from healthkit.live.looks import Looks
+from healthkit.live.reader import Query
 from healthkit.live.tracker import jobs
 from healthkit.model.cause import walk_causes
 from tests.cluster.harness.kube import until
@@ -151,6 +153,31 @@ def test_a_direct_read_sees_past_a_silent_watch_for_the_pods_too(cluster, look, 
     assert look(targets)[0].verdict.status == "Healthy"
     (seen,) = looks.read(cluster, targets)
     assert (seen.verdict.status, reasons(seen)) == ("Progressing", ["CrashLoop"])
+
+
+@pytest.mark.parametrize(("quiet_for", "watches"), [(0, 1), (1, 2)])
+def test_a_watch_that_a_read_overtakes_is_renewed_unless_it_has_just_spoken(cluster, clock, quiet_for, watches):
+    cache, query = Cache(cluster, clock), Query(TYPES[-1], "shop", cluster.put(widget())["metadata"]["name"])
+    informer = cache.watch(cluster, query)
+    spoken = cluster.put(widget(ready=True))
+    until(lambda: informer.get(query).resource == spoken)
+    cluster.silent.set()
+    clock.moment += quiet_for
+    cluster.put(widget())
+    informer.ensure_read(cluster, query, since=clock.now())
+    cluster.silent.clear()
+    later = cluster.put(widget(ready=True))
+    until(lambda: informer.get(query).resource == later and len(cluster.sent("watch")) >= watches)
+    cache.close()
+    assert len(cluster.sent("watch")) == watches
+
+
+def test_workloads_that_are_expected_share_one_watch_from_the_first_on(cluster, look, looks):
+    targets = [target_of(add_deployment(cluster, f"web-{n}", "ready")) for n in range(10)]
+    looks.expect(target.ref for target in targets)
+    for target in targets[:3]:
+        until(lambda target=target: look([target]) and look([target]) and cluster.sent("watch"))
+    assert [each[2:] for each in cluster.sent("watch") if each[1] == "deployments"] == [("shop", "")]
 
 
 def test_a_failed_read_is_unknown_and_keeps_the_last_state(cluster, look, looks):
