@@ -139,10 +139,8 @@ def test_a_timestamp_from_the_future_shows_nothing(copied):
 def test_a_crash_loop_that_may_be_over_is_only_a_guess_and_says_why(copied):
     (doubtful,), (plain,) = copied(*between_crashes()).scan(), copied(*app("web", CRASHING)).scan()
     assert ("--now" in doubtful.hint, "--now" in plain.hint) == (True, False)
-    assert [(each.severity, each.root.certain) for each in (doubtful, plain)] == [
-        ("warning", False),
-        ("critical", True),
-    ]
+    assert (doubtful.severity, doubtful.root.certain) == ("warning", False)
+    assert (plain.severity, plain.root.certain) == ("critical", True)
 
 
 def test_what_is_stuck_still_counts_to_the_files_time(copied):
@@ -153,7 +151,7 @@ def test_what_is_stuck_still_counts_to_the_files_time(copied):
 
 def test_explain_and_the_gate_see_the_crash_loop(copied):
     reports = copied(*between_crashes()).check("deploy/web")
-    assert outline(reports[0].causes) == ["Pod/web-0 CrashLoop"]
+    assert outline(reports[0].causes) == ["Pod/web-0 CrashLoop?"]
     assert gate(reports).outcome is Outcome.WAIT
 
 
