@@ -1,11 +1,11 @@
-"""The checks, causes and findings of the kinds that ship with Kubernetes.
-
-Each hook imports its own part: a plain `check` needs only the first, and a sync that goes well seeks no causes.
-"""
+"""The checks, causes and findings of the kinds that ship with Kubernetes."""
 
 from healthkit import Check, Diagnosis, Kind, hookimpl
 
+from .causes.table import diagnoses
 from .checks import checks
+from .findings.table import all_findings
+from .kinds import kinds
 
 
 @hookimpl
@@ -15,20 +15,14 @@ def healthkit_checks() -> list[Check]:
 
 @hookimpl
 def healthkit_kinds() -> list[Kind]:
-    from .kinds import kinds
-
     return kinds()
 
 
 @hookimpl
 def healthkit_diagnoses() -> list[Diagnosis]:
-    from .causes.table import diagnoses
-
     return diagnoses()
 
 
 @hookimpl
 def healthkit_findings() -> list[Diagnosis]:
-    from .findings.table import findings
-
-    return findings()
+    return all_findings()

@@ -1,13 +1,19 @@
 """How a scan and a gate treat the kinds that ship with Kubernetes."""
 
 import math
-from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from healthkit import Change, Context, Kind, Status, Verdict
+from healthkit import Kind, Status, Verdict
 from healthkit.toolkit import Resource, map_at
 
 from .finalizers import FINALIZER_HINTS
+from .on_demand import OnDemand
 from .scaling import hold_while_scaling
+
+if TYPE_CHECKING:
+    from . import changes
+else:
+    changes = OnDemand("changes")
 
 # The labels of the Secrets in which Helm keeps its releases.
 HELM_REVISIONS = "owner=helm"
@@ -18,7 +24,7 @@ _RESTART_SECONDS = 60.0
 def kinds() -> list[Kind]:
     return [
         Kind("*", finalizer_hints=FINALIZER_HINTS, patience=_never_for_unfamiliar_conditions),
-        Kind("*", changes=_changes),
+        Kind("*", changes=changes.changes_of),
         # Old ones stay around, failed or scaled down.
         Kind("Pod", reported_by=("ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController", "Job")),
         Kind("apps/ReplicaSet", reported_by=("Deployment",)),
@@ -42,13 +48,6 @@ def kinds() -> list[Kind]:
         Kind("{Secret,ConfigMap,Event,Endpoints,ComponentStatus}", scanned=False),
         Kind("{events.k8s.io/Event,coordination.k8s.io/Lease,discovery.k8s.io/EndpointSlice}", scanned=False),
     ]
-
-
-def _changes(resource: Resource, context: Context) -> Iterator[Change]:
-    # Only a scan asks, and every sync reads this table.
-    from .changes import changes_of
-
-    return changes_of(resource, context)
 
 
 def _never_for_unfamiliar_conditions(resource: Resource, verdict: Verdict, age: float, grace: float) -> float | None:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from healthkit import Cause, DiagnosisContext, ObjectRef, Verdict
 from healthkit.toolkit import Resource
 
+from . import jobs, pods
 from .dependencies import traced_to_dependencies
 from .nodes import traced_to_node
 
 Explain = Callable[[Resource, Verdict, DiagnosisContext], Iterable[Cause]]
 
 
-def with_shared_causes(explain: Explain) -> Explain:
+def _with_shared_causes(explain: Explain) -> Explain:
     def explain_further(resource: Resource, verdict: Verdict, context: DiagnosisContext) -> Iterator[Cause]:
         for cause in explain(resource, verdict, context):
             pod = None
@@ -21,3 +22,7 @@ def with_shared_causes(explain: Explain) -> Explain:
             yield traced_to_dependencies(traced_to_node(cause, pod, context), pod, context) if pod else cause
 
     return explain_further
+
+
+explain_job = _with_shared_causes(jobs.explain_job)
+explain_pod = _with_shared_causes(pods.explain_pod)

@@ -1,30 +1,53 @@
 """Which function looks around which kind."""
 
+from typing import TYPE_CHECKING
+
 from healthkit import Diagnosis, Status, Verdict
 from healthkit.toolkit import Resource
 
-from ..causes import addresses
-from . import (
-    at_gate,
-    corefile,
-    cron_jobs,
-    dns_policy,
-    drains,
-    helm_releases,
-    hidden_failures,
-    limits,
-    missing_services,
-    network_policies,
-    resize,
-    scaled_to_zero,
-    services,
-    settings,
-    webhooks,
-    wrong_pods,
-)
+from ..on_demand import OnDemand
+
+if TYPE_CHECKING:
+    from ..causes import addresses
+    from . import (
+        at_gate,
+        corefile,
+        cron_jobs,
+        dns_policy,
+        drains,
+        helm_releases,
+        hidden_failures,
+        limits,
+        missing_services,
+        network_policies,
+        resize,
+        scaled_to_zero,
+        services,
+        settings,
+        webhooks,
+        wrong_pods,
+    )
+else:
+    addresses = OnDemand("causes.addresses")
+    at_gate = OnDemand("findings.at_gate")
+    corefile = OnDemand("findings.corefile")
+    cron_jobs = OnDemand("findings.cron_jobs")
+    dns_policy = OnDemand("findings.dns_policy")
+    drains = OnDemand("findings.drains")
+    helm_releases = OnDemand("findings.helm_releases")
+    hidden_failures = OnDemand("findings.hidden_failures")
+    limits = OnDemand("findings.limits")
+    missing_services = OnDemand("findings.missing_services")
+    network_policies = OnDemand("findings.network_policies")
+    resize = OnDemand("findings.resize")
+    scaled_to_zero = OnDemand("findings.scaled_to_zero")
+    services = OnDemand("findings.services")
+    settings = OnDemand("findings.settings")
+    webhooks = OnDemand("findings.webhooks")
+    wrong_pods = OnDemand("findings.wrong_pods")
 
 
-def findings() -> list[Diagnosis]:
+def all_findings() -> list[Diagnosis]:
     return [
         Diagnosis("Service", services.service_findings),
         Diagnosis("Service", wrong_pods.wrong_pods, when=wrong_pods.was_reselected, at_gate=False),

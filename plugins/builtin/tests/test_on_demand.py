@@ -1,0 +1,25 @@
+import subprocess
+import sys
+
+from healthkit_builtin.on_demand import OnDemand
+
+ASK_ABOUT_A_HEALTHY_DEPLOYMENT = """
+import sys
+from healthkit import Evaluator, Status, Verdict
+from healthkit.diagnosis import may_have_gate_findings, needs_causes
+
+asked = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {}}, Verdict(Status.HEALTHY), Evaluator()
+assert needs_causes(*asked) and not may_have_gate_findings(*asked)
+print(*(name for name in sys.modules if name.startswith(("healthkit_builtin.causes.", "healthkit_builtin.findings."))))
+"""
+
+
+def test_a_rollout_that_goes_well_imports_only_the_tables():
+    loaded = subprocess.check_output([sys.executable, "-c", ASK_ABOUT_A_HEALTHY_DEPLOYMENT], text=True).split()
+    assert sorted(loaded) == ["healthkit_builtin.causes.table", "healthkit_builtin.findings.table"]
+
+
+def test_a_function_is_called_with_its_arguments_and_names_its_own_module():
+    scale_target_of = OnDemand("findings.at_gate").scale_target_of
+    assert scale_target_of({"spec": {"scaleTargetRef": {"kind": "Deployment", "name": "web"}}}).name == "web"
+    assert scale_target_of.__module__ == "healthkit_builtin.findings.at_gate"
