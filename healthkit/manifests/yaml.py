@@ -210,6 +210,8 @@ def _explained(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
     lines = text.removesuffix("\n").split("\n")
     line = min(error.problem_mark.line + 1, len(lines)) if error.problem_mark else len(lines)
     start = min(error.context_mark.line + 1, len(lines)) if error.context_mark else line
+    if fence := next((number for number, each in enumerate(lines[:line], 1) if each.startswith("```")), None):
+        return InputError("not valid YAML: a Markdown fence; keep only what is between the ``` lines", file, fence)
     for suspect in (start, line):
         if _holds_template(lines[suspect - 1][:2000]):
             return InputError(UNRENDERED, file, suspect)
