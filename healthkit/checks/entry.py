@@ -61,7 +61,7 @@ class Context:
 
     @property
     def earliest_now(self) -> datetime:
-        """For a rule by which time ends a fault. It is `now`, but in an undated dump it is the newest timestamp."""
+        """It is `now`, but in an undated dump it is the newest timestamp. What holds only by this is a guess."""
         return self._evaluator._earliest(self.now) if self._evaluator else self.now
 
 

@@ -155,11 +155,13 @@ class Connection:
         return dump
 
     def snapshot_checks(self) -> Evaluator:
-        """If it is known when the snapshot was made, their clock stands at that time."""
+        """Their clock stands at the snapshot's time, unless that is the present."""
         evaluator, dump = self.checks(None), self.dump
         if dump.recorded:
             return stopped_at(evaluator, dump.recorded)
-        return with_earliest_time(evaluator, dump.earliest_time) if dump.is_saved else evaluator
+        if dump.is_saved:
+            return with_earliest_time(stopped_at(evaluator, dump.time()), dump.earliest_time)
+        return evaluator
 
     def _note_missing_checks(self, index: Index) -> None:
         registry = registry_of(self.checks(None))

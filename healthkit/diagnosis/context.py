@@ -187,7 +187,7 @@ class DiagnosisContext(Reads):
 
     @property
     def earliest_now(self) -> datetime:
-        """For a rule by which time ends a fault. It is `now`, but in an undated dump it is the newest timestamp."""
+        """It is `now`, but in an undated dump it is the newest timestamp. What holds only by this is a guess."""
         return earliest_now(self._evaluator, self.now)
 
     @property

@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 
 from healthkit.checks.entry import Context
-from healthkit.checks.evaluator import earliest_now, kinds_of
+from healthkit.checks.evaluator import kinds_of
 from healthkit.checks.plugins.kinds import Kinds
 from healthkit.diagnosis import current_pods
 from healthkit.diagnosis.context import Reads
@@ -115,8 +115,7 @@ def _observe_part(judge: Judge, now: datetime, final: bool, part: Part) -> Obser
     view, target = part.context.view, Target(part.ref, final=final)
     seen = replace(judge.observe(target, CachedObject(part.resource), None, Context(now, view)), observed_at=now)
     seen = replace(seen, verdict=_gate_verdict(seen, part.context.kinds, _GateContext(view, now, final, judge)))
-    is_workload = has_pods(seen.resource) and not is_terminating(seen.resource)
-    return with_pods(seen, view, earliest_now(judge.evaluator, now)) if is_workload else seen
+    return with_pods(seen, view, now) if has_pods(seen.resource) and not is_terminating(seen.resource) else seen
 
 
 def _gate_verdict(seen: Observation, kinds: Kinds, context: _GateContext) -> Verdict:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from healthkit.checks.entry import Context
-from healthkit.checks.evaluator import Evaluator, earliest_now, judge_in, lags_by_design, with_definitions_in
+from healthkit.checks.evaluator import Evaluator, judge_in, lags_by_design, with_definitions_in
 from healthkit.diagnosis.context import Reads
 from healthkit.gate.observation import Observation, placeholder
 from healthkit.gate.runs import runs_pods
@@ -48,7 +48,7 @@ class SnapshotSource(Source):
 
     def with_pods_or_parts(self, seen: Observation, view: RecordingView, now: datetime) -> Observation:
         if has_pods(seen.resource):
-            seen = with_pods(seen, view, earliest_now(self.evaluator, now))
+            seen = with_pods(seen, view, now)
         else:
             seen = with_parts(seen, view, Judge(self.evaluator, None, StoppedClock(now)), now)
         # With no pod at all in its namespace, the snapshot cannot show that it owns nothing.

@@ -33,16 +33,16 @@ def copied(tmp_path, monkeypatch):
     """Gives a client for objects that were dumped at NOW, and copied two days later."""
     monkeypatch.setattr(dump, "utc_now", lambda: LATER + timedelta(seconds=1))
 
-    def client(*objects):
+    def client(*objects, at=LATER):
         (file := tmp_path / "dump.json").write_text(json.dumps(objects))
-        os.utime(file, (0, LATER.timestamp()))
+        os.utime(file, (0, at.timestamp()))
         return Client.snapshot(file, evaluator=Evaluator(clock=lambda: LATER))
 
     return client
 
 
-def between_crashes(reason="Error"):
-    objects = app("web", READY, seconds=5)
+def between_crashes(reason="Error", state=READY, env=None):
+    objects = app("web", state, seconds=5, env=env)
     last = {"exitCode": 1, "reason": reason, "startedAt": ago(65), "finishedAt": ago(45)}
     objects[-1]["status"]["containerStatuses"][0] |= {"restartCount": 4, "lastState": {"terminated": last}}
     return objects
@@ -81,6 +81,10 @@ def behind_a_database_that_is_back():
 
 def sign_of_life(moment):
     return made("coordination.k8s.io/v1", "Lease", "leader", spec={"renewTime": moment.isoformat()})
+
+
+def ranked(client):
+    return [(problem.reason, problem.severity, problem.root.certain) for problem in client.scan()]
 
 
 def reasons(client):
@@ -149,17 +153,60 @@ def test_what_is_stuck_still_counts_to_the_files_time(copied):
     assert (reasons(Client.snapshot(starting, now=NOW)), reasons(copied(*starting))) == ([], ["NotReady"])
 
 
-def test_explain_and_the_gate_see_the_crash_loop(copied):
+def test_explain_guesses_at_the_crash_loop_and_the_gate_does_not_act_on_that(copied):
     reports = copied(*between_crashes()).check("deploy/web")
     assert outline(reports[0].causes) == ["Pod/web-0 CrashLoop?"]
-    assert gate(reports).outcome is Outcome.WAIT
+    assert gate(reports).outcome is Outcome.PASS
+
+
+def test_the_gate_passes_an_app_whose_start_is_the_last_news(copied):
+    assert gate(copied(*app("web", READY, seconds=5)).check()).outcome is Outcome.PASS
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [*app("db", READY, seconds=20), *between_crashes(env=USES_DB)],
+        [*app("db"), *between_crashes(env=USES_DB)],
+        between_crashes("RestartingAllContainers"),
+    ],
+)
+def test_nothing_makes_more_of_restarts_that_may_be_over(copied, objects):
+    assert ranked(copied(*objects)) == [("CrashLoop", "warning", False)]
+
+
+def test_restarts_that_may_be_over_do_not_explain_the_crashes_of_another_app(copied):
+    api = app("api", CRASHING, env={"WEB_ADDR": "web:5432"}, ended={"startedAt": ago(3), "finishedAt": ago(2)})
+    client = copied(*between_crashes(), *api)
+    assert ranked(client) == [("CrashLoop", "critical", True), ("CrashLoop", "warning", False)]
+
+
+@pytest.mark.parametrize(
+    ("objects", "target", "guess"),
+    [
+        (between_crashes(state=UNREADY), "deploy/web", "Pod/web-0 CrashLoop?"),
+        (evicted_young(), "deploy/web", "Pod/web-0 PodStopped?"),
+        (evicted_and_deleted(), "sts/db", "Pod/db-0 PodStopped?"),
+    ],
+)
+def test_an_app_that_is_down_is_critical_and_its_past_is_a_guess(copied, objects, target, guess):
+    assert ranked(copied(*objects)) == [("NotReady", "critical", True)]
+    assert guess in outline(copied(*objects).check(target)[0].causes)
 
 
 @pytest.mark.parametrize("brief", [True, False])
-def test_check_sees_a_pod_that_has_yet_to_take_its_new_image(copied, brief):
+def test_an_old_edit_does_not_make_another_tag_of_its_image_a_change(copied, brief):
     pod = app("web", READY, seconds=DAY)[-1]
-    pod["status"]["containerStatuses"][0]["image"] = "example.com/web:0"
+    pod["status"]["containerStatuses"][0]["image"] = "example.com/web:latest"
     fields = {"f:spec": {"f:containers": {'k:{"name":"app"}': {"f:image": {}}}}}
     pod["metadata"]["managedFields"] = [{"time": ago(5), "fieldsV1": fields}]
-    assert copied(pod).check(brief=brief)[0].verdict.reason == "ImageChanged"
-    assert copied(pod, sign_of_life(LATER)).check(brief=brief)[0].verdict.status is Status.HEALTHY
+    assert copied(pod, at=NOW).check(brief=brief)[0].verdict.reason == "ImageChanged"
+    assert copied(pod).check(brief=brief)[0].verdict.status is Status.HEALTHY
+
+
+@pytest.mark.parametrize("brief", [True, False])
+def test_a_check_that_reads_the_time_is_given_the_files(copied, brief):
+    status = {"notAfter": ago(-DAY), "conditions": [since("Ready", True, 5)]}
+    certificate = made("cert-manager.io/v1", "Certificate", "web", status=status)
+    assert copied(certificate, at=NOW).check(brief=brief)[0].verdict.status is Status.HEALTHY
+    assert copied(certificate).check(brief=brief)[0].verdict.reason == "Expired"

@@ -57,7 +57,16 @@ _ANY_PULL_HINT = "Check the image's name and tag, the pod's imagePullSecrets, an
 
 
 def container_causes(container: Container, context: DiagnosisContext) -> Iterator[Cause]:
-    pod, state = container.pod, container.state_at(context.earliest_now)
+    state, earlier = container.state_at(context.now), container.state_at(context.earliest_now)
+    yield from _causes_in(state, container, context)
+    if earlier is not state:
+        # An undated dump may show a crash loop, or an app that crashed at its start and has run ever since.
+        for cause in _causes_in(earlier, container, context):
+            yield replace(cause, hint=f"{cause.hint} {_UNDATED_HINT}", certain=False, severity="warning")
+
+
+def _causes_in(state: ContainerState, container: Container, context: DiagnosisContext) -> Iterator[Cause]:
+    pod = container.pod
     if state in (ContainerState.FINE, ContainerState.NOT_STARTED):
         return
     # The status is evidence enough for all but a probe, which only Events tell of.
@@ -71,11 +80,7 @@ def container_causes(container: Container, context: DiagnosisContext) -> Iterato
         case ContainerState.CANNOT_CREATE:
             yield _cannot_create(pod, container, events, context)
         case ContainerState.CRASHING | ContainerState.FAILED:
-            cause = _crashed(container, events, context, looping=state is ContainerState.CRASHING)
-            if container.state_at(context.now) is not state:
-                # The dump may as well be new, and show an app that crashed at its start and has run ever since.
-                cause = replace(cause, hint=f"{cause.hint} {_UNDATED_HINT}", certain=False, severity="warning")
-            yield cause
+            yield _crashed(container, events, context, looping=state is ContainerState.CRASHING)
         case ContainerState.INITIALIZING if not _is_starting(container, context):
             yield _initializing(container, context)
         case ContainerState.NOT_READY:

@@ -89,7 +89,7 @@ def _at_the_deadline(pod: Resource, context: DiagnosisContext) -> list[Cause]:
         if not container.is_sidecar
         and (container.is_running or int_at(container.status, "state", "terminated", "exitCode") in (137, 143))
         and container.last_exit.get("reason") not in ("OOMKilled", "ContainerStatusUnknown")
-        and container.state_at(context.earliest_now) is not ContainerState.CRASHING
+        and container.state_at(context.now) is not ContainerState.CRASHING
     ]
 
 

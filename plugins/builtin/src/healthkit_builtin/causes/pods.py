@@ -12,6 +12,7 @@ from healthkit.toolkit import (
     POD_STOPPED,
     ContainerState,
     Resource,
+    as_guesses,
     clearly_longer_than,
     containers_of,
     counted,
@@ -72,7 +73,7 @@ def explain_pod(pod: Resource, verdict: Verdict, context: DiagnosisContext) -> I
         yield from container_causes(container, context)
     if phase_of(pod) == "Failed":
         return
-    states = {container.state_at(context.earliest_now) for container in containers}
+    states = {container.state_at(context.now) for container in containers}
     if not containers and not text_at(pod, "spec", "nodeName"):
         yield from scheduling_causes(pod, context)
     elif phase_of(pod) != "Running" and states <= {ContainerState.NOT_STARTED, ContainerState.FINE}:
@@ -88,17 +89,22 @@ def _was_stopped(pod: Resource) -> bool:
 
 def stopped_lately(pods: list[Resource], context: DiagnosisContext) -> list[Cause]:
     """One cause for the pods of one template that were stopped young, until a replacement has outlasted the last."""
-    stopped, now = list(filter(_was_stopped, pods)), context.earliest_now
+    stopped = list(filter(_was_stopped, pods))
     if not (last := newest(stopped)):
         return []
     replacement = newest(pod for pod in pods if is_active(pod) and created(pod) >= created(last))
-    ended = (parse_time(created(replacement)) if replacement else None) or now
-    lifetime = seconds_since(created(last), ended) or 0
-    if lifetime > LONGEST_LOOP_SECONDS or (now - ended).total_seconds() >= clearly_longer_than(lifetime):
+    if _is_history(last, replacement, context.earliest_now):
         return []
     # No count: a node can refuse several pods a second, and each new message would be printed.
     cause = _stopped(last, context)
-    return [replace(cause, message=f"{cause.message}; so were pods before it") if len(stopped) > 1 else cause]
+    causes = [replace(cause, message=f"{cause.message}; so were pods before it") if len(stopped) > 1 else cause]
+    return list(as_guesses(causes)) if _is_history(last, replacement, context.now) else causes
+
+
+def _is_history(stopped: Resource, replacement: Resource | None, now: datetime) -> bool:
+    ended = (parse_time(created(replacement)) if replacement else None) or now
+    lifetime = seconds_since(created(stopped), ended) or 0
+    return lifetime > LONGEST_LOOP_SECONDS or (now - ended).total_seconds() >= clearly_longer_than(lifetime)
 
 
 def stopped_and_deleted(ref: ObjectRef, context: DiagnosisContext) -> list[Cause]:
@@ -108,7 +114,8 @@ def stopped_and_deleted(ref: ObjectRef, context: DiagnosisContext) -> list[Cause
     stop = latest_warning(events)
     if not stop or (context.earliest_now - stop.last).total_seconds() > _STOP_EVENT_SECONDS:
         return []
-    return [_stop_cause(ref, stop.reason, stop.message, "Look at the node that it was on.")]
+    causes = [_stop_cause(ref, stop.reason, stop.message, "Look at the node that it was on.")]
+    return list(as_guesses(causes)) if (context.now - stop.last).total_seconds() > _STOP_EVENT_SECONDS else causes
 
 
 def is_crashing(pod: Resource, now: datetime) -> bool:

@@ -25,7 +25,7 @@ def runs_an_earlier_image(container: Container, context: Context) -> bool:
         return (
             edited != created
             and edited >= (started or edited)
-            and (context.earliest_now - edited).total_seconds() < _LONGEST_SWAP_SECONDS
+            and (context.now - edited).total_seconds() < _LONGEST_SWAP_SECONDS
         )
     # With no record of its writes, only another name or tag counts, and only on a pod that no controller made.
     is_comparable = not digest and "sha256:" not in running and not maps_at(pod, "metadata", "ownerReferences")
