@@ -1,6 +1,9 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+from healthkit_builtin import on_demand
 from healthkit_builtin.on_demand import OnDemand
 
 ASK_ABOUT_A_HEALTHY_DEPLOYMENT = """
@@ -23,3 +26,15 @@ def test_a_function_is_called_with_its_arguments_and_names_its_own_module():
     scale_target_of = OnDemand("findings.at_gate").scale_target_of
     assert scale_target_of({"spec": {"scaleTargetRef": {"kind": "Deployment", "name": "web"}}}).name == "web"
     assert scale_target_of.__module__ == "healthkit_builtin.findings.at_gate"
+
+
+def test_two_threads_never_import_at_once(monkeypatch):
+    together = threading.Barrier(2, timeout=0.1)
+
+    def import_module(name):
+        together.wait()
+
+    monkeypatch.setattr(on_demand, "import_module", import_module)
+    with ThreadPoolExecutor() as pool:
+        calls = [pool.submit(OnDemand(name).function) for name in ("one", "another")]
+    assert [type(call.exception()) for call in calls] == [threading.BrokenBarrierError] * 2

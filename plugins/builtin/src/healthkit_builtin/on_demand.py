@@ -4,11 +4,20 @@ Every wait and sync reads the tables of causes and findings, and one that goes w
 functions. Importing them all would add a tenth to its start-up.
 """
 
+import threading
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
-_imported = cache(import_module)
+_importing = threading.RLock()
+
+
+@cache
+def _imported(name: str) -> ModuleType:
+    # Threads that enter a package through different modules wait for each other's import locks, and one then fails.
+    with _importing:
+        return import_module(name)
 
 
 class OnDemand:
