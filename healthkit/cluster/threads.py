@@ -42,10 +42,14 @@ class Threads:
             finally:
                 waiting.clear()
 
-        with self._lock:
-            helpers = 0 if self._is_closed else min(at_once, len(items)) - 1
-            others = [self._pool.submit(work_through) for _ in range(helpers)]
-        work_through()
+        try:
+            with self._lock:
+                helpers = 0 if self._is_closed else min(at_once, len(items)) - 1
+                others = [self._pool.submit(work_through) for _ in range(helpers)]
+            work_through()
+        finally:
+            # Ctrl-C, or a limit on threads, may come when only some of them have started.
+            waiting.clear()
         for other in others:
             if not other.cancel():
                 other.result()

@@ -67,3 +67,24 @@ def test_closing_ends_the_threads_and_later_work_is_done_by_the_caller(threads):
     threads.join(time.monotonic() + 30)
     assert [each for each in used.values() if each.is_alive()] == [caller]
     assert threads.in_parallel(lambda _: threading.current_thread(), range(3)) == [caller] * 3
+
+
+def test_nothing_is_begun_after_an_interrupt_while_the_threads_start(threads, monkeypatch):
+    begun, start = [], threading.Thread.start
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    def start_the_last(thread):
+        monkeypatch.setattr(threading.Thread, "start", interrupt)
+        start(thread)
+
+    raised, started = threading.Event(), threading.enumerate()
+    monkeypatch.setattr(threading.Thread, "start", start_the_last)
+    with pytest.raises(KeyboardInterrupt):
+        threads.in_parallel(lambda number: (begun.append(number), raised.wait(30)), range(100))
+    raised.set()
+    threads.close()
+    for thread in set(threading.enumerate()) - set(started):
+        thread.join(30)
+    assert len(begun) <= 1
