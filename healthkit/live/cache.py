@@ -91,8 +91,9 @@ class Cache:
 
     def expect(self, refs: Iterable[ObjectRef]) -> None:
         """These will be asked for, perhaps one at a time. Where there are many, they share from the first on."""
-        for ref in refs:
-            self._expected[ref.group, ref.kind].add(ref)
+        with self._lock:
+            for ref in refs:
+                self._expected[ref.group, ref.kind].add(ref)
 
     def hold(self, cluster: Cluster, query: Query, keeps: Callable[[str], bool] | None = None) -> TypeInformer:
         """Lists a whole type, and keeps it until `release`. If the list fails, the informer has a `lapse`."""

@@ -180,6 +180,14 @@ def test_workloads_that_are_expected_share_one_watch_from_the_first_on(cluster, 
     assert [each[2:] for each in cluster.sent("watch") if each[1] == "deployments"] == [("shop", "")]
 
 
+def test_expected_workloads_need_no_right_to_list_them(cluster, look, looks):
+    targets = [target_of(add_deployment(cluster, f"web-{n}", "ready")) for n in range(10)]
+    cluster.errors["list", "deployments"] = FORBIDDEN
+    looks.expect(target.ref for target in targets)
+    assert [look([target])[0].verdict.status for target in targets] == ["Healthy"] * 10
+    assert len([each for each in cluster.sent("list") if each[1:] == ("deployments", "shop", "")]) == 1
+
+
 def test_a_failed_read_is_unknown_and_keeps_the_last_state(cluster, look, looks):
     targets = [target_of(cluster.put(widget(ready=True)))]
     look(targets)
