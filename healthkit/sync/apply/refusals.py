@@ -3,6 +3,7 @@
 import re
 
 from healthkit.cluster import ApiError, ClusterError, UnknownTypeError
+from healthkit.cluster.retries import is_outage
 from healthkit.gate.decision import DEADLINE_EXCEEDED
 from healthkit.model.resource import maps_at, text_at
 from healthkit.redaction import BY_FORM
@@ -96,7 +97,8 @@ def refusal_for(error: ClusterError | RefusedError, *, out_of_time: bool = False
     reason, message, remedy = _classify(error)
     message = BY_FORM.text(message)
     message = message if len(message) <= _LONGEST_MESSAGE else f"{message[:_LONGEST_MESSAGE]}..."
-    return Refused(DEADLINE_EXCEEDED if out_of_time else reason, f"{message}; {remedy}" if remedy else message)
+    message = f"{message}; {remedy}" if remedy else message
+    return Refused(DEADLINE_EXCEEDED if out_of_time else reason, message, is_outage(error))
 
 
 def _classify(error: ClusterError) -> tuple[str, str, str]:

@@ -70,6 +70,7 @@ class Written(msgspec.Struct, frozen=True):
 class Refused:
     reason: str
     message: str
+    is_outage: bool = False
 
     def as_error(self, message: str) -> FailedError:
         return FailedError(self.reason, message, timed_out=self.reason == DEADLINE_EXCEEDED)

@@ -10,7 +10,7 @@ from healthkit.model.identity import ObjectKey, ObjectRef, group_of, is_built_in
 from healthkit.model.pods import is_active
 from healthkit.model.resource import Resource, int_at, is_terminating, maps_at, text_at, texts_at, uid_of
 from healthkit.model.workloads import BUILT_IN_WORKLOADS
-from healthkit.sync.engine.actions import Action, Refused, Steps
+from healthkit.sync.engine.actions import Action, Read, Refused, Steps
 from healthkit.sync.planning.kinds import CRD, STATEFUL_SET, kind_of, may_make_claims
 from healthkit.sync.planning.references import needed_by
 
@@ -174,6 +174,15 @@ def declared_needs(objects: Sequence[tuple[ObjectRef, Resource | None]]) -> Step
     if isinstance(needs, Refused):
         raise UnreadableDependentsError(f"we cannot see what depends on it: {needs.message}")
     return needs
+
+
+def read_needed(refs: Sequence[ObjectRef]) -> Steps[list[Resource | None]]:
+    """One that we may not read counts as absent. An outage must not hide who owns it."""
+    lives = (yield from Read(refs)) if refs else []
+    for live in lives:
+        if isinstance(live, Refused) and live.is_outage:
+            raise UnreadableDependentsError(f"we cannot see what depends on it: {live.message}")
+    return [None if isinstance(live, Refused) else live for live in lives]
 
 
 def _takes_its_pods(resource: Resource) -> bool:

@@ -115,9 +115,10 @@ def _validate(state: OperationState) -> Steps[None]:
             raise next(iter(refusals.values())).as_error(f"{culprits}. Nothing was changed")
 
     operation.step = "Validate"
-    yield from removal.check_removal(state)
     if tasks:
         yield from state.timed("Validate", validate())
+    # This comes second, as in a dry run, because an object may need what only the server's defaults name.
+    yield from removal.check_removal(state)
 
 
 def _run(state: OperationState) -> Steps[Result]:

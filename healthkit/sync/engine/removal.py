@@ -46,7 +46,7 @@ from healthkit.sync.engine.waiting import await_gone
 from healthkit.sync.planning.dependencies import with_dependants_first
 from healthkit.sync.planning.kinds import CLAIM, CRD, JOB, NAMESPACE, POD, kind_of, kind_rank, may_make_claims
 from healthkit.sync.planning.references import NEEDED_KINDS, read_if_there, referred_to
-from healthkit.sync.planning.task import Task, all_tasks, tasks_in
+from healthkit.sync.planning.task import Task, all_tasks, step_key, tasks_in
 
 MOST_DELETE_TRIES = 40
 _KEEPS_CHANGING = Refused(
@@ -176,7 +176,8 @@ def _keep_what_is_needed(state: OperationState, removal: RemovalPlan, *, applied
 
 def _staying(state: OperationState, removal: RemovalPlan, *, applied: bool) -> list[tuple[ObjectRef, Resource | None]]:
     """The app's objects that stay. One has no body if the live object counts, which has its defaults and its status."""
-    to_come = [task for task in _remaining_tasks(state) if task.hook or not applied]
+    done = set(tasks_in([wave for wave in state.plan.waves if step_key(wave) in state.operation.done]))
+    to_come = [task for task in _remaining_tasks(state) if task.hook or not (applied or task in done)]
     replaced = {task.object.key for task in to_come if not task.hook}
     live = [
         entry.object
@@ -236,11 +237,11 @@ def _keep_what_is_in_use(state: OperationState, removal: RemovalPlan, *, applied
 def _keep_owners_of_used(
     state: OperationState, removal: RemovalPlan, users: Mapping[ObjectRef, ObjectRef]
 ) -> Steps[None]:
-    lives = (yield from Read(list(users))) if users else []
+    lives = yield from dependents.read_needed(list(users))
     needed = [
         (live, f"{user} refers to")
         for (ref, user), live in zip(users.items(), lives, strict=True)
-        if isinstance(live, dict) and not is_named(ref, state.settings)
+        if live and not is_named(ref, state.settings)
     ]
     _keep_owners(state, removal, needed)
 

@@ -56,7 +56,7 @@ class OperationState:
         # Whether a run or an attempt has stopped in the first wave that is not done.
         self.was_cut_short = record.operation is operation
         self.changes: dict[Task, Resource] = {}
-        # In a dry run, what the server would store for each task.
+        # What the server would store for each task that it has validated.
         self.would_store: dict[Task, Resource] = {}
         self.ordinary = {task.object.key for task in tasks_in(plan.waves) if not task.hook}
         self._tasks = {run_key(task): task for task in all_tasks(plan)}

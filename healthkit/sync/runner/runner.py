@@ -231,6 +231,7 @@ class Runner:
     def _validate(self, cluster: Cluster, tasks: Sequence[Task]) -> dict[Task, object]:
         trials = validate(cluster, self._state, self._writer, tasks)
         self._applier.learn(trials)
+        self._state.would_store = {trial.task: trial.result for trial in trials if trial.result}
         # Pods that started before this sync still have the old values, and may print them.
         if replaced := [trial.live for trial in trials if trial.live and is_secret(trial.live)]:
             self._session.reporter.redactor = self._session.reporter.redactor.including(replaced)

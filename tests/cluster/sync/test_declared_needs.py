@@ -1,6 +1,7 @@
 """A removal keeps what a relations.yaml or a plugin says that a staying object needs."""
 
 import json
+import threading
 
 import pytest
 
@@ -54,7 +55,7 @@ def kept(result):
 
 def prune(client, manifests, **options):
     """What is kept, which the dry run must have foretold."""
-    options |= {"prune": True, "max_prune": 20, "policy": QUICK}
+    options = {"prune": True, "max_prune": 20, "policy": QUICK} | options
     foretold = kept(client.sync("shop", manifests, dry_run=True, **options))
     assert kept(client.sync("shop", manifests, **options)) == foretold
     return foretold
@@ -73,6 +74,25 @@ def test_what_is_needed_by_name_default_or_label_stays_until_it_is_named(client,
     assert [kube.get("v1", "Secret", namespace, name) for name in ("login", "unused")] == [None, None]
     assert prune(client, [ungated(group, "db")]).keys() == {"default-license"}
     assert kept(client.delete("shop")) == {}
+
+
+def test_the_prune_limit_does_not_count_what_is_needed_by_a_default(client, group):
+    db = ungated(group, "db")
+    client.sync("shop", [db, secret("default-license"), secret("unused")], policy=QUICK)
+    assert prune(client, [db], max_prune=1).keys() == {"default-license"}
+
+
+def test_nor_does_it_after_a_resume(client, group):
+    db, stop = ungated(group, "db"), threading.Event()
+    client.sync("shop", [db, secret("default-license"), secret("unused")], policy=QUICK)
+
+    def stop_in_the_last_wave(progress):
+        if progress.step == "Sync, wave 1":
+            stop.set()
+
+    manifests, options = [db, config_map("late", wave=1)], {"prune": True, "max_prune": 1, "policy": QUICK}
+    assert client.sync("shop", manifests, stop=stop, on_progress=stop_in_the_last_wave, **options).phase == "Running"
+    assert kept(client.sync("shop", manifests, **options)).keys() == {"default-license"}
 
 
 def test_what_is_kept_keeps_its_own_needs_and_its_owner(client, kube, app, group):
@@ -109,6 +129,16 @@ def test_an_outage_while_seeking_needs_fails_the_prune(client, kube, proxy, name
         assert kube.get("v1", "Secret", namespace, "unused")
         # With nothing to prune, nobody is asked for its needs.
         assert failing.sync("shop", [db, secret("unused")], prune=True, policy=QUICK).phase == "Succeeded"
+
+
+def test_an_outage_while_seeking_the_owner_of_a_need_fails_the_prune(client, kube, app, proxy, group, evaluator):
+    db = ungated(group, "db", credentials="made")
+    client.sync("shop", [db, ungated(group, "sealed")], policy=QUICK)
+    create_owned(kube, app, secret("made"), kube.get(f"{group}/v1", "Widget", app.namespace, "sealed"))
+    proxy.fail(500, path="/secrets/made", count=None)
+    with Client(kubeconfig=proxy.kubeconfig, namespace=app.namespace, evaluator=evaluator) as failing:
+        assert failing.sync("shop", [db], prune=True, policy=QUICK).reason == "ReadFailed"
+    assert kube.get(f"{group}/v1", "Widget", app.namespace, "sealed")
 
 
 @pytest.mark.parametrize(
