@@ -20,7 +20,7 @@ class SweptObjects:
         self._inventory, self._now = Inventory(Scope(), kinds), now
 
     def note(self, news: News) -> None:
-        self._inventory.put(news.item.ref, news.seen.resource, news.seen.verdict, self._now)
+        self._inventory.put(news.item.ref, news.seen.resource, news.seen.verdict, self._now, self._now)
 
     def checked(self, items: Iterable[Tracked]) -> list[Tracked]:
         """Without those that an owner reports for, such as a workload's pods or an old run."""

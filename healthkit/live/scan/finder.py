@@ -145,7 +145,7 @@ class ProblemFinder:
         old = inventory.items.get(ref.key)
         before, state = old and (old.owner, old.is_selected, old.is_ignored), old and (old.pod, old.verdict.status)
         owners = inventory.owners(old) if old else []
-        item = inventory.put(ref, seen.resource, seen.verdict, self._earliest_now())
+        item = inventory.put(ref, seen.resource, seen.verdict, self._clock.utc(), self._earliest_now())
         self._pending.add(item)
         item.onset = onset_of(item, seen.resource)
         if ref.group_kind == "Pod" and not item.pod and not inventory.owners(item):

@@ -57,7 +57,7 @@ class Inventory:
         # When an owner last made an object of a kind. Any change empties it.
         self._last_made: dict[tuple[Item, str], float] = {}
 
-    def put(self, ref: ObjectRef, resource: Resource, verdict: Verdict, now: datetime) -> Item:
+    def put(self, ref: ObjectRef, resource: Resource, verdict: Verdict, now: datetime, earliest_now: datetime) -> Item:
         item = self.items.get(ref.key) or Item(ref, verdict)
         if (owner := controller_of(resource)) != item.owner:
             self._unlink(item)
@@ -66,7 +66,8 @@ class Inventory:
                 self._owned[owner.group, owner.kind, owner.name][ref.namespace].add(item)
         selector = self._scope.selector
         item.verdict, item.created = verdict, created_at(resource)
-        item.pod = PodState.of(resource, now) if ref.group_kind == "Pod" and verdict is not NOT_FOUND else None
+        is_pod = ref.group_kind == "Pod" and verdict is not NOT_FOUND
+        item.pod = PodState.of(resource, now, earliest_now) if is_pod else None
         item.generation = int_at(resource, "metadata", "generation")
         item.is_selected = not selector or matches_labels(resource, selector)
         item.is_ignored = annotation(resource, IGNORE_HEALTHCHECK) == "true"

@@ -32,18 +32,24 @@ _CREATE_IT_AGAIN = "To create it, sync its app again, or upgrade its Helm releas
 
 
 class PodState(msgspec.Struct, frozen=True):
-    """What its owner needs to know of a pod that has not ended. `crashing` holds between two crashes too."""
+    """What its owner needs to know of a pod that has not ended. `crashing` holds between two crashes too.
+
+    In an undated dump the crashes may be long over. Then it `serves` all the same.
+    """
 
     ready: bool
     crashing: bool
+    serves: bool
     since: float
 
     @classmethod
-    def of(cls, pod: Resource, now: datetime) -> "PodState | None":
+    def of(cls, pod: Resource, now: datetime, earliest_now: datetime) -> "PodState | None":
         if not is_active(pod):
             return None
         changed = moment(text_at(find_condition(pod, "Ready"), "lastTransitionTime"))
-        return cls(is_ready(pod), is_in_a_crash_loop(pod, now), max(created_at(pod), changed))
+        ready, crashing = is_ready(pod), is_in_a_crash_loop(pod, earliest_now)
+        serves = ready and not (crashing and is_in_a_crash_loop(pod, now))
+        return cls(ready, crashing, serves, max(created_at(pod), changed))
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,11 +181,11 @@ def _is_down(evidence: Evidence, kind: Kind) -> bool:
         return True
     if workload is POD:
         is_server = dig(resource, "spec", "restartPolicy") in (None, "Always")
-        return is_server and not any(pod.ready and not pod.crashing for pod in evidence.pods)
+        return is_server and not any(pod.serves for pod in evidence.pods)
     if workload and workload.serves:
         is_daemon = workload is DAEMON_SET
         wanted = int_at(resource, "status", "desiredNumberScheduled") if is_daemon else wanted_replicas(resource)
-        between_crashes = sum(pod.ready and pod.crashing for pod in evidence.pods)
+        between_crashes = sum(pod.ready and not pod.serves for pod in evidence.pods)
         return bool(wanted) and pod_counts(resource)[0] <= between_crashes
     return kind.serves and verdict.reason != STALE_STATUS and verdict.status not in (Status.HEALTHY, Status.SUSPENDED)
 

@@ -175,6 +175,13 @@ def test_nothing_makes_more_of_restarts_that_may_be_over(copied, objects):
     assert ranked(copied(*objects)) == [("CrashLoop", "warning", False)]
 
 
+def test_a_pod_whose_restarts_may_be_over_counts_as_serving(copied):
+    objects = app("web", UNREADY, READY, seconds=5)
+    objects[-1]["status"] = between_crashes()[-1]["status"]
+    assert ranked(copied(*objects)) == [("NotReady", "warning", True)]
+    assert {each.severity for each in Client.snapshot(objects, now=NOW).scan()} == {"critical"}
+
+
 def test_restarts_that_may_be_over_do_not_explain_the_crashes_of_another_app(copied):
     api = app("api", CRASHING, env={"WEB_ADDR": "web:5432"}, ended={"startedAt": ago(3), "finishedAt": ago(2)})
     client = copied(*between_crashes(), *api)
