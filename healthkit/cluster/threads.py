@@ -12,8 +12,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 AT_ONCE = 8
-# The pool starts a thread only when none is idle. Calls nest, so it needs far more than any one of them.
-_MOST_THREADS = 1024
+# The pool starts a thread only when none is idle, and keeps it. Calls nest, so it needs more than any one of them.
+# When all are busy, a caller does its work alone.
+_MOST_THREADS = 256
 
 
 class Threads:
