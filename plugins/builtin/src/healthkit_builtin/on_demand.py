@@ -1,7 +1,7 @@
 """Lets a table name the functions of many modules without importing them.
 
 Every wait and sync reads the tables of causes and findings, and one that goes well calls almost none of their
-functions. Importing them all would add a tenth to its start-up.
+functions. Importing them all would add about 20 ms to its start-up.
 """
 
 import threading
