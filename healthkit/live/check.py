@@ -24,7 +24,8 @@ from healthkit.model.report import Reports
 from healthkit.model.resource import Resource, dig
 
 CAUSES_SECONDS = 60.0
-_SMALLEST_BATCH = 64
+# Each batch of objects to explain ends by waiting for its slowest read, and a larger one holds more pods in memory.
+_SMALLEST_BATCH = 128
 # The server prepares one page while we work on another. More would only take memory.
 _LISTS_AT_ONCE = 2
 _BRIEF = Wanted(causes=True, if_healthy=False)
