@@ -75,7 +75,7 @@ def findings_of(
 
 
 def may_have_gate_findings(resource: Resource, verdict: Verdict, evaluator: Evaluator) -> bool:
-    return bool(_gate_finders(evaluator, resource, verdict))
+    return bool(_finders(evaluator, resource, verdict, at_gate=True))
 
 
 def gate_findings(
@@ -85,7 +85,7 @@ def gate_findings(
 
     `inputs` are the manifests that came with it. A search that failed gives a cause that is not certain.
     """
-    finders = _gate_finders(evaluator, resource, verdict)
+    finders = _finders(evaluator, resource, verdict, at_gate=True)
     every = _findings(finders, resource, verdict, context_for(view, evaluator, now, inputs))
     holding = tuple(each for each in every if each.certain and each.severity == Severity.CRITICAL)
     return holding or tuple(replace(each, certain=False) for each in every if each.reason == DIAGNOSIS_FAILED)
@@ -109,20 +109,17 @@ def _diagnoses(registry: Registry, resource: Resource, verdict: Verdict) -> list
     return _chosen(of_its_kind, resource, verdict, by_default=verdict.status is not Status.HEALTHY)
 
 
-def _finders(evaluator: Evaluator, resource: Resource, verdict: Verdict) -> list[Registered]:
+def _finders(evaluator: Evaluator, resource: Resource, verdict: Verdict, *, at_gate: bool = False) -> list[Registered]:
     if is_terminating(resource) or _is_only_a_manifest(resource, verdict):
         return []
-    registry, kind = registry_of(evaluator), group_kind(resource)
-    chosen = _chosen(registry.findings_for(kind), resource, verdict, by_default=True)
+    registry = registry_of(evaluator)
+    known = registry.findings_for(group_kind(resource))
+    if at_gate:
+        # These are picked first, so that a gate never pays for the `when` of the others.
+        return _chosen((each for each in known if each.diagnosis.at_gate), resource, verdict, by_default=True)
+    chosen = _chosen(known, resource, verdict, by_default=True)
     has_parts = verdict.status is Status.HEALTHY and can_have_parts(ObjectRef.of(resource), registry.kinds)
     return [_IN_PARTS, *chosen] if has_parts else chosen
-
-
-def _gate_finders(evaluator: Evaluator, resource: Resource, verdict: Verdict) -> list[Registered]:
-    at_gate = [each for each in registry_of(evaluator).findings_for(group_kind(resource)) if each.diagnosis.at_gate]
-    if not at_gate or is_terminating(resource) or _is_only_a_manifest(resource, verdict):
-        return []
-    return _chosen(at_gate, resource, verdict, by_default=True)
 
 
 def _chosen(known: Iterable[Registered], resource: Resource, verdict: Verdict, *, by_default: bool) -> list[Registered]:
