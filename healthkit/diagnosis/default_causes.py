@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain, islice
 
+from healthkit.checks.evaluator import earliest_now
 from healthkit.diagnosis.context import MOST_READ, DiagnosisContext, related_by
 from healthkit.diagnosis.events import latest_warning
 from healthkit.diagnosis.parts import Part, can_have_parts, declared_parts, owned_parts
@@ -101,7 +102,7 @@ def _failing_parts(parent: Resource, context: DiagnosisContext, visited: set[tup
 def _is_between_crashes(workload: Resource, context: DiagnosisContext) -> bool:
     pods = current_pods(workload, context.view) or ()
     # Time can only end this, so the clock counts as read only once a loop is found and explained.
-    now = context._evaluator._earliest(context._now)
+    now = earliest_now(context._evaluator, context._now)
     return any(is_in_a_crash_loop(pod, now) for pod in pods)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterable
-from datetime import datetime
 
 from healthkit.checks.evaluator import Evaluator, earliest_now, kinds_of, registry_of
 from healthkit.cluster import ClusterError
@@ -129,9 +128,6 @@ class ProblemFinder:
         self._ask_for_logs()
         return True
 
-    def _earliest_now(self) -> datetime:
-        return earliest_now(self._tracker.source.evaluator, self._clock.utc())
-
     def _take_verdict(self, tracked: Tracked, seen: Observation) -> None:
         ref, inventory = tracked.ref, self.inventory
         # An app's other objects, such as its Secrets, are only tracked to see that they exist.
@@ -145,7 +141,8 @@ class ProblemFinder:
         old = inventory.items.get(ref.key)
         before, state = old and (old.owner, old.is_selected, old.is_ignored), old and (old.pod, old.verdict.status)
         owners = inventory.owners(old) if old else []
-        item = inventory.put(ref, seen.resource, seen.verdict, self._clock.utc(), self._earliest_now())
+        now = self._clock.utc()
+        item = inventory.put(ref, seen.resource, seen.verdict, now, earliest_now(self._tracker.source.evaluator, now))
         self._pending.add(item)
         item.onset = onset_of(item, seen.resource)
         if ref.group_kind == "Pod" and not item.pod and not inventory.owners(item):
@@ -192,7 +189,8 @@ class ProblemFinder:
 
     def _ask_for_causes(self) -> None:
         pending, self._pending = self._pending, set()
-        inventory, now, earliest = self.inventory, self._clock.now(), self._earliest_now().timestamp()
+        inventory, now = self.inventory, self._clock.now()
+        earliest = earliest_now(self._tracker.source.evaluator, self._clock.utc()).timestamp()
         for item in pending:
             tracked, owners, wanted = self._tracker.items[item.ref.key], inventory.owners(item), NOTHING
             item.in_scope, item.is_top_level = inventory.is_in_scope(item, owners), not owners
